@@ -1,0 +1,1 @@
+"""Compares labels. Free of Django and of file formats."""

@@ -1,0 +1,1 @@
+"""Reads label files into sections and passages. Free of Django."""
