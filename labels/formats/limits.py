@@ -1,0 +1,17 @@
+"""Limits on a label, well above the longest real one. Those on any file are in cxr_site.files."""
+
+from reconcile.formats.problems import BadInputError, Problem
+
+MAX_CHARACTERS = 5_000_000
+MAX_PAGES = 1_000
+MAX_PIXELS = 60_000_000
+MAX_SCANNED_PAGES = 10
+
+
+def refusal(where: str, cause: str) -> BadInputError:
+    return BadInputError([Problem(where, cause)])
+
+
+def check_length(characters: int, name: str) -> None:
+    if characters > MAX_CHARACTERS:
+        raise refusal(name, f"has more than the limit of {MAX_CHARACTERS:,} characters")

@@ -1,0 +1,106 @@
+"""Joins the lines of a text file, a PDF or a picture into paragraphs."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from labels.formats.blocks import BULLET, NUMBERED, SKIP, Block
+from labels.formats.headings import is_capitals, looks_like_a_heading
+
+_CLOSED = re.compile(r"""[.!?:][)\]"”»]*\s*$""")
+_SPLIT_WORD = re.compile(r"(\w{1,40})[-‐\u00ad]$")
+_WORD = re.compile(r"\w+(?:-\w+)*")
+# As in "Leber- und Gallenerkrankungen": the hyphen stands for a word that comes later.
+_AFTER_A_HANGING_HYPHEN = {"and", "or", "to", "und", "oder", "bzw", "bis", "sowie", "et", "ou"}
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    text: str
+    place: str
+    is_full: bool = False  # the next line's first word would not have fitted on it
+    is_apart: bool = False  # a gap or a change of type sets it off from the line above
+    hangs: bool = False  # it is indented under the text of the list item above
+    end: str = " "  # what stands between it and the next line in the document
+
+
+class Joiner:
+    """Learns from a whole document whether a hyphen at the end of a line belongs to its word."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._words = {word for text in texts for word in _WORD.findall(text.lower())}
+        known = Counter(
+            self._is_one_word(split[1], after[0])
+            for text, following in pairwise(texts)
+            if (split := _split_word(text)) and (after := _WORD.match(following.lstrip()))
+        )
+        self._is_hyphenated = known[True] > known[False]
+
+    def paragraphs(self, lines: Sequence[Line]) -> Iterator[Block]:
+        start = 0
+        for index in range(1, len(lines) + 1):
+            if index == len(lines) or not _continues(lines[start], lines[index - 1], lines[index]):
+                yield self.joined(lines[start:index])
+                start = index
+
+    def joined(self, lines: Sequence[Line]) -> Block:
+        own, read = [], []
+        for line, following in pairwise(lines):
+            text, end = line.text, line.end
+            split, after = _split_word(text), _WORD.match(following.text)
+            if not split or not after or after[0] in _AFTER_A_HANGING_HYPHEN:
+                own.append(text + end)
+                read.append(text + end)
+                continue
+            end = "" if end == " " else end
+            own.append(text + end)
+            hyphen = SKIP if self._drops_hyphen(split[1], after[0]) else text[-1]
+            read.append(text[:-1] + hyphen + SKIP * len(end))
+        last = lines[-1].text
+        return Block("".join([*own, last]), lines[0].place, joined="".join([*read, last]))
+
+    def _drops_hyphen(self, before: str, after: str) -> bool:
+        if not (before[-1].isalpha() and after[0].islower()):
+            return False
+        known = self._is_one_word(before, after)
+        return self._is_hyphenated if known is None else known
+
+    def _is_one_word(self, before: str, after: str) -> bool | None:
+        if f"{before}-{after}".lower() in self._words:
+            return False
+        return True if f"{before}{after}".lower() in self._words else None
+
+
+def _split_word(text: str) -> re.Match[str] | None:
+    return _SPLIT_WORD.search(text[-41:]) if text.endswith(("-", "‐", SKIP)) else None
+
+
+def _continues(first: Line, above: Line, line: Line) -> bool:
+    if line.is_apart:
+        return False
+    is_item = bool(BULLET.match(first.text) or NUMBERED.match(first.text))
+    is_closed = bool(_CLOSED.search(above.text[-8:]))
+    if BULLET.match(line.text):
+        # A range or an aside may break just before its dash.
+        is_a_range = above.text[-1].isdigit() and line.text[1:].lstrip()[:1].isdigit()
+        return above.is_full and is_a_range and line.text[0] in "-–" and not is_item
+    if line.hangs:
+        return True
+    if not above.is_full or looks_like_a_heading(line.text):
+        return False
+    if looks_like_a_heading(first.text):
+        return is_capitals(line.text) if is_capitals(first.text) else _runs_on(line)
+    if NUMBERED.match(line.text):
+        return not (is_closed or is_item)
+    if is_closed:
+        # Sentences are split later, so only a subheading has anything to lose here.
+        is_a_subheading = not line.is_full and not _CLOSED.search(line.text[-8:])
+        return line.text[0].islower() or not (is_a_subheading or is_item or above.text[-1] == ":")
+    return True
+
+
+def _runs_on(line: Line) -> bool:
+    """Whether a line is the rest of a long heading, and not the text under it."""
+    return line.text[0].islower() or not (line.is_full or _CLOSED.search(line.text[-8:]))
