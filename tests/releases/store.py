@@ -52,6 +52,7 @@ def write(folder):
     from cxr_site.tenancy.tenants import create_tenant
     from tests.conftest import PASSWORD
     from tests.cxr_site.samples import populate
+    from tests.releases import surface
 
     owner = User.objects.create_user("owner@example.com", PASSWORD)
     tenant = create_tenant("acme", owner=owner, by=COMMAND_LINE, reader="vocabulary")
@@ -66,6 +67,8 @@ def write(folder):
     with connection.cursor() as cursor:
         cursor.execute("VACUUM INTO %s", [str(copy := folder.parent / "copy.sqlite3")])
     (folder / "database.sqlite3.gz").write_bytes(gzip.compress(copy.read_bytes(), mtime=0))
+    described = json.dumps(surface.describe(), indent=0).encode()
+    (folder / "surface.json.gz").write_bytes(gzip.compress(described, mtime=0))
 
 
 def sign_a_second_month(signer):
