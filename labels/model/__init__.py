@@ -1,0 +1,1 @@
+"""The small multilingual model that aligns passages. Free of Django."""

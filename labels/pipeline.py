@@ -1,0 +1,58 @@
+"""Joins the model and the engine: the one way to check a set, store the check and replay it."""
+
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import TYPE_CHECKING
+
+from labels.engine.check import check
+from labels.engine.documents import LabelSet
+from labels.engine.inputs import CheckInput, Convention, Progress
+from labels.engine.results import Decision, Result
+from labels.engine.vectors import Vectors
+from labels.model.encoder import encode
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    input: CheckInput
+    result: Result
+
+    def dump(self) -> bytes:
+        return zlib.compress(_adapter().dump_json((self,)))
+
+    @staticmethod
+    def load(stored: bytes) -> "Check":
+        return _adapter().validate_json(zlib.decompress(stored))[0]
+
+
+def check_set(
+    label_set: LabelSet,
+    *,
+    decisions: Iterable[Decision] = (),
+    conventions: Iterable[Convention] = (),
+    progress: Progress | None = None,
+) -> Check:
+    """Raises `ModelError` if the model is needed and cannot be had."""
+    given = CheckInput(label_set, tuple(decisions), tuple(conventions))
+    vectors = Vectors({}, encode)
+    result = check(given, vectors, progress)
+    return Check(replace(given, vectors=vectors.used()), result)
+
+
+def replay(given: CheckInput) -> Result:
+    """Needs no model. Decisions, conventions and the deviation log may have been replaced."""
+    return check(given, Vectors(given.vectors))
+
+
+@cache
+def _adapter() -> "TypeAdapter[tuple[Check]]":
+    from pydantic import ConfigDict, TypeAdapter
+
+    # Only a type that is not itself a dataclass takes settings.
+    settings = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+    return TypeAdapter(tuple[Check], config=settings)
