@@ -1,12 +1,12 @@
 """Checks a set of labels."""
 
+import re
 from dataclasses import replace
 
 from labels.engine.inputs import CheckInput, Progress
 from labels.engine.pairs import pairs
 from labels.engine.results import Compared, Flag, FlagType, Result, Side, Triage
 from labels.engine.vectors import Vectors, digest
-import re
 
 
 def check(given: CheckInput, vectors: Vectors, progress: Progress | None = None) -> Result:

@@ -75,7 +75,9 @@ class _Graph:
         attended = self._node("MultiHeadAttention", *asked, num_heads=_HEADS)
         attended = self._dense(f"{name}.attention.output.dense", *self._round(attended))
         state = self._add_and_normalise(f"{name}.attention.output", attended, state)
-        wide = self._node("FastGelu", self._dense(f"{name}.intermediate.dense", *self._round(state)))
+        wide = self._node(
+            "FastGelu", self._dense(f"{name}.intermediate.dense", *self._round(state))
+        )
         narrow = self._dense(f"{name}.output.dense", *self._round(wide))
         return self._add_and_normalise(f"{name}.output", narrow, state)
 
@@ -114,5 +116,7 @@ class _Graph:
         self, operator: str, *inputs: str, domain: str = "com.microsoft", **settings: object
     ) -> str:
         name = f"state{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, inputs, [name], None, None, domain, **settings))
+        self.nodes.append(
+            helper.make_node(operator, inputs, [name], None, None, domain, **settings)
+        )
         return name
