@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 # Marks the characters of `Block.joined` that are not there to be read.
 SKIP = "\u00ad"
+UNREAD_PICTURE = "a picture, whose text if any was not read"
 
 _BULLETS = "•●○◦▪▫■□◼◆◇♦►▶▸➢➤✓✔·∙⋅‣⁃\uf0a7\uf0b7\uf0d8\uf02d"
 BULLET = re.compile(rf"\s*(?:[{_BULLETS}]\s*|[-–—−‐‑*+](?:\s+|$)|o(?:\t|\s\s)\s*)")
@@ -33,6 +34,7 @@ class Block:
     marker: str = ""  # a bullet or number that the format draws, and that is not in the text
     cells: tuple[str, ...] = ()  # of a table row
     starts_table: bool = False
+    is_merged: bool = False  # it stands in the cell above, which reaches down to this row
     level: int = 0  # of a heading that the format declares; 1 is outermost
     code: str = ""  # of a section in SPL
     joined: str = ""  # `text`, letter for letter, with SKIP where a word was split over two lines
@@ -51,16 +53,15 @@ class Content:
     has_outline: bool = False  # the format itself says what is a heading, and nothing else is
 
 
-def row(cells: list[str], place: str, *, starts_table: bool = False) -> Block:
-    cells = [cell.strip() for cell in cells]
-    text = " | ".join(cells).strip("| ")
-    return Block(text, place, cells=tuple(cells), starts_table=starts_table)
+def may_hold_text(width: float, height: float) -> bool:
+    """Whether a picture of this size, in points, is more than a logo or a pictogram."""
+    return width >= 140 and height >= 20 and width * height >= 5_000
 
 
 def plain(text: str) -> str:
     """Text as it is compared: single spaces, plain hyphens, no footnote letters."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text).translate(_PLAIN)
+        text = unicodedata.normalize("NFC", text).replace("ᵒC", "°C").translate(_PLAIN)
     return " ".join(text.split())
 
 

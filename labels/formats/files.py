@@ -1,16 +1,21 @@
 """Reads one file, whatever its format, as the documents that it holds."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 
-from labels.engine.documents import Document, Role
+from labels.engine.documents import Document, Role, Section
 from labels.formats.blocks import Block, Content
 from labels.formats.headings import declared_headings, find_headings
-from labels.formats.limits import refusal
+from labels.formats.limits import check_length, refusal
+from labels.formats.parts import LEAFLET_TITLE, split
 from labels.formats.sections import Divider
 from labels.formats.text import read_text
+from reconcile.formats.archives import Archive, is_zip
 
 _STEM = re.compile(r"(ccds|us-pi)|(local)-.+|(smpc|leaflet|carton|pi)-([a-z]{2})")
+_MAY_HOLD_SEVERAL = (Role.PRODUCT_INFORMATION, Role.SMPC, Role.LEAFLET, Role.CARTON)
 
 
 def role_of(stem: str) -> tuple[Role, str] | None:
@@ -23,20 +28,76 @@ def role_of(stem: str) -> tuple[Role, str] | None:
 def read_label(
     data: bytes, name: str, stem: str, role: Role, language: str = ""
 ) -> tuple[Document, ...]:
-    """One document, or the parts of EU product information. `name` is for messages."""
+    """One document, or the several that an EU file holds. `name` is for messages."""
     content = read_content(data, name)
-    blocks = content.blocks
-    headings = declared_headings(blocks) if content.has_outline else find_headings(blocks, role)
-    sections, unread = Divider().divide(blocks, headings)
-    language = language or language_of(blocks)
-    return (Document(stem, role, language, sections, unread, tuple(content.notes)),)
+    language = language or language_of(content.blocks)
+    parts = _parts(content, role, name)
+    divider = Divider()
+    numbers: Counter[Role] = Counter()
+    documents = []
+    for part_role, blocks in parts:
+        numbers[part_role] += 1
+        headings = (
+            declared_headings(blocks) if content.has_outline else find_headings(blocks, part_role)
+        )
+        sections, unread = divider.divide(blocks, headings)
+        documents.append(
+            Document(
+                stem,
+                part_role,
+                language,
+                sections,
+                unread,
+                notes=() if documents else tuple(content.notes),
+                part=numbers[part_role] if len(parts) > 1 or part_role != role else 0,
+                title=_title(sections, part_role),
+            )
+        )
+    return tuple(documents)
 
 
 def read_content(data: bytes, name: str) -> Content:
-    content = read_text(data, name)
+    """By what the file holds, whatever its name ends in."""
+    if is_zip(data):
+        from labels.formats.word.reader import read_word
+
+        content = read_word(Archive(data, name))
+    else:
+        content = read_text(data, name)
+    check_length(sum(len(block.text) for block in content.blocks), name)
     if not any(block.text or block.unread for block in content.blocks):
         raise refusal(name, "has no text")
     return content
+
+
+def _parts(content: Content, role: Role, name: str) -> list[tuple[Role, Sequence[Block]]]:
+    parts = split(content.blocks) if role in _MAY_HOLD_SEVERAL else []
+    if role == Role.PRODUCT_INFORMATION:
+        if not parts:
+            cause = "holds no SmPC, carton or leaflet under the EU template's headings"
+            raise refusal(name, f"{cause}: give it the role of the one document that it is")
+        return parts
+    roles = [each for each, _ in parts]
+    return (
+        parts
+        if role in roles and len(roles) - roles.count(Role.ANNEX) > 1
+        else [(role, content.blocks)]
+    )
+
+
+def _title(sections: Sequence[Section], role: Role) -> str:
+    """The lines that name the product: under heading 1, or under a leaflet's title."""
+    if role == Role.LEAFLET:
+        lines = [passage.text for passage in sections[0].passages[:12]]
+        start = next((i + 1 for i, line in enumerate(lines) if LEAFLET_TITLE.match(line)), 0)
+        lines = lines[start:]
+    elif role in (Role.SMPC, Role.CARTON):
+        first = next((section for section in sections if section.number == "1"), sections[0])
+        lines = [passage.text for passage in first.passages[:12]]
+    else:
+        return ""
+    brand = lines[0].split()[:1] if lines else []
+    return "; ".join(takewhile(lambda line: line.split()[:1] == brand, lines))
 
 
 def language_of(blocks: Sequence[Block]) -> str:

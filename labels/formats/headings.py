@@ -71,6 +71,8 @@ def declared_headings(blocks: Sequence[Block]) -> dict[int, Heading]:
 
 def find_headings(blocks: Sequence[Block], role: Role) -> dict[int, Heading]:
     """By position among the blocks."""
+    if role == Role.ANNEX:
+        return {}
     short = {
         index: block.words
         for index, block in enumerate(blocks)
@@ -151,7 +153,9 @@ def _weight(index: int, found: dict[int, re.Match[str]], role: Role) -> float:
     title = match["title"]
     if _USUAL_TITLE.fullmatch(title) or (role == Role.LEAFLET and _LEAFLET_TITLE.match(title)):
         return 3
-    if role == Role.CARTON or (role == Role.LEAFLET and _key(match)[0] > 7):
+    if role == Role.CARTON:
+        return 1 if match["dot"] == "." and not title.endswith(".") and len(found) > 4 else 0
+    if role == Role.LEAFLET and _key(match)[0] > 7:
         return 0
     following = found.get(index + 1)
     if following and following["number"].startswith(f"{match['number']}."):

@@ -3,6 +3,7 @@
 from reconcile.formats.problems import BadInputError, Problem
 
 MAX_CHARACTERS = 5_000_000
+MAX_TAGS = 2_000_000
 MAX_PAGES = 1_000
 MAX_PIXELS = 60_000_000
 MAX_SCANNED_PAGES = 10

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from labels.formats.blocks import BULLET, NUMBERED, SKIP, Block
@@ -71,6 +71,32 @@ class Joiner:
         if f"{before}-{after}".lower() in self._words:
             return False
         return True if f"{before}{after}".lower() in self._words else None
+
+
+def split_at_breaks(block: Block) -> Iterator[Block]:
+    """A line break within a paragraph ends a heading or a list item, but not half a sentence."""
+    if "\n" not in block.text:
+        yield block
+        return
+    read = block.joined or block.text
+    lines = [line for line in re.finditer(r"[^\n]+", read) if line[0].strip()]
+    start = 0
+    for above, line in pairwise(lines):
+        if _starts_afresh(above[0].strip(), line[0].strip()):
+            within = slice(start, above.end())
+            yield replace(block, text=block.text[within], joined=read[within])
+            start, block = line.start(), replace(block, marker="", level=0)
+    yield replace(block, text=block.text[start:], joined=read[start:])
+
+
+def _starts_afresh(above: str, line: str) -> bool:
+    if BULLET.match(line) or NUMBERED.match(line) or _CLOSED.search(above[-8:]):
+        return True
+    if above.endswith((",", "-")) or line[0].islower() or line[0] == "(":
+        return False
+    if is_capitals(above) and is_capitals(line) and above[0].isdigit():
+        return looks_like_a_heading(line)
+    return len(above) < 70 or looks_like_a_heading(above) or looks_like_a_heading(line)
 
 
 def _split_word(text: str) -> re.Match[str] | None:

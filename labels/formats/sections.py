@@ -11,6 +11,7 @@ from labels.formats.headings import Heading
 from labels.formats.sentences import sentence_spans
 
 _LONGEST_LINE = 120
+_UNKNOWN = re.compile("[\ufffd\ue000-\uf8ff]")
 _CLOSED = re.compile(r"""[.!?:;,][)\]"”“»*]*(?: \([\d., ]+\))?$""")
 
 
@@ -30,7 +31,8 @@ class Divider:
         starts = sorted({0, *headings})
         for start, end in zip(starts, [*starts[1:], len(blocks)], strict=True):
             within = blocks[start:end]
-            unread += [Unread(b.place, b.unread, len(sections)) for b in within if b.unread]
+            faults = dict.fromkeys((block.place, _unread(block)) for block in within)
+            unread += [Unread(place, why, len(sections)) for place, why in faults if why]
             if heading := headings.get(start):
                 above = [each for each in above if _is_above(each, heading)]
                 sections.append(self._section(heading, within, above))
@@ -63,7 +65,8 @@ class Divider:
             if block.cells:
                 cells = tuple(map(plain, block.cells))
                 # One line between two rows is a row that spans the table.
-                if block.starts_table or since_row > 1 or len(cells) != len(columns):
+                is_another = since_row > 1 or (since_row and len(cells) != len(columns))
+                if block.starts_table or is_another or not columns:
                     columns, filled, spanning = (), cells, ""
                 blank = next((at for at, cell in enumerate(cells) if cell), 0)
                 carried = " | ".join(filter(None, filled[:blank]))
@@ -98,6 +101,13 @@ class Divider:
                     lead_in = spanning = text
             if block.words.endswith((".", "!")) and len(block.text) > _LONGEST_LINE:
                 since_row += 1
+
+
+def _unread(block: Block) -> str:
+    if not block.unread and (unknown := _UNKNOWN.search(block.joined or block.text)):
+        around = block.text[max(0, unknown.start() - 25) : unknown.end() + 25]
+        return f"a character could not be read in “{plain(around)}”"
+    return block.unread
 
 
 def _is_above(outer: Heading, inner: Heading) -> bool:
