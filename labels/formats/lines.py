@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -11,6 +11,8 @@ from labels.formats.headings import is_capitals, looks_like_a_heading
 
 _CLOSED = re.compile(r"""[.!?:][)\]"”»]*\s*$""")
 _SPLIT_WORD = re.compile(r"(\w{1,40})[-‐\u00ad]$")
+_LONE_NUMBER = re.compile(r"\d\d?\.\d?")
+_MID_SENTENCE = re.compile(r"(?:\d+\s)?[a-zà-ÿ]{2}")
 _WORD = re.compile(r"\w+(?:-\w+)*")
 # As in "Leber- und Gallenerkrankungen": the hyphen stands for a word that comes later.
 _AFTER_A_HANGING_HYPHEN = {"and", "or", "to", "und", "oder", "bzw", "bis", "sowie", "et", "ou"}
@@ -87,6 +89,37 @@ def split_at_breaks(block: Block) -> Iterator[Block]:
             yield replace(block, text=block.text[within], joined=read[within])
             start, block = line.start(), replace(block, marker="", level=0)
     yield replace(block, text=block.text[start:], joined=read[start:])
+
+
+def mended(blocks: Iterable[Block]) -> list[Block]:
+    """Rejoins what a typist or a converter broke: a sentence, or a heading and its number."""
+    whole: list[Block] = []
+    for block in blocks:
+        above = whole[-1] if whole else None
+        if not above or above.cells or block.cells or block.marker or block.unread:
+            whole.append(block)
+        elif _LONE_NUMBER.fullmatch(above.words) and is_capitals(block.words):
+            whole[-1] = replace(block, marker=above.words)
+        elif _LONE_NUMBER.fullmatch(block.words) and _is_a_bare_title(above):
+            whole[-1] = replace(above, marker=block.words)
+        elif _is_broken(above, block):
+            read = f"{above.joined or above.text}\n{block.joined or block.text}"
+            whole[-1] = replace(above, text=f"{above.text}\n{block.text}", joined=read)
+        else:
+            whole.append(block)
+    return whole
+
+
+def _is_a_bare_title(block: Block) -> bool:
+    return is_capitals(block.words) and block.words[0].isalpha()
+
+
+def _is_broken(above: Block, block: Block) -> bool:
+    first, rest = above.text.strip(), block.text.strip()
+    if not (50 < len(first) < 5_000 and first[-1].islower() and rest.endswith(".")):
+        return False
+    is_an_item = above.marker or above.level or BULLET.match(first) or NUMBERED.match(first)
+    return not is_an_item and bool(_MID_SENTENCE.match(rest)) and not BULLET.match(rest)
 
 
 def _starts_afresh(above: str, line: str) -> bool:

@@ -1,4 +1,4 @@
-"""Characters of the Symbol and Wingdings fonts, which files store by position and not by meaning."""
+"""Characters of the Symbol and Wingdings fonts, which files store by position, not meaning."""
 
 import re
 from functools import cache

@@ -11,6 +11,11 @@ Cell = list[Block]
 
 _MARKER = re.compile(r"\d{1,2}(?:\.\d\d?)?\.|\(?[\da-z]\)|[A-Z]\.")
 _NUMBER = re.compile(r"\d{1,2}(?:\.\d\d?)?\.?")
+_FREQUENCY = re.compile(
+    r"(?:very |sehr |très |peu )?(?:(?:un)?common|rare|häufig|gelegentlich|selten|fréquen)"
+    r"|not known|nicht bekannt|indéterminé",
+    re.I,
+)
 _LONGEST_CELL = 600
 
 
@@ -28,9 +33,16 @@ def table_blocks(rows: Iterable[list[Cell]]) -> Iterator[Block]:
             yield from blocks
         else:
             if any(block.text for block in blocks):
-                yield _row(cells, blocks[0].place, is_first)
+                yield from _unstacked(_row(cells, blocks[0].place, is_first), cells)
                 is_first = False
             yield from (replace(block, text="", joined="") for block in blocks if block.unread)
+
+
+def typed_row(block: Block) -> Block:
+    """A paragraph with bars between its parts is a row, in any format."""
+    text = (block.joined or block.text).strip()
+    cells = (text[1:-1] if text[:1] == text[-1:] == "|" else text).split("|")
+    return replace(block, cells=tuple(cells)) if len(cells) > 1 and not block.cells else block
 
 
 def _has_own_text(cell: Cell) -> bool:
@@ -63,6 +75,22 @@ def _row(cells: list[Cell], place: str, starts_table: bool) -> Block:
     first = next(index for index, cell in enumerate(cells) if _has_own_text(cell))
     read = ("" if index < first else _read(cell) for index, cell in enumerate(cells))
     return Block("\t".join(own).strip(), place, cells=tuple(read), starts_table=starts_table)
+
+
+def _unstacked(row: Block, cells: list[Cell]) -> Iterator[Block]:
+    """Reactions stacked in one cell, beside their frequencies in another, are a row each."""
+    depth = max(map(len, cells))
+    stacks = [cell for cell in cells if len(cell) > 1]
+    is_stacked = len(stacks) > 1 and all(len(cell) == depth for cell in stacks)
+    if not is_stacked or not any(all(_FREQUENCY.match(b.words) for b in cell) for cell in stacks):
+        yield row
+        return
+    for line in range(depth):
+        read = (
+            cell[line].words if len(cell) > 1 else whole
+            for cell, whole in zip(cells, row.cells, strict=True)
+        )
+        yield replace(row, cells=tuple(read), starts_table=row.starts_table and not line)
 
 
 def _read(cell: Cell) -> str:

@@ -14,7 +14,7 @@ _LINE = re.compile(r"([^\r\n\f\v\x85\u2028\u2029]*)(\r*\n|[\r\f\v\x85\u2028\u202
 _RULE = re.compile(r"[-=_~*+|: \t]{3,}")
 _MARKDOWN_HEADING = re.compile(r"(#{1,6})\s+(.+)")
 _BOLD_LINE = re.compile(r"\*\*([^*]+)\*\*")
-_TAB_AFTER_A_MARKER = re.compile(r"(?:[\d.]{1,8}|\(?\w{1,3}[.)]|\W|o) *\t[^\t]*")
+_TAB_AFTER_A_MARKER = re.compile(r"(?:[\d.]{1,8}|[^\t]{1,30}:|\(?\w{1,3}[.)]|\W|o) *\t[^\t]*")
 _NARROWEST, _WIDEST = 30, 200
 
 

@@ -9,9 +9,9 @@ from xml.etree.ElementTree import Element
 
 from labels.formats.blocks import UNREAD_PICTURE, Block, Content, may_hold_text, raised
 from labels.formats.limits import MAX_TAGS, refusal
-from labels.formats.lines import split_at_breaks
+from labels.formats.lines import mended, split_at_breaks
 from labels.formats.symbols import in_font, symbol
-from labels.formats.tables import table_blocks
+from labels.formats.tables import table_blocks, typed_row
 from labels.formats.word.styles import Numbering, Styles, integer, properties, value
 from reconcile.formats.archives import Archive
 from reconcile.formats.xml_tree import decode_markup, parse_xml
@@ -71,7 +71,7 @@ class _Reader:
             raise refusal(self._archive.name, "is not a Word document: save it as .docx or PDF")
         if any(element.tag in _TRACKED for element in self._body.iter()):
             self._notes["Its tracked changes were read as accepted."] = None
-        return Content(list(self._blocks(self._body)), list(self._notes))
+        return Content(mended(self._blocks(self._body)), list(self._notes))
 
     def _related(self, source: str, kind: str) -> str:
         folder, file = posixpath.split(source)
@@ -119,7 +119,7 @@ class _Reader:
         level = integer(style.get("outlineLvl", ""), 9) + 1
         read = "".join(paragraph.read)
         block = Block(text, place, marker, level=level if level < 10 else 0, joined=read)
-        return [*split_at_breaks(block), *paragraph.after]
+        return [*map(typed_row, split_at_breaks(block)), *paragraph.after]
 
     def _rows(self, table: Element) -> Iterator[list[list[Block]]]:
         above: dict[int, list[Block]] = {}
@@ -174,8 +174,11 @@ class _Reader:
             style.get("u") and not paragraph.was_underlined and text.strip() in ("<", ">", "+")
         )
         paragraph.was_underlined = bool(style.get("u"))
+        read = text.translate(_UNDERLINED) if is_a_sign else text
+        if style.get("caps"):
+            read = "".join(c if c in "ßµ" or len(c.upper()) > 1 else c.upper() for c in read)
         paragraph.own.append(text)
-        paragraph.read.append(text.translate(_UNDERLINED) if is_a_sign else text)
+        paragraph.read.append(read)
 
     def _characters(self, run: Element, font: str, found: list[Block]) -> Iterator[str]:
         for element in run:

@@ -24,7 +24,7 @@ def properties(element: Element | None) -> dict[str, str]:
         if child.tag == "numPr":
             found |= {each.tag: each.get("val", "") for each in child}
         elif child.tag == "rFonts":
-            found |= {"font": font for font in [child.get("ascii")] if font}
+            found |= {"font": font} if (font := child.get("ascii")) else {}
         else:
             setting = child.get("val", "on")
             is_off = setting in ("false", "off", "none") or (
