@@ -11,8 +11,8 @@ from datetime import date, timedelta
 from itertools import count
 from typing import Any
 
-from reconcile.engine.references import id_order, squash
-from reconcile.engine.terms import Action, Amendment, Terms, Window, WindowName
+from agreements.contract.terms import Action, Amendment, Terms, Window, WindowName
+from cxr_site.text import id_order, squash
 
 Subject = str | WindowName  # a squashed product, or a window
 

@@ -5,10 +5,10 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
+from agreements.contract.pack_amendments import parse_amendment
+from agreements.contract.terms import MAX_WINDOW_DAYS, Window
 from agreements.models import stored_window
 from agreements.services.versions import fields_from_amendment
-from reconcile.engine.terms import MAX_WINDOW_DAYS, Window
-from reconcile.formats.pack_amendments import parse_amendment
 
 DAY_KINDS = [("calendar", "calendar days"), ("business", "business days")]
 

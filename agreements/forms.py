@@ -3,9 +3,9 @@
 from typing import Any
 
 from django import forms
-from django.core.exceptions import ValidationError
 from django.db import models
 
+from agreements.contract.procedures import Block
 from agreements.form_fields import (
     AmendmentsField,
     CodesField,
@@ -24,13 +24,6 @@ from agreements.models import (
     Product,
     start_of_this_month,
 )
-from reconcile.engine.records import Block
-
-
-def show_refusal(form: forms.BaseForm, refusal: ValidationError) -> None:
-    """Put a service's causes on a bound form, each beside its field if the form has that field."""
-    for name, causes in refusal.update_error_dict({}).items():
-        form.add_error(name if name in form.fields else None, ValidationError(causes))
 
 
 def _typed(kind: type[forms.Field], model: type[models.Model], name: str) -> Any:

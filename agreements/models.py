@@ -9,14 +9,13 @@ from django.db.models.functions import Upper
 from django.utils import timezone
 
 from agreements import validators
+from agreements.contract import terms as engine
+from agreements.contract.procedures import BASE, EXTENDED, OPTIONAL_BLOCKS, PROCEDURES, Block
+from agreements.contract.terms import Action, Terms, Window, WindowName
+from cxr_site.files.limits import MAX_ID_CHARACTERS
 from cxr_site.tenancy.models import TenantModel
 from cxr_site.tenancy.querysets import TenantQuerySet
 from cxr_site.tenancy.scope import current_tenant
-from reconcile.engine import terms as engine
-from reconcile.engine.records import OPTIONAL_BLOCKS, Block
-from reconcile.engine.rulebook import BASE, EXTENDED, PROCEDURES
-from reconcile.engine.terms import Action, Terms, Window, WindowName
-from reconcile.formats.limits import MAX_ID_CHARACTERS
 
 WINDOW_FIELDS = tuple(name.name.lower() for name in WindowName)
 LIST_FIELDS = ("products", "formats", "outbound_countries", "inbound_countries")

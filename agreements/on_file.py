@@ -6,10 +6,9 @@ from datetime import date
 from django.utils import timezone
 
 from agreements.combining import combine
+from agreements.contract.procedures import EXTENDED
+from agreements.contract.terms import OnFile, Terms
 from agreements.models import AgreementVersion, Amendment, ClosedDay, Partner, Product
-from reconcile.engine.rulebook import EXTENDED
-from reconcile.engine.run_input import OnFile
-from reconcile.engine.terms import Terms
 
 
 @dataclass(frozen=True, slots=True)

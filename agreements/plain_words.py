@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
+from agreements.contract.terms import Action, Amendment, Terms, Window
 from agreements.models import AgreementVersion
-from reconcile.engine.terms import Action, Amendment, Terms, Window
-from reconcile.views.wording import day
+from cxr_site.desk.wording import day
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """Which terms of an agreement the base procedure cannot apply."""
 
-from reconcile.engine.terms import Action, Terms, WindowName
+from agreements.contract.terms import Action, Terms, WindowName
 
 BASE_WINDOWS = (
     WindowName.SERIOUS,

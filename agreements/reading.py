@@ -6,19 +6,18 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from reconcile.engine.rulebook import PROCEDURES
-from reconcile.engine.terms import Amendment, Terms, Window, WindowName
-from reconcile.formats.calendars import parse_calendar
-from reconcile.formats.decoding import plain
-from reconcile.formats.pack_amendments import parse_amendment
-from reconcile.formats.pack_header import is_title
-from reconcile.formats.pack_lines import EMPTY_CELL, Problems, lines_of, parse_name, says_none
-from reconcile.formats.pack_reader import read_pack
-from reconcile.formats.pack_terms import read_terms
-from reconcile.formats.pack_windows import parse_optional_window
-from reconcile.formats.problems import BadInputError, Problem, quoted
-from reconcile.formats.sheets.delimited import read_delimited
-from reconcile.formats.values import parse_date
+from agreements.contract.calendars import parse_calendar
+from agreements.contract.pack_amendments import parse_amendment
+from agreements.contract.pack_header import BLOCK_TITLE, is_title, parse_header
+from agreements.contract.pack_lines import EMPTY_CELL, Problems, lines_of, parse_name, says_none
+from agreements.contract.pack_terms import parse_terms, read_terms
+from agreements.contract.pack_windows import parse_optional_window
+from agreements.contract.procedures import BASE, PROCEDURES
+from agreements.contract.terms import Amendment, Terms, Window, WindowName
+from cxr_site.files.dates import parse_date
+from cxr_site.files.decoding import plain
+from cxr_site.files.problems import BadInputError, Problem, quoted
+from cxr_site.files.sheets.delimited import read_delimited
 
 MAX_VERSIONS = 5000
 
@@ -38,13 +37,29 @@ def read_versions(data: bytes, name: str) -> list[PrintedVersion]:
     if any(_count_headings(re.split(r'"?[,;\t|]"?', line)) > 2 for line in opening):
         return _read_table(data, name)
     if any(map(is_title, opening)):
-        pack = read_pack(data, name)
-        terms, about = pack.terms, (pack.partner, pack.partner_description, pack.procedure)
+        terms, about = _read_top_of_pack(data, name)
     else:
         terms, about = read_terms(data, name), ("", "", "")
     if terms is None:
         raise BadInputError([Problem(name, "says that no agreement is on file")])
     return [PrintedVersion(name, terms, *about)]
+
+
+def _read_top_of_pack(data: bytes, name: str) -> tuple[Terms | None, tuple[str, str, str]]:
+    lines, problems = lines_of(data, name), Problems(name)
+    titles = {at: int(m[1]) for at, line in enumerate(lines) if (m := BLOCK_TITLE.match(line.text))}
+    starts = [at for at, number in titles.items() if number == 1]
+    if len(starts) != 1:
+        raise BadInputError([Problem(name, "must have one block '== 1. EXCHANGE AGREEMENT =='")])
+    start = starts[0]
+    end = min((at for at in titles if at > start), default=None)
+    if end is None:
+        problems.add(lines[-1].number, "the file ends within block 1: it may have been cut off")
+    header = parse_header(lines[: min(titles)], problems)
+    extended = header.get("procedure") != BASE
+    terms = parse_terms(lines[start], lines[start + 1 : end], extended, problems)
+    problems.raise_any()
+    return terms, (header["partner"], header["partner_description"], header["procedure"])
 
 
 def _parse_procedure(text: str) -> str:

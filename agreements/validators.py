@@ -6,11 +6,11 @@ from datetime import date
 
 from django.core.exceptions import ValidationError
 
-from reconcile.engine.records import Block
-from reconcile.engine.terms import MAX_WINDOW_DAYS
-from reconcile.formats.calendars import parse_calendar
-from reconcile.formats.limits import MAX_ID_CHARACTERS
-from reconcile.formats.problems import quoted
+from agreements.contract.calendars import parse_calendar
+from agreements.contract.procedures import Block
+from agreements.contract.terms import MAX_WINDOW_DAYS
+from cxr_site.files.limits import MAX_ID_CHARACTERS
+from cxr_site.files.problems import quoted
 
 YEARS = range(1900, 2200)
 MAX_LIST_LENGTH = 2000

@@ -68,15 +68,17 @@ def fill(partners: int) -> list[dict[str, Any]]:
 
     from agreements.models import AgreementVersion, Partner
     from cxr_site.audit.models import Event
+    from cxr_site.jobs import queue
+    from cxr_site.storage.bulk import insert_many
     from cxr_site.tenancy.actors import Actor
     from reconcile import models
     from reconcile.engine.references import search_key
-    from reconcile.services import decisions, jobs, packs
-    from reconcile.services.bulk import insert_many
+    from reconcile.services.intake import packs
+    from reconcile.services.review import decisions
 
     by = Actor.system("benchmark")
     pack = packs.upload_pack(first_pack(), "january.txt", by=by).pack
-    jobs.work_pending()
+    queue.work_pending()
     run = models.Run.objects.get()
     packs.adopt_agreement(pack, by=by)
     decisions.decide(run.cycle, run.notes.get().key, by=by, reason="Checked", choice=0)

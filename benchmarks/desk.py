@@ -31,8 +31,8 @@ PAGES = [
 
 
 def large_pack(rows: int) -> bytes:
+    from agreements.contract.terms import Terms, Window
     from reconcile.engine.records import Acknowledgement, CaseRow, Note, Pack, Seriousness
-    from reconcile.engine.terms import Terms, Window
     from reconcile.formats.pack_writer import write_pack
 
     first, products = date(2026, 6, 1), ("PRD-1",)
@@ -73,7 +73,7 @@ def large_pack(rows: int) -> bytes:
 def add_partners(partners: int, year: int) -> None:
     from agreements.models import Partner
     from reconcile.models import Cycle, Finding
-    from reconcile.services.periods import period_of
+    from reconcile.services.cycles.periods import period_of
 
     made = Partner.objects.bulk_create(Partner(code=f"PTR-{n + 1}") for n in range(partners))
     cycles = []
@@ -127,17 +127,18 @@ def run_benchmark(partners: int, rows: int, times: int) -> int:
 
     from cxr_site.accounts.models import User
     from cxr_site.database import prepare_database
+    from cxr_site.jobs import queue
     from cxr_site.tenancy.actors import Actor
     from cxr_site.tenancy.scope import tenant_scope
     from cxr_site.tenancy.tenants import create_tenant
-    from reconcile.services import jobs, packs
+    from reconcile.services.intake import packs
 
     prepare_database()
     by, owner = Actor.system("benchmark"), User.objects.create_user("owner@example.org")
     tenant = create_tenant("benchmark", owner=owner, by=by, reader="vocabulary")
     with tenant_scope(tenant):
         run = packs.upload_pack(large_pack(rows), "june.txt", by=by).run
-        jobs.work_pending()
+        queue.work_pending()
         run.refresh_from_db()
         add_partners(partners - 1, tenant.today().year)
         names = {"cycle": f"/cycles/{run.cycle_id}/", "partner": run.cycle.partner_id}

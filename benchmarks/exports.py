@@ -44,13 +44,14 @@ def main() -> None:
     installation.set_up()
     from django.urls import reverse
 
+    from cxr_site.jobs import queue
     from cxr_site.tenancy.actors import COMMAND_LINE
     from cxr_site.tenancy.scope import tenant_scope
-    from reconcile.services import jobs, packs
+    from reconcile.services.intake import packs
 
     with tenant_scope(installation.new_tenant("large", "vocabulary")):
         run = packs.upload_pack(write_pack(ordinary(rows)).encode(), "a.txt", by=COMMAND_LINE).run
-        jobs.work_pending()
+        queue.work_pending()
     urls = {
         name: reverse(f"run_{name}", args=[run.pk])
         for name in ("report", "workbook", "discrepancies")

@@ -18,9 +18,8 @@ from pathlib import Path
 
 import xlsxwriter
 
-from reconcile.engine.records import Block
-from reconcile.engine.rulebook import EXTENDED
-from reconcile.formats import limits
+from agreements.contract.procedures import EXTENDED, Block
+from cxr_site.files import limits
 from reconcile.formats.listings.assembly import assemble
 from reconcile.formats.listings.files import read_listings
 

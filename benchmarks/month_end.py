@@ -15,8 +15,8 @@ from datetime import date, timedelta
 import installation
 from reconcile_packs import ordinary
 
+from agreements.contract.procedures import EXTENDED
 from reconcile.engine.records import ID_PREFIXES, CaseRow, Note, Row
-from reconcile.engine.rulebook import EXTENDED
 from reconcile.formats.pack_writer import write_pack
 
 TARGET_SECONDS = 60
@@ -74,11 +74,11 @@ def main() -> None:
 
     from django.db import connection
 
+    from cxr_site.jobs import queue
     from cxr_site.tenancy.actors import COMMAND_LINE
     from cxr_site.tenancy.scope import tenant_scope
     from reconcile.models import Run, RunRow
-    from reconcile.services import jobs
-    from reconcile.services.packs import upload_pack
+    from reconcile.services.intake.packs import upload_pack
 
     has_broker = "REDIS_URL" in os.environ
     with tenant_scope(installation.new_tenant("month-end", options.reader)):
@@ -89,7 +89,7 @@ def main() -> None:
                 for file, data in files:
                     upload_pack(data, file, by=COMMAND_LINE)
                 while not has_broker and Run.objects.filter(status="queued").exists():
-                    jobs.work_next()  # until the last run: grading comes after it
+                    queue.work_next()  # until the last run: grading comes after it
                 installation.wait_for_runs()
                 seconds = time.monotonic() - start
             print(f"{name}: {seconds:.1f} s, {cpu_seconds() - cpu:.1f} s of CPU in Python")

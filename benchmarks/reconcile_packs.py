@@ -14,9 +14,9 @@ from dataclasses import astuple, replace
 from datetime import date, timedelta
 from pathlib import Path
 
+from agreements.contract.procedures import BASE, EXTENDED
+from agreements.contract.terms import Terms, Window
 from reconcile.engine.records import Acknowledgement, CaseRow, LogRow, Note, Pack, Seriousness
-from reconcile.engine.rulebook import BASE, EXTENDED
-from reconcile.engine.terms import Terms, Window
 from reconcile.formats.pack_writer import write_pack
 
 ROOT = Path(__file__).parent.parent

@@ -46,7 +46,7 @@ class WaitingReader(NoReader):
 
 @worker_process_init.connect
 def use_the_waiting_reader(**_: object) -> None:
-    from reconcile.services import note_readers
+    from reconcile.services.runs import note_readers
 
     note_readers.register("none", lambda run: WaitingReader())
 
@@ -54,7 +54,7 @@ def use_the_waiting_reader(**_: object) -> None:
 def runs_a_second(workers: int, runs: int) -> float:
     from cxr_site.tenancy.actors import COMMAND_LINE
     from cxr_site.tenancy.scope import tenant_scope
-    from reconcile.services.packs import upload_packs
+    from reconcile.services.intake.packs import upload_packs
 
     files = packs(WARM_UP_RUNS + runs, rows=40, month=6)
     tenant = installation.new_tenant(f"workers-{workers}", "none")

@@ -10,7 +10,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "cxr_site.settings")
 
 app = Celery("cxr")
 app.config_from_object("django.conf:settings", namespace="CELERY")
-app.autodiscover_tasks()
+app.autodiscover_tasks(["cxr_site.jobs"])
 
 
 @setup_logging.connect  # type: ignore[untyped-decorator]

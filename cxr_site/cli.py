@@ -16,7 +16,7 @@ def main() -> None:
     if name in STANDALONE_COMMANDS:
         sys.exit(_run_standalone(name, sys.argv[2:]))
     if name == "--version":
-        from reconcile import __version__
+        from cxr_site import __version__
 
         print(__version__)
         return

@@ -10,8 +10,8 @@ import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.functional import lazy
 
+from cxr_site import __version__
 from cxr_site.keys import secret_key
-from reconcile import __version__
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
@@ -155,7 +155,7 @@ DATABASES = {"default": _database}
 # Jobs
 
 REDIS_URL = env.str("REDIS_URL", "")
-CXR_WORKER_LOOP = "reconcile.worker.work_until"  # what `cxr serve` runs when there is no broker
+CXR_WORKER_LOOP = "cxr_site.jobs.worker.work_until"  # what `cxr serve` runs when there is no broker
 # A job whose worker has been silent this long is taken back; one not taken is delivered again.
 CXR_JOB_LEASE_SECONDS = env.float("CXR_JOB_LEASE_SECONDS", 60)
 CXR_GRADE_RUNS = env.bool("CXR_GRADE_RUNS", True)  # off: only when someone asks
@@ -294,10 +294,10 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["cxr_site.api.access.HasRole"],
     "DEFAULT_THROTTLE_CLASSES": ["cxr_site.api.access.KeyThrottle"],
     "DEFAULT_PAGINATION_CLASS": "cxr_site.api.pagination.Pagination",
-    "EXCEPTION_HANDLER": "reconcile.api.errors.handle_exception",
+    "EXCEPTION_HANDLER": "cxr_site.api.errors.handle_exception",
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_SCHEMA_CLASS": "reconcile.api.schema.Schema",
+    "DEFAULT_SCHEMA_CLASS": "cxr_site.api.schema.Schema",
 }
 SPECTACULAR_SETTINGS: dict[str, Any] = {
     "TITLE": "cxr",
@@ -308,7 +308,7 @@ SPECTACULAR_SETTINGS: dict[str, Any] = {
     "SERVE_AUTHENTICATION": [],
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_NAME_OVERRIDES": {
-        "BlockEnum": "reconcile.models.files.BLOCK_CHOICES",
+        "BlockEnum": "agreements.contract.procedures.BLOCK_CHOICES",
         "CycleStatusEnum": "reconcile.models.Cycle.Status",
         "FindingStatusEnum": "reconcile.models.Finding.Status",
         "RunStatusEnum": "reconcile.models.Run.Status",

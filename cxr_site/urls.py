@@ -7,19 +7,21 @@ from cxr_site.tenancy.views import join, switch_tenant
 
 handler400 = "cxr_site.web.uploads.bad_request"
 handler500 = "cxr_site.web.errors.server_error"
-handler404 = "reconcile.api.errors.page_not_found"
+handler404 = "cxr_site.api.errors.page_not_found"
 
 urlpatterns = [
+    path("", include("agreements.urls")),
     path("", include("reconcile.urls")),
     path("", include("reconcile.signoff.urls")),
     path("", include("reconcile.exports.urls")),
     path("", include("evals.urls")),
-    path("settings/", include("reconcile.tenant_settings.urls")),
+    path("audit/", include("cxr_site.audit.urls")),
+    path("settings/", include("cxr_site.desk.tenant_settings.urls")),
     path("accounts/", include("cxr_site.accounts.urls")),
     path("accounts/switch/", switch_tenant, name="switch_tenant"),
     path("accounts/join/<str:secret>/", join, name="accept_invitation"),
     path("admin/", site.urls),
     path("api/v1/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("api/v1/docs/", DocsView.as_view(), name="api_docs"),
-    path("api/v1/", include("reconcile.api.urls")),
+    path("api/v1/", include("cxr_site.api.urls")),
 ]

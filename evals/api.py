@@ -11,14 +11,15 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from cxr_site.api.filters import IdFilter
+from cxr_site.api.resource import Resource
+from cxr_site.api.serializers import Body, IdField, UploadField
 from cxr_site.tenancy.roles import Role
 from evals.arms.paid import PAID_ARMS
 from evals.models import AnswerKey, Grade, ModelCall
 from evals.services import grading
 from evals.services.keys import upload_keys
-from reconcile.api.filters import IdFilter, RunPartFilter
-from reconcile.api.serializers import Body, IdField, UploadField
-from reconcile.api.views import Resource
+from reconcile.api.filters import RunPartFilter
 from reconcile.models import Cycle, Run
 
 

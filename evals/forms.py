@@ -3,11 +3,11 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from cxr_site.text import digest
 from evals.models import HostedSetup
 from evals.services.golden_set import Parts
 from evals.services.settings import CHOICES, SHADOW_READERS
 from reconcile.engine.effects import Effect
-from reconcile.engine.serialisation import digest
 
 _NO_EFFECT = "none"
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
+from cxr_site.files.problems import BadInputError, Problem
 from evals.arms.protocol import Attempt
 from evals.corpus.keys import Key
 from evals.graders import wrong_fields
 from evals.storage import read_json, write_json
 from reconcile.engine.results import PASS, RECONCILED
 from reconcile.engine.serialisation import from_json, to_json
-from reconcile.formats.problems import BadInputError, Problem
 
 FORMAT = 1
 

@@ -4,6 +4,7 @@ import subprocess
 from datetime import UTC, datetime
 from pathlib import Path
 
+from cxr_site.text import digest
 from evals.arms.protocol import Arm, RunStoppedError
 from evals.corpus.samples import Corpus
 from evals.coverage import rules_exercised
@@ -11,7 +12,6 @@ from evals.graders import GRADERS_VERSION
 from evals.run_log import Guards, Outcome, RunLog
 from reconcile import __version__
 from reconcile.engine.rulebook import rulebook_named
-from reconcile.engine.serialisation import digest
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 

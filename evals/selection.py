@@ -3,12 +3,12 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
+from cxr_site.files.problems import BadInputError, Problem
 from evals.arms import paid
 from evals.arms.free import FREE_ARMS, free_arm
 from evals.arms.protocol import Arm
 from evals.committed import CORPORA, committed_corpus
 from evals.corpus.samples import Corpus
-from reconcile.formats.problems import BadInputError, Problem
 from reconcile.readers import DEFAULT_READER
 
 

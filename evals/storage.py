@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from reconcile.formats.problems import BadInputError, Problem
+from cxr_site.files.problems import BadInputError, Problem
 
 
 def write_json(path: Path, data: Any) -> None:

@@ -1,3 +1,5 @@
 """Reconciles the safety cases exchanged with a partner."""
 
-__version__ = "0.1.0"
+from cxr_site import __version__
+
+__all__ = ["__version__"]

@@ -7,14 +7,37 @@ class ReconcileConfig(AppConfig):
     verbose_name = "Reconciliation"
 
     def ready(self) -> None:
-        from reconcile.services import digest, execution, jobs, new_terms, runs
+        _register_work()
+        _register_pages()
 
-        jobs.register(runs.JOB_KIND, execution.execute, on_failure=execution.record_failure)
-        jobs.register(digest.JOB_KIND, digest.send)
-        jobs.register(new_terms.JOB_KIND, new_terms.run_again, on_failure=new_terms.run_all_again)
-        for signal in post_save, post_delete:
-            signal.connect(new_terms.agreement_changed, sender="agreements.AgreementVersion")
-            for sender in "agreements.Product", "agreements.ClosedDay":
-                signal.connect(new_terms.product_or_closed_day_changed, sender=sender)
-        post_save.connect(new_terms.partner_changed, sender="agreements.Partner")
-        post_save.connect(new_terms.settings_changed, sender="tenancy.Tenant")
+
+def _register_work() -> None:
+    from cxr_site.jobs import periodic, queue
+    from reconcile.services.cycles import digest, schedule
+    from reconcile.services.runs import execution, new_terms, queueing
+
+    queue.register(queueing.JOB_KIND, execution.execute, on_failure=execution.record_failure)
+    queue.register(digest.JOB_KIND, digest.send)
+    queue.register(new_terms.JOB_KIND, new_terms.run_again, on_failure=new_terms.run_all_again)
+    periodic.register(schedule.tick_tenant)
+    for signal in post_save, post_delete:
+        signal.connect(new_terms.agreement_changed, sender="agreements.AgreementVersion")
+        for sender in "agreements.Product", "agreements.ClosedDay":
+            signal.connect(new_terms.product_or_closed_day_changed, sender=sender)
+    post_save.connect(new_terms.partner_changed, sender="agreements.Partner")
+    post_save.connect(new_terms.settings_changed, sender="tenancy.Tenant")
+
+
+def _register_pages() -> None:
+    from cxr_site.audit.views import add_scope
+    from cxr_site.desk import slots
+    from cxr_site.tenancy.roles import Role
+    from reconcile.models import Cycle
+    from reconcile.views import links
+
+    slots.add_link("Home", "home", order=0)
+    slots.add_link("Partners", "partners", order=10)
+    slots.add_link("Findings", "findings", order=20)
+    slots.add_link("Upload", "upload", order=30, role=Role.ANALYST)
+    slots.add_part("header", "reconcile/parts/case_search.html")
+    add_scope("cycle", Cycle, links.named_cycle)

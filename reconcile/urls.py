@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from reconcile.engine.records import Block
+from agreements.contract.procedures import Block
 from reconcile.views import (
     cases,
     cycle,
@@ -51,7 +51,6 @@ urlpatterns = [
         partners.cross_reference_remove,
         name="cross_reference_remove",
     ),
-    path("partners/", include("agreements.urls")),
     path("upload/", upload.upload, name="upload"),
     path("upload/blank-workbook/", upload.workbook, name="blank_workbook"),
     path("upload/check/", upload.check, name="check"),

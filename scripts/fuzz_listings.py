@@ -13,14 +13,13 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["reconcile"]):
-    from reconcile.engine.records import Block
-    from reconcile.engine.rulebook import EXTENDED
+    from agreements.contract.procedures import EXTENDED, Block
+    from cxr_site.files.problems import BadInputError
     from reconcile.formats.listings.assembly import assemble
     from reconcile.formats.listings.cross_references import read_cross_references
     from reconcile.formats.listings.files import read_listings
     from reconcile.formats.pack_reader import read_pack
     from reconcile.formats.pack_writer import write_pack
-    from reconcile.formats.problems import BadInputError
     from tests import builders, e2b_files
     from tests.listing_files import HEADER, ROWS, csv_file, tables_of
 

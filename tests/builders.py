@@ -4,22 +4,20 @@ import json
 from datetime import date, timedelta
 from pathlib import Path
 
+from agreements.contract.procedures import BASE, OPTIONAL_BLOCKS, Block
+from agreements.contract.terms import Terms, Window
 from reconcile.engine.effects import NoteReading
 from reconcile.engine.records import (
     ID_PREFIXES,
-    OPTIONAL_BLOCKS,
     Acknowledgement,
-    Block,
     CaseRow,
     LogRow,
     Note,
     Pack,
     Seriousness,
 )
-from reconcile.engine.rulebook import BASE
 from reconcile.engine.run import answer
 from reconcile.engine.run_input import RunInput
-from reconcile.engine.terms import Terms, Window
 
 DATA = Path(__file__).parent / "data"
 CASE = "MAH-26-14123"

@@ -7,8 +7,7 @@ from datetime import date
 
 import xlsxwriter
 
-from reconcile.engine.records import OPTIONAL_BLOCKS, Block
-from reconcile.engine.rulebook import EXTENDED
+from agreements.contract.procedures import EXTENDED, OPTIONAL_BLOCKS, Block
 from reconcile.formats.listings.assembly import assemble
 from reconcile.formats.listings.files import read_listings
 from reconcile.formats.listings.mapping import ListingMapping

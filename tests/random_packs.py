@@ -2,6 +2,8 @@
 
 import random
 
+from agreements.contract.procedures import EXTENDED, PROCEDURES
+from agreements.contract.terms import Action, Amendment, Window, WindowName
 from reconcile.engine.effects import (
     AmendmentOut,
     Merge,
@@ -11,8 +13,6 @@ from reconcile.engine.effects import (
     VoidCase,
 )
 from reconcile.engine.records import Seriousness
-from reconcile.engine.rulebook import EXTENDED, PROCEDURES
-from reconcile.engine.terms import Action, Amendment, Window, WindowName
 from tests.builders import ack, ec, june, lg, note, pack, pr, ps, rx, terms, tx
 
 OURS = ("MAH-26-14123", "MAH-26-14132", "MAH-26-7", "2026AB001234")

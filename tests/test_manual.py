@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from reconcile.engine.rulebook import EXTENDED, rulebook_named
+from agreements.contract.procedures import EXTENDED
+from reconcile.engine.rulebook import rulebook_named
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -3,10 +3,10 @@ from typing import Any
 from django.contrib import admin
 from django.http import HttpRequest
 
-from agreements.admin.base import EditableAdmin
 from agreements.forms import ClosedDayForm, PartnerForm, ProductForm
 from agreements.models import ClosedDay, Partner, Product
 from agreements.services import closed_days, partners, products
+from cxr_site.admin.editable import EditableAdmin
 from cxr_site.admin.site import site
 from cxr_site.tenancy.access import has_role
 from cxr_site.tenancy.roles import Role

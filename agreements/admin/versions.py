@@ -6,15 +6,15 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 
-from agreements.admin.base import EditableAdmin, page
+from agreements.contract.pack_terms import write_terms
+from agreements.contract.procedures import EXTENDED
 from agreements.forms import AgreementVersionForm, AmendmentForm, ImportForm
 from agreements.models import WINDOW_FIELDS, AgreementVersion, Partner
 from agreements.services import versions
 from agreements.services.imports import import_agreements
+from cxr_site.admin.editable import EditableAdmin, page
 from cxr_site.admin.site import site
 from cxr_site.tenancy.roles import Role
-from reconcile.engine.rulebook import EXTENDED
-from reconcile.formats.pack_terms import write_terms
 
 RECORD = ["revision", "replaces", "recorded_at", "used_at"]
 WINDOWS_HELP = (

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 
 from agreements.models import ClosedDay
-from agreements.services import audited
+from cxr_site.audit import audited
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import tenant_transaction

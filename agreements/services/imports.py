@@ -1,14 +1,14 @@
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 
+from agreements.contract.procedures import EXTENDED
 from agreements.models import AgreementVersion, Partner
 from agreements.reading import PrintedVersion, read_versions
 from agreements.services.partners import create_partner, find_partner
 from agreements.services.versions import fields_from_terms, record_version
+from cxr_site.files.problems import BadInputError, Problem
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import tenant_transaction
-from reconcile.engine.rulebook import EXTENDED
-from reconcile.formats.problems import BadInputError, Problem
 
 
 def import_agreements(

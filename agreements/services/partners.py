@@ -2,14 +2,14 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
+from agreements.contract.procedures import BASE, EXTENDED
 from agreements.models import Partner
 from agreements.procedures import extended_terms
-from agreements.services import audited
+from cxr_site.audit import audited
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import tenant_transaction
-from reconcile.engine.references import squash
-from reconcile.engine.rulebook import BASE, EXTENDED
+from cxr_site.text import squash
 
 
 @tenant_transaction()

@@ -3,12 +3,12 @@ from typing import Any
 from django.core.exceptions import ValidationError
 
 from agreements.models import Product
-from agreements.services import audited
+from cxr_site.audit import audited
+from cxr_site.files.problems import quoted
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import tenant_transaction
-from reconcile.engine.references import squash
-from reconcile.formats.problems import quoted
+from cxr_site.text import squash
 
 
 @tenant_transaction()

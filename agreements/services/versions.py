@@ -8,6 +8,10 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
+from agreements.contract import terms as engine
+from agreements.contract.pack_terms import read_terms, write_terms
+from agreements.contract.procedures import BASE, EXTENDED
+from agreements.contract.terms import Terms
 from agreements.models import (
     AMENDMENT_FIELDS,
     LIST_FIELDS,
@@ -21,14 +25,10 @@ from agreements.models import (
 from agreements.procedures import extended_terms
 from agreements.validators import first_repeat
 from cxr_site.audit import trail
+from cxr_site.files.problems import BadInputError
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import tenant_transaction
-from reconcile.engine import terms as engine
-from reconcile.engine.rulebook import BASE, EXTENDED
-from reconcile.engine.terms import Terms
-from reconcile.formats.pack_terms import read_terms, write_terms
-from reconcile.formats.problems import BadInputError
 
 
 @tenant_transaction()

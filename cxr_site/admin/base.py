@@ -1,11 +1,12 @@
 """Model admins whose rights come from roles, and whose changes go to the audit trail."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.contrib.admin.utils import unquote
-from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.exceptions import PermissionDenied
 from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
@@ -14,6 +15,7 @@ from django.utils.http import urlencode
 from cxr_site.accounts.models import User
 from cxr_site.audit import trail
 from cxr_site.audit.models import reference
+from cxr_site.desk.pages import REFUSALS, refusals_as_messages, show_refusal
 from cxr_site.tenancy.access import TenantRequest, has_role
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.members import member_users
@@ -92,7 +94,21 @@ class TenantAdmin(RolePermissions, admin.ModelAdmin[Row]):
         return super().change_view(request, object_id, form_url, extra_context)
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        return _showing_refusals(super().changeform_view, request, *args, **kwargs)
+        view = partial(super().changeform_view, request, *args, **kwargs)
+        try:
+            return view()
+        except REFUSALS as refusal:
+            if request.method != "POST":
+                raise
+            # The save was rolled back. Go through the form again, this time with the causes.
+            request.refusal = refusal  # type: ignore[attr-defined]
+            return view()
+
+    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        form: Any = super().get_form(request, *args, **kwargs)
+        if refusal := getattr(request, "refusal", None):
+            form.clean = lambda bound: show_refusal(bound, refusal)  # a class made for this request
+        return form
 
     def changelist_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         return _showing_refusals(super().changelist_view, request, *args, **kwargs)
@@ -133,14 +149,11 @@ class ReadOnlyAdmin(TenantAdmin[Row]):
 def _showing_refusals(
     view: Callable[..., HttpResponse], request: HttpRequest, *args: Any, **kwargs: Any
 ) -> HttpResponse:
-    try:
+    if request.method != "POST":
         return view(request, *args, **kwargs)
-    except ValidationError as refusal:
-        if request.method != "POST":
-            raise
-        for message in refusal.messages:
-            messages.error(request, message)
-        return HttpResponseRedirect(request.get_full_path())
+    with refusals_as_messages(request):
+        return view(request, *args, **kwargs)
+    return HttpResponseRedirect(request.get_full_path())
 
 
 @tenant_transaction()

@@ -11,12 +11,11 @@ from django.db import connection
 from django.db.models import Model
 from django.utils import timezone
 
-from cxr_site import encryption, signing
+from cxr_site import __version__, encryption, signing
 from cxr_site.audit.chain import first_link, timestamp
 from cxr_site.backup import FORMAT, KIND, BackupError, rows, schema
 from cxr_site.sealed_zip import sealing
 from cxr_site.tenancy.scope import all_tenants
-from reconcile import __version__
 
 LEFT_OUT = {"django_session"}  # each row would let its reader in as that user
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
+from cxr_site.text import id_order
 from evals.arms.protocol import Attempt
 from reconcile.engine.mentions import HeldIds, IdKind
 from reconcile.engine.records import Acknowledgement, CaseRow, LogRow, Pack, Row
-from reconcile.engine.references import id_order
 from reconcile.engine.results import BLOCK, Kind, Readings
 from reconcile.engine.run import answer, answer_from_readings
 from reconcile.engine.run_input import RunInput

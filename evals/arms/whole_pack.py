@@ -6,6 +6,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from cxr_site.text import digest
 from evals.arms.hosted import Meter
 from evals.arms.protocol import Attempt, Status
 from evals.result import READINGS, Result
@@ -14,7 +15,6 @@ from reconcile.engine.results import RECONCILED, UNSCOPED, Readings
 from reconcile.engine.rulebook import rulebook_named
 from reconcile.engine.run import answer_from_readings
 from reconcile.engine.run_input import RunInput
-from reconcile.engine.serialisation import digest
 from reconcile.pipeline import prepare
 from reconcile.readers.hosted import HostedClient, Outcome, Question
 from reconcile.readers.hosted.note_question import closed_object

@@ -3,6 +3,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
+from cxr_site.files.problems import BadInputError, Problem
 from evals.arms.free import free_arm
 from evals.committed import FROZEN, committed_corpus, run_path
 from evals.regression import regressions
@@ -10,7 +11,6 @@ from evals.reports.summary import report
 from evals.run_log import RunLog
 from evals.runner import run_arm
 from evals.terminal import print_headlines
-from reconcile.formats.problems import BadInputError, Problem
 from reconcile.readers import DEFAULT_READER
 
 

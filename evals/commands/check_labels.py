@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
+from evals.answer_keys.check import check_labels
 from evals.committed import FROZEN
-from evals.labels.check import check_labels
 from evals.selection import add_corpus_arguments, chosen_corpus
 
 

@@ -4,6 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from cxr_site.files.problems import BadInputError, Problem
 from evals.arms.free import FREE_ARMS, free_arm
 from evals.committed import FROZEN
 from evals.reports.comparison import compare
@@ -12,7 +13,6 @@ from evals.run_log import RunLog
 from evals.runner import run_arm
 from evals.selection import add_corpus_arguments, chosen_corpus
 from evals.terminal import print_headlines
-from reconcile.formats.problems import BadInputError, Problem
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -12,14 +12,14 @@ from typing import Any
 
 from cxr_site.audit import trail
 from cxr_site.database import prepare_database
+from cxr_site.exports.csv_tables import csv_response
+from cxr_site.files.problems import BadInputError, Problem
 from cxr_site.management.base import tenant_named
 from cxr_site.tenancy.actors import COMMAND_LINE
 from cxr_site.tenancy.models import Tenant
 from cxr_site.tenancy.scope import tenant_scope
 from evals.services.golden_set import examples
 from evals.services.second_opinions import agreement
-from reconcile.exports.csv_tables import csv_response
-from reconcile.formats.problems import BadInputError, Problem
 
 _COLUMNS = (
     *("decision", "cycle", "decided_at", "text", "ids", "effects", "effects_on_rows"),

@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from cxr_site.files.problems import BadInputError, Problem
 from evals.corpus.generator import MIXTURE, SEED, generate
 from evals.corpus.samples import KEYS_FILE
 from evals.corpus.wording import DEVELOPMENT, WORDINGS
 from evals.selection import positive
-from reconcile.formats.problems import BadInputError, Problem
 
 
 def add_arguments(parser: ArgumentParser) -> None:

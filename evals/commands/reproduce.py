@@ -8,6 +8,8 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
+from cxr_site.errors import ReaderError
+from cxr_site.files.problems import BadInputError, Problem
 from evals import committed
 from evals.arms.free import FREE_ARMS, free_arm
 from evals.corpus import wording
@@ -18,9 +20,7 @@ from evals.injection import injected
 from evals.note_scores import commit_marks
 from evals.run_log import RunLog
 from evals.runner import CHECKOUT, run_arm
-from reconcile.formats.problems import BadInputError, Problem
 from reconcile.readers import reader_named
-from reconcile.readers.protocol import ReaderError
 
 _SAMPLE_PACKS = CHECKOUT / "tests" / "data" / "packs"
 _READERS = ("vocabulary", "local")

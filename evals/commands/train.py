@@ -6,13 +6,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from cxr_site.errors import ReaderError
+from cxr_site.files.problems import BadInputError, Problem
 from evals.banks import LabelledNote, Template, development_banks
 from evals.selection import positive
 from evals.training.decisions import read_decisions
 from evals.training.scoring import marked, table_by_kind
-from reconcile.formats.problems import BadInputError, Problem
 from reconcile.readers.local import LocalReader
-from reconcile.readers.protocol import ReaderError
 
 BASE_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 NOTES_SHOWN = 58_000

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from random import Random
 
+from agreements.contract.terms import Action, Amendment
 from reconcile.engine.effects import Effect
 from reconcile.engine.records import INITIAL, Note, Seriousness
 from reconcile.engine.results import Kind
-from reconcile.engine.terms import Action, Amendment
 
 CYCLE_START, CYCLE_END = date(2026, 6, 1), date(2026, 6, 30)
 COMPILED_AFTER = 4

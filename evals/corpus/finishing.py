@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from datetime import date
 from operator import attrgetter
 
+from agreements.contract.procedures import BASE
+from agreements.contract.terms import Terms, Window
 from evals.corpus.draft import COMPILED_AFTER, CYCLE_END, CYCLE_START, Draft, Exchange, after
 from evals.corpus.keys import Key
 from evals.corpus.samples import Sample
 from evals.result import Result
 from reconcile.engine.records import Acknowledgement, CaseRow, LogRow, Pack, Seriousness
 from reconcile.engine.results import RECONCILED, UNSCOPED, Kind
-from reconcile.engine.rulebook import BASE
-from reconcile.engine.terms import Terms, Window
 from reconcile.formats.pack_writer import write_pack
 
 _FORMAT = "XF-2"

@@ -4,9 +4,9 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from cxr_site.files.problems import BadInputError, Problem, quoted
 from evals.result import Result
 from reconcile.engine.effects import Effect, effect_from_json, effect_to_json
-from reconcile.formats.problems import BadInputError, Problem, quoted
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,12 +1,12 @@
 """Plants a note, with the situation that it changes or only seems to."""
 
+from agreements.contract.terms import Action
 from evals.banks import Template
 from evals.corpus.draft import COMPILED_AFTER, CYCLE_END, FOLLOW_UP, Draft, Exchange, after
 from evals.corpus.situations import added_in_time
 from reconcile.engine.effects import AmendmentOut, Merge, Repoint, Void
 from reconcile.engine.records import INITIAL, Note
 from reconcile.engine.results import Kind
-from reconcile.engine.terms import Action
 
 AFTER_AS_AT = "after_as_at"
 _AUTHORS = (

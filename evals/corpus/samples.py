@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from cxr_site.files.decoding import decode, read_file
+from cxr_site.files.problems import BadInputError, Problem, quoted
+from cxr_site.text import digest
 from evals.corpus.keys import Key, read_keys
 from evals.storage import read_json, write_json
 from reconcile.engine.records import Pack
-from reconcile.engine.serialisation import digest
-from reconcile.formats.decoding import decode, read_file
 from reconcile.formats.pack_reader import read_pack
-from reconcile.formats.problems import BadInputError, Problem, quoted
 
 KEYS_FILE = "keys.jsonl"
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
+from agreements.contract.terms import Action
 from evals.corpus.draft import CYCLE_START, Draft, Exchange, Reply, after
 from reconcile.engine.records import INITIAL
 from reconcile.engine.results import Kind
-from reconcile.engine.terms import Action
 
 Situation = Callable[[Draft], object]
 

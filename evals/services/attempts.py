@@ -20,7 +20,7 @@ from reconcile.formats.pack_writer import write_pack
 from reconcile.models import Run
 from reconcile.readers.hosted import Call, Estimate, HostedError, total
 from reconcile.readers.protocol import NoteReader
-from reconcile.services.note_readers import free_reader
+from reconcile.services.runs.note_readers import free_reader
 
 PRODUCT, SHADOW, VOCABULARY = "product", "shadow", "vocabulary"
 HOSTED, WHOLE_PACK = PAID_ARMS

@@ -12,6 +12,9 @@ from django.core.exceptions import ValidationError
 from django.db.models import Exists, OuterRef
 
 from cxr_site.audit import trail
+from cxr_site.errors import ConflictError, ReaderError
+from cxr_site.jobs import queue
+from cxr_site.jobs.models import UNFINISHED
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import tenant_transaction
@@ -23,11 +26,7 @@ from evals.services.marks import Standard, mark
 from evals.services.settings import shadow_reader
 from reconcile.engine.serialisation import to_json
 from reconcile.models import Blob, Cycle, Job, Run
-from reconcile.models.jobs import UNFINISHED
 from reconcile.readers.hosted import Estimate, dollars
-from reconcile.readers.protocol import ReaderError
-from reconcile.services import jobs
-from reconcile.services.errors import ConflictError
 
 JOB_KIND = "evals.grade"
 MOST_ROWS_UNASKED = 5_000
@@ -76,11 +75,11 @@ def execute(job: Job) -> None:
     try:
         results = _try(grade)
     except ReaderError as error:
-        raise jobs.JobFailedError(str(error)) from error
+        raise queue.JobFailedError(str(error)) from error
     except RunStoppedError as error:
-        raise jobs.JobFailedError(f"No more calls were made: {error}.") from error
+        raise queue.JobFailedError(f"No more calls were made: {error}.") from error
     blobs = {arm: Blob.of_json(to_json(tried.attempt)) for arm, tried in results.items()}
-    with jobs.finishing(job):
+    with queue.finishing(job):
         standard = Standard.of(grade.run)
         for arm, tried in results.items():
             _store(grade.run, arm, tried, blobs[arm].stored(), standard)
@@ -106,7 +105,7 @@ def _queue(run: Run, arm: str) -> Grade:
     if is_new or grade.status not in UNFINISHED:
         grade = Grade(pk=grade.pk, run=run, arm=arm)  # nothing of an earlier attempt stays
         grade.save()
-        jobs.enqueue(JOB_KIND, {"grade": grade.pk})
+        queue.enqueue(JOB_KIND, {"grade": grade.pk})
     return grade
 
 
@@ -132,7 +131,7 @@ def _try(grade: Grade) -> dict[str, Tried]:
         return {grade.arm: trial.whole_pack()}
     reader = shadow_reader() if grade.arm == SHADOW else grade.arm
     if not reader:
-        raise jobs.JobFailedError("The shadow reader has been turned off.")
+        raise queue.JobFailedError("The shadow reader has been turned off.")
     return {grade.arm: trial.with_reader(reader)}
 
 

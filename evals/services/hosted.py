@@ -12,7 +12,7 @@ from reconcile.engine.mentions import HeldIds
 from reconcile.engine.records import Note
 from reconcile.models import Run
 from reconcile.readers import DEFAULT_READER, hosted
-from reconcile.services.note_readers import free_reader
+from reconcile.services.runs.note_readers import free_reader
 
 
 def enabled_setup() -> HostedSetup:

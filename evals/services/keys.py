@@ -4,18 +4,18 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from cxr_site.audit import trail
+from cxr_site.files.decoding import decode
+from cxr_site.files.problems import BadInputError, Problem, quoted
+from cxr_site.storage.lookups import AnyOf
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import tenant_transaction
+from cxr_site.text import digest
+from cxr_site.typed_text import file_name
 from evals.corpus.keys import Key, read_keys
 from evals.models import AnswerKey
 from evals.services.marks import mark_again
-from reconcile.engine.serialisation import digest
-from reconcile.formats.decoding import decode
-from reconcile.formats.problems import BadInputError, Problem, quoted
 from reconcile.models import Cycle
-from reconcile.models.lookups import AnyOf
-from reconcile.services.typed_text import file_name
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from reconcile.engine.answer_json import answer_to_json
 from reconcile.engine.run import answer
 from reconcile.models import Run
 from reconcile.pipeline import prepare
-from reconcile.services.note_readers import free_reader
+from reconcile.services.runs.note_readers import free_reader
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from cxr_site.audit import trail
+from cxr_site.errors import ConflictError
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import tenant_transaction
+from cxr_site.text import digest
 from evals.models import SecondOpinion
 from evals.services.golden_set import Parts, note_decisions, parts
 from evals.statistics import NOT_MEASURED, Rate, cohens_kappa
 from reconcile.engine.effects import Effect, effect_from_json, effect_to_json
-from reconcile.engine.serialisation import digest
 from reconcile.models import Decision
-from reconcile.services.errors import ConflictError
 
 
 @dataclass(frozen=True, slots=True)

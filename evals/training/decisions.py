@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
+from cxr_site.files.decoding import decode, read_file
+from cxr_site.files.problems import BadInputError, Problem
 from evals.banks import LabelledNote
 from reconcile.engine.effects import Restore, effect_from_json
 from reconcile.engine.mentions import HeldIds, IdKind
-from reconcile.formats.decoding import decode, read_file
-from reconcile.formats.problems import BadInputError, Problem
 
 
 def read_decisions(path: Path) -> list[LabelledNote]:

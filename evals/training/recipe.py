@@ -9,6 +9,7 @@ import torch
 from tokenizers import Tokenizer
 from transformers import AutoModel, AutoTokenizer
 
+from cxr_site.errors import ReaderError
 from evals.banks import LabelledNote, Template
 from evals.training.calibration import SURE_ABOVE, calibrated
 from evals.training.encoder import Tagger
@@ -17,7 +18,6 @@ from evals.training.fitting import Schedule, fit
 from evals.training.pruning import pruned
 from reconcile.readers.model_folder import NETWORK, TOKENIZER, Calibration, write_manifest
 from reconcile.readers.network import Network
-from reconcile.readers.protocol import ReaderError
 
 
 def untrained(base_model: str) -> tuple[Tagger, Tokenizer]:

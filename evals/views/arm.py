@@ -7,6 +7,9 @@ from django.http import Http404, HttpResponseBase, QueryDict
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
+from cxr_site.desk.badges import badge, in_words
+from cxr_site.desk.pages import render_page
+from cxr_site.desk.tables import Column, Table
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from evals.reports.accuracy import Scores, given_verdict, slices_of
@@ -23,9 +26,6 @@ from evals.views.cells import (
     interval_column,
     rate_column,
 )
-from reconcile.views.badges import badge, in_words
-from reconcile.views.pages import render_page
-from reconcile.views.tables import Column, Table
 
 _SHOWN: dict[str, tuple[str, Callable[[Outcome], bool]]] = {
     "dangerous": ("Dangerous passes", lambda o: o.is_a_dangerous_pass),

@@ -7,6 +7,9 @@ from django.http import Http404, HttpResponseBase
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
+from cxr_site.desk.badges import in_words
+from cxr_site.desk.pages import render_page
+from cxr_site.desk.tables import Column, Table
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from evals import committed
@@ -23,9 +26,6 @@ from evals.views import shipped
 from evals.views.arm import packs_table
 from evals.views.cells import arm_name, desk_table, interval_column, rate_column
 from reconcile.readers import DEFAULT_READER
-from reconcile.views.badges import in_words
-from reconcile.views.pages import render_page
-from reconcile.views.tables import Column, Table
 
 _PRODUCT_ARMS = ("local", "hosted", "whole-pack", "vocabulary")
 _ORDER = (*_PRODUCT_ARMS, *reversed(FLOORS))

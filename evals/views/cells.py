@@ -8,10 +8,10 @@ from typing import Any
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from cxr_site.desk.tables import Column, Table
 from evals.reports import tables
 from evals.result import LISTS, Result
 from evals.statistics import NOT_MEASURED, Rate, percent
-from reconcile.views.tables import Column, Table
 
 FIELD_NAMES = {
     "ack_pairs": "Acknowledgement pairs",

@@ -7,6 +7,9 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponseBase
 from django.views.decorators.http import require_safe
 
+from cxr_site.desk.pages import form_page, posted, render_page, to
+from cxr_site.desk.tables import Column, Filter, Table
+from cxr_site.desk.wording import count, period
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from evals.forms import KeysForm
@@ -18,10 +21,7 @@ from evals.views.cells import arm_name, interval_column, rate_column
 from evals.views.grades import mark
 from reconcile.engine.wording import some_of
 from reconcile.models import Cycle
-from reconcile.views import links, wording
 from reconcile.views.badges import cycle_badge
-from reconcile.views.pages import form_page, posted, render_page
-from reconcile.views.tables import Column, Filter, Table
 
 
 @role_required(Role.VIEWER)
@@ -52,7 +52,7 @@ def cycles(request: TenantRequest) -> HttpResponseBase:
 def keys(request: TenantRequest) -> HttpResponseBase:
     def upload(typed: dict[str, Any]) -> str:
         _tell(request, upload_keys(typed["file"].read(), typed["file"].name, by=request.actor))
-        return links.to("evals_cycles")
+        return to("evals_cycles")
 
     return form_page(
         request,
@@ -61,13 +61,13 @@ def keys(request: TenantRequest) -> HttpResponseBase:
         title="Upload keys",
         lead="Each key goes to the cycle whose pack it names. A key changes grades, never a cycle.",
         button="Upload",
-        back=links.to("evals_cycles"),
+        back=to("evals_cycles"),
         back_label="Your cycles",
     )
 
 
 def _tell(request: TenantRequest, uploaded: Uploaded) -> None:
-    messages.success(request, f"Keys are on file for {wording.count(len(uploaded.keys), 'cycle')}.")
+    messages.success(request, f"Keys are on file for {count(len(uploaded.keys), 'cycle')}.")
     if uploaded.unmatched:
         messages.warning(
             request, f"Not stored, as no cycle uses it: {some_of(uploaded.unmatched)}."
@@ -126,10 +126,10 @@ def _by_cycle(arms: list[str]) -> Table:
         Column("Partner", "partner.code", "partner__code", "id"),
         Column(
             "Cycle",
-            lambda cycle: wording.period(cycle.start, cycle.end),
+            lambda cycle: period(cycle.start, cycle.end),
             "end",
             "id",
-            link=lambda cycle: links.to("cycle_grades", cycle.pk),
+            link=lambda cycle: to("cycle_grades", cycle.pk),
         ),
         Column("Verdict", "verdict", html=cycle_badge),
         Column("Graded against", against, kind="id"),

@@ -9,6 +9,9 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.html import format_html
 from django.views.decorators.http import require_safe
 
+from cxr_site.desk.badges import badge
+from cxr_site.desk.pages import form_page, posted, refusals_as_messages, render_page, to
+from cxr_site.desk.tables import Column, Table
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from evals.forms import AskForm, KeysForm
@@ -23,12 +26,8 @@ from evals.statistics import NOT_MEASURED
 from evals.views.cells import FIELD_NAMES, arm_name, beside
 from reconcile.models import Cycle, Run, RunNote
 from reconcile.readers.hosted import dollars
-from reconcile.views import links
-from reconcile.views.badges import badge
 from reconcile.views.cycle import get_cycle
 from reconcile.views.notes import effects_in_words, marked
-from reconcile.views.pages import form_page, posted, refusals_as_messages, render_page
-from reconcile.views.tables import Column, Table
 
 
 @role_required(Role.VIEWER, to_change=Role.ANALYST)
@@ -72,7 +71,7 @@ def grade(request: TenantRequest, grade_id: int) -> HttpResponseBase:
 @role_required(Role.ANALYST)
 def key(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
     cycle = get_cycle(cycle_id)
-    back = links.to("cycle_grades", cycle.pk)
+    back = to("cycle_grades", cycle.pk)
 
     def upload(typed: dict[str, Any]) -> str:
         upload_keys(typed["file"].read(), typed["file"].name, by=request.actor, cycle=cycle)
@@ -98,7 +97,7 @@ def ask(request: TenantRequest, run_id: int) -> HttpResponseBase:
     arm = request.GET.get("arm", HOSTED)
     if arm not in (HOSTED, WHOLE_PACK):
         raise Http404
-    back = links.to("cycle_grades", run.cycle_id)
+    back = to("cycle_grades", run.cycle_id)
     form = AskForm(posted(request))
     with refusals_as_messages(request):
         if form.is_valid():
@@ -141,7 +140,7 @@ def _arms(shown: list[Grade]) -> Table:
         return ", ".join(FIELD_NAMES[field] for field in grade.wrong_fields or ())
 
     def name(grade: Grade) -> str:
-        return arm_name(grade.arm, links.to("grade", grade.pk))
+        return arm_name(grade.arm, to("grade", grade.pk))
 
     columns = [
         Column("Arm", "arm", kind="id", html=name),
@@ -176,7 +175,7 @@ def _disagreements(run: Run, readers: list[Grade]) -> Table:
 
     def binding(row: dict[str, Any]) -> str:
         note = notes[row["note"]]
-        url = links.to("review", run.cycle_id, item=note.key)
+        url = to("review", run.cycle_id, item=note.key)
         who = "Decided by a person" if note.decided else "Look at this note"
         words = effects_in_words(note.applied)
         return format_html('{}<small><a href="{}">{}</a></small>', words, url, who)

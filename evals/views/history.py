@@ -10,6 +10,11 @@ from django.http import HttpResponseBase
 from django.utils.html import format_html, format_html_join
 from django.views.decorators.http import require_safe
 
+from cxr_site.desk.badges import badge
+from cxr_site.desk.pages import render_page
+from cxr_site.desk.tables import Column, Table
+from cxr_site.desk.wording import day
+from cxr_site.files.problems import BadInputError
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from evals import committed
@@ -18,11 +23,6 @@ from evals.run_log import RunLog
 from evals.statistics import NOT_MEASURED
 from evals.views import shipped
 from evals.views.cells import rate_column
-from reconcile.formats.problems import BadInputError
-from reconcile.views import wording
-from reconcile.views.badges import badge
-from reconcile.views.pages import render_page
-from reconcile.views.tables import Column, Table
 
 FOLDER = "eval-runs"  # in the data folder
 _DIGITS_SHOWN = 6
@@ -73,7 +73,7 @@ def _added(files: shipped.Stamp) -> tuple[list[RunLog], list[str]]:
 def _started(entry: Entry) -> str:
     at = datetime.fromisoformat(entry.log.started)
     code = f"cxr {entry.log.release} {entry.log.commit[:7]}"
-    return format_html("{}<small>{}</small>", wording.day(at), code)
+    return format_html("{}<small>{}</small>", day(at), code)
 
 
 def _standing(entry: Entry) -> str:

@@ -4,12 +4,12 @@ from django.contrib import messages
 from django.http import HttpResponseBase
 from django.shortcuts import redirect
 
+from cxr_site.desk.pages import posted, refusals_on, render_page
 from cxr_site.tenancy.access import TenantRequest, has_role, role_required
 from cxr_site.tenancy.roles import Role
 from evals.forms import OpinionForm
 from evals.services.golden_set import RunNotes, note_decisions
 from evals.services.second_opinions import agreement, give_second_opinion, next_in_sample
-from reconcile.views.pages import posted, refusals_on, render_page
 
 
 @role_required(Role.VIEWER, to_change=Role.ANALYST)

@@ -9,6 +9,10 @@ from django.utils.html import format_html
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
+from cxr_site.desk.badges import in_words
+from cxr_site.desk.pages import form_page, posted, refusals_on, to
+from cxr_site.desk.tables import Column, Table
+from cxr_site.desk.tenant_settings.tabs import render_tab
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from evals.forms import HostedForm, ShadowForm
@@ -17,11 +21,6 @@ from evals.services import settings
 from evals.services.ledger import spent_this_month
 from evals.statistics import NOT_MEASURED
 from reconcile.readers.hosted import Call, HostedError, allowed_urls, dollars
-from reconcile.tenant_settings.tabs import render_tab
-from reconcile.views import links
-from reconcile.views.badges import in_words
-from reconcile.views.pages import form_page, posted, refusals_on
-from reconcile.views.tables import Column, Table
 
 
 @role_required(Role.OWNER)
@@ -62,7 +61,7 @@ def shadow(request: TenantRequest) -> HttpResponseBase:
     def choose(typed: dict[str, Any]) -> str:
         settings.choose_shadow(typed["reader"], by=request.actor)
         messages.success(request, "Saved. It applies to the runs that are graded from now on.")
-        return links.to("evals_cycles")
+        return to("evals_cycles")
 
     return form_page(
         request,
@@ -70,7 +69,7 @@ def shadow(request: TenantRequest) -> HttpResponseBase:
         choose,
         title="Shadow reader",
         lead="It reads each run's notes too. Its disagreements are shown, and bind nothing.",
-        back=links.to("evals_cycles"),
+        back=to("evals_cycles"),
         back_label="Your cycles",
     )
 

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from cxr_site.files.archives import Archive, is_zip
+from cxr_site.files.problems import BadInputError, Problem, quoted
+from cxr_site.files.sheets.delimited import read_delimited
+from cxr_site.files.sheets.sheet import Sheet
 from labels.engine.documents import Deviation
 from labels.formats.blocks import plain
 from labels.formats.limits import refusal
-from reconcile.formats.archives import Archive, is_zip
-from reconcile.formats.problems import BadInputError, Problem, quoted
-from reconcile.formats.sheets.delimited import read_delimited
-from reconcile.formats.sheets.sheet import Sheet
 
 _COLUMNS = {
     "id": r"(?:deviation |dev )?(?:id|no|number|ref|reference)",
@@ -45,11 +45,11 @@ def read_deviations(data: bytes, name: str) -> tuple[Deviation, ...]:
 
 def _sheets(data: bytes, name: str) -> list[Sheet]:
     if is_zip(data):
-        from reconcile.formats.sheets.xlsx import read_xlsx
+        from cxr_site.files.sheets.xlsx import read_xlsx
 
         return read_xlsx(Archive(data, name), data)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
-        from reconcile.formats.sheets.xls import read_xls
+        from cxr_site.files.sheets.xls import read_xls
 
         return read_xls(data, name)
     return [read_delimited(data, name, lambda cells: len(_columns(cells)))]

@@ -3,11 +3,11 @@
 from hashlib import sha256
 from pathlib import Path
 
+from cxr_site.files.decoding import read_file
+from cxr_site.files.problems import BadInputError, Problem
 from labels.engine.documents import Deviation, Document, LabelSet, Role
 from labels.formats.files import read_label, role_of
 from labels.formats.limits import refusal
-from reconcile.formats.decoding import read_file
-from reconcile.formats.problems import BadInputError, Problem
 
 _DEVIATIONS = "deviations"
 _REMEMBERED = 64

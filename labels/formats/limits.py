@@ -1,6 +1,6 @@
 """Limits on a label, well above the longest real one. Those on any file are in cxr_site.files."""
 
-from reconcile.formats.problems import BadInputError, Problem
+from cxr_site.files.problems import BadInputError, Problem
 
 MAX_CHARACTERS = 5_000_000
 MAX_TAGS = 2_000_000

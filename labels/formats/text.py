@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+from cxr_site.files.decoding import decode
 from labels.formats.blocks import BULLET, NUMBERED, Block, Content
 from labels.formats.limits import check_length
 from labels.formats.lines import Joiner, Line
-from reconcile.formats.decoding import decode
 
 _LINE = re.compile(r"([^\r\n\f\v\x85\u2028\u2029]*)(\r*\n|[\r\f\v\x85\u2028\u2029]|\Z)")
 _RULE = re.compile(r"[-=_~*+|: \t]{3,}")

@@ -2,10 +2,9 @@ from typing import TypeVar
 
 from django.db.models import Model
 
-from agreements.admin.base import ServiceAdmin
 from cxr_site.admin.base import TenantInline
+from cxr_site.admin.editable import ServiceAdmin
 from cxr_site.tenancy.roles import Role
-from reconcile.services.errors import ConflictError
 
 Row = TypeVar("Row", bound=Model)
 Parent = TypeVar("Parent", bound=Model)
@@ -15,7 +14,6 @@ class RecordAdmin(ServiceAdmin[Row]):
     """No field of these records is edited: each change has a page of its own."""
 
     write_role: Role | None = None
-    refusals = (*ServiceAdmin.refusals, ConflictError)
 
 
 class RecordInline(TenantInline[Row, Parent]):

@@ -4,15 +4,17 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest
 
-from agreements.admin.base import page
+from cxr_site.admin.editable import page
 from cxr_site.admin.site import site
+from cxr_site.exports.downloads import download
 from cxr_site.tenancy.roles import Role
 from reconcile.admin import forms
 from reconcile.admin.base import RecordAdmin, RecordInline
 from reconcile.admin.files import add_files
-from reconcile.downloads import download
 from reconcile.models import Cycle, CycleInput, Run
-from reconcile.services import assembly, cycles, inputs, notes, runs
+from reconcile.services.cycles import inputs, lifecycle
+from reconcile.services.review import notes
+from reconcile.services.runs import assembly, queueing
 
 
 class InputInline(RecordInline[CycleInput, Cycle]):
@@ -51,7 +53,7 @@ class CycleAdmin(RecordAdmin[Cycle]):
     @page("Open a cycle", forms.CycleForm, detail=False)
     def add(self, request: HttpRequest, **fields: Any) -> Cycle:
         """The schedule opens each partner's cycles by itself, and so does an uploaded pack."""
-        return cycles.open_cycle(by=self.actor(request), **fields)
+        return lifecycle.open_cycle(by=self.actor(request), **fields)
 
     @page("Add files", forms.CycleFilesForm)
     def add_files(self, request: HttpRequest, cycle: Cycle, **fields: Any) -> Cycle:
@@ -75,12 +77,12 @@ class CycleAdmin(RecordAdmin[Cycle]):
     @page("Change AS AT", forms.AsAtForm)
     def change_as_at(self, request: HttpRequest, cycle: Cycle, **fields: Any) -> Cycle:
         """Rows and notes dated after AS AT take no part."""
-        return cycles.change_as_at(cycle, by=self.actor(request), **fields)
+        return lifecycle.change_as_at(cycle, by=self.actor(request), **fields)
 
     @page("Run", forms.OptionalReasonForm)
     def run(self, request: HttpRequest, cycle: Cycle, reason: str) -> Run:
         """Reconcile the cycle with its inputs and the agreement as they now stand."""
-        return runs.request_run(cycle, by=self.actor(request), reason=reason)
+        return queueing.request_run(cycle, by=self.actor(request), reason=reason)
 
     @page("Download the pack", role=Role.VIEWER)
     def pack_text(self, request: HttpRequest, cycle: Cycle) -> FileResponse:

@@ -4,16 +4,16 @@ from django.contrib import admin, messages
 from django.core.files.uploadedfile import UploadedFile
 from django.http import FileResponse, HttpRequest
 
-from agreements.admin.base import page
+from cxr_site.admin.editable import page
 from cxr_site.admin.site import site
+from cxr_site.exports.downloads import download
 from cxr_site.tenancy.roles import Role
 from reconcile.admin import forms
 from reconcile.admin.base import RecordAdmin
-from reconcile.downloads import download
 from reconcile.formats.listings.blank_workbook import blank_workbook
 from reconcile.models import SavedMapping, SourceFile
-from reconcile.services import files as file_services
-from reconcile.services import mappings, originals
+from reconcile.services.intake import files as file_services
+from reconcile.services.intake import mappings, originals
 
 
 def add_files(

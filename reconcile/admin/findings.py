@@ -3,13 +3,13 @@ from typing import Any
 from django.contrib import admin
 from django.http import HttpRequest
 
-from agreements.admin.base import page
+from cxr_site.admin.editable import page
 from cxr_site.admin.site import site
 from cxr_site.tenancy.roles import Role
 from reconcile.admin.base import RecordAdmin, RecordInline
 from reconcile.admin.forms import CommentForm, FindingForm
 from reconcile.models import Comment, Finding, RunFinding
-from reconcile.services import findings
+from reconcile.services.findings import changes
 
 STATED = ["partner", "cycle", "case", "version", "days", "first_seen", "outcome", "arrived_on"]
 CLOSING = ["closed_on", "closed_by", "closing_reason"]
@@ -55,10 +55,10 @@ class FindingAdmin(RecordAdmin[Finding]):
     has_delete_permission = has_add_permission
 
     def save_model(self, request: HttpRequest, obj: Finding, form: Any, change: bool) -> None:
-        findings.change_findings(obj, by=self.actor(request), **form.cleaned_data)
+        changes.change_findings(obj, by=self.actor(request), **form.cleaned_data)
 
     @page("Add a comment", CommentForm)
     def comment(self, request: HttpRequest, finding: Finding, text: str) -> Finding:
         """A comment cannot be edited afterwards."""
-        findings.add_comment(finding, text, by=self.actor(request))
+        changes.add_comment(finding, text, by=self.actor(request))
         return finding

@@ -2,15 +2,14 @@ from typing import Any
 
 from django import forms
 
+from agreements.contract.procedures import BLOCK_CHOICES, Block
 from agreements.form_fields import DayInput
 from agreements.models import Partner
 from agreements.validators import validate_day
+from cxr_site.files.limits import MAX_NOTE_CHARACTERS
 from cxr_site.tenancy.members import member_users
-from reconcile.engine.records import Block
-from reconcile.formats.limits import MAX_NOTE_CHARACTERS
 from reconcile.formats.listings.mapping import ListingMapping
 from reconcile.models import Finding, ReviewEntry
-from reconcile.models.files import BLOCK_CHOICES
 
 BLANK = [("", "---------")]
 

@@ -1,15 +1,15 @@
 from django.contrib import admin
 from django.http import FileResponse, HttpRequest
 
-from agreements.admin.base import page
 from agreements.models import AgreementVersion
+from cxr_site.admin.editable import page
 from cxr_site.admin.site import site
+from cxr_site.exports.downloads import download
 from cxr_site.tenancy.roles import Role
 from reconcile.admin.base import RecordAdmin
 from reconcile.admin.forms import OptionalReasonForm, PacksForm, ReasonForm
-from reconcile.downloads import download
 from reconcile.models import Cycle, Pack
-from reconcile.services import packs
+from reconcile.services.intake import packs
 
 
 @admin.register(Pack, site=site)

@@ -5,15 +5,15 @@ from django.contrib.admin.views.main import ChangeList
 from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest
 
-from agreements.admin.base import page
+from cxr_site.admin.editable import page
 from cxr_site.admin.site import site
+from cxr_site.errors import ConflictError
+from cxr_site.exports.downloads import download
 from cxr_site.tenancy.roles import Role
 from reconcile.admin.base import RecordAdmin
 from reconcile.admin.forms import DecisionForm
-from reconcile.downloads import download
 from reconcile.models import Decision, OnTimeRate, ReviewEntry, Run
-from reconcile.services import decisions
-from reconcile.services.errors import ConflictError
+from reconcile.services.review import decisions
 
 
 @admin.register(Run, site=site)

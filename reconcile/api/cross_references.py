@@ -9,12 +9,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agreements.models import Partner
-from reconcile.api.filters import IdFilter
-from reconcile.api.serializers import Body, IdField, ReasonSerializer, UploadField
-from reconcile.api.views import Resource
+from cxr_site.api.filters import IdFilter
+from cxr_site.api.resource import Resource
+from cxr_site.api.serializers import Body, IdField, ReasonSerializer, UploadField
 from reconcile.formats.listings.cross_references import read_cross_references
 from reconcile.models import CrossReference
-from reconcile.services import cross_references
+from reconcile.services.review import cross_references
 
 
 class CrossReferenceSerializer(serializers.ModelSerializer[CrossReference]):

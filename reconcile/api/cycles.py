@@ -8,24 +8,26 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agreements.models import Partner
-from reconcile.api.filters import IdFilter
-from reconcile.api.inputs import InputSerializer
-from reconcile.api.runs import RunSerializer
-from reconcile.api.schema import TEXT_RESPONSE
-from reconcile.api.serializers import (
-    BlockField,
+from cxr_site.api.filters import IdFilter
+from cxr_site.api.resource import Resource
+from cxr_site.api.schema import TEXT_RESPONSE
+from cxr_site.api.serializers import (
     Body,
-    DayField,
     IdField,
     NamesField,
     OptionalReasonSerializer,
     ReasonSerializer,
 )
-from reconcile.api.views import Resource
-from reconcile.downloads import download
-from reconcile.formats.limits import MAX_NOTE_CHARACTERS
+from cxr_site.exports.downloads import download
+from cxr_site.files.limits import MAX_NOTE_CHARACTERS
+from reconcile.api.inputs import InputSerializer
+from reconcile.api.runs import RunSerializer
+from reconcile.api.serializers import BlockField, DayField
 from reconcile.models import AddedNote, Cycle, Pack
-from reconcile.services import assembly, cycles, inputs, notes, packs, runs
+from reconcile.services.cycles import inputs, lifecycle
+from reconcile.services.intake import packs
+from reconcile.services.review import notes
+from reconcile.services.runs import assembly, queueing
 
 
 class CycleSerializer(serializers.ModelSerializer[Cycle]):
@@ -99,7 +101,7 @@ class Cycles(Resource[Cycle]):
     @extend_schema(request=NewCycleSerializer, responses={201: CycleSerializer})
     def create(self, request: Request) -> Response:
         """Open a cycle. If the partner has one for that period, it is the answer."""
-        cycle = cycles.open_cycle(by=self.actor, **self.body(NewCycleSerializer))
+        cycle = lifecycle.open_cycle(by=self.actor, **self.body(NewCycleSerializer))
         return self.showing(cycle, status.HTTP_201_CREATED)
 
     @extend_schema(request=AsAtSerializer)
@@ -107,7 +109,7 @@ class Cycles(Resource[Cycle]):
     def as_at(self, request: Request, pk: str) -> Response:
         """Move the AS AT date."""
         cycle = self.get_object()
-        cycles.change_as_at(cycle, by=self.actor, **self.body(AsAtSerializer))
+        lifecycle.change_as_at(cycle, by=self.actor, **self.body(AsAtSerializer))
         return self.showing(cycle)
 
     @extend_schema(request=OptionalReasonSerializer, responses={202: RunSerializer})
@@ -115,7 +117,7 @@ class Cycles(Resource[Cycle]):
     def run(self, request: Request, pk: str) -> Response:
         """Queue a run."""
         cycle = self.get_object()
-        run = runs.request_run(cycle, by=self.actor, **self.body(OptionalReasonSerializer))
+        run = queueing.request_run(cycle, by=self.actor, **self.body(OptionalReasonSerializer))
         return Response(RunSerializer(run).data, status.HTTP_202_ACCEPTED)
 
     @extend_schema(responses=TEXT_RESPONSE)

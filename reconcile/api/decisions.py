@@ -7,13 +7,13 @@ from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from reconcile.api.filters import IdFilter
-from reconcile.api.serializers import IdField, PrintableJSONField, ReasonSerializer
-from reconcile.api.views import Resource
+from cxr_site.api.filters import IdFilter
+from cxr_site.api.resource import Resource
+from cxr_site.api.serializers import IdField, PrintableJSONField, ReasonSerializer
+from cxr_site.errors import ConflictError
 from reconcile.engine.effects import Effect, effect_from_json
 from reconcile.models import Cycle, Decision, Run
-from reconcile.services import decisions
-from reconcile.services.errors import ConflictError
+from reconcile.services.review import decisions
 
 
 class DecisionSerializer(serializers.ModelSerializer[Decision]):

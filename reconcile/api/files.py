@@ -13,27 +13,26 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agreements.models import Partner
-from cxr_site.tenancy.roles import Role
-from reconcile.api.filters import IdFilter
-from reconcile.api.inputs import InputSerializer
-from reconcile.api.mappings import listing_mapping
-from reconcile.api.previews import PreviewSerializer
-from reconcile.api.schema import BYTES_RESPONSE
-from reconcile.api.serializers import (
-    BlockField,
+from cxr_site.api.filters import IdFilter
+from cxr_site.api.resource import Resource
+from cxr_site.api.schema import BYTES_RESPONSE
+from cxr_site.api.serializers import (
     Body,
-    DayField,
     IdField,
     NamesField,
     PrintableJSONField,
     ReasonSerializer,
     UploadField,
 )
-from reconcile.api.views import Resource
-from reconcile.downloads import download
+from cxr_site.exports.downloads import download
+from cxr_site.tenancy.roles import Role
+from reconcile.api.inputs import InputSerializer
+from reconcile.api.mappings import listing_mapping
+from reconcile.api.previews import PreviewSerializer
+from reconcile.api.serializers import BlockField, DayField
 from reconcile.formats.listings.blank_workbook import blank_workbook
 from reconcile.models import Cycle, CycleInput, SourceFile
-from reconcile.services import files, originals
+from reconcile.services.intake import files, originals
 
 
 class FileSerializer(serializers.ModelSerializer[SourceFile]):

@@ -3,23 +3,12 @@
 from typing import Any
 
 import django_filters
-from django import forms
 from django.db.models import Exists, OuterRef, QuerySet
 from django_filters.rest_framework import FilterSet
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema_field
 
-from reconcile.api.serializers import LARGEST_ID
+from cxr_site.api.filters import IdFilter
 from reconcile.engine.references import same_case, search_key
 from reconcile.models import Cycle
-
-
-@extend_schema_field(OpenApiTypes.INT)
-class IdFilter(django_filters.Filter):  # type: ignore[misc]
-    field_class = forms.IntegerField
-
-    def __init__(self, field_name: str | None = None, **options: Any) -> None:
-        super().__init__(field_name, min_value=1, max_value=LARGEST_ID, **options)
 
 
 class CaseFilter(django_filters.CharFilter):  # type: ignore[misc]

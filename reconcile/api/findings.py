@@ -9,13 +9,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from cxr_site.accounts.models import User
+from cxr_site.api.filters import IdFilter
+from cxr_site.api.resource import Resource
+from cxr_site.api.serializers import Body, OptionalReasonSerializer
+from cxr_site.files.limits import MAX_NOTE_CHARACTERS
 from cxr_site.tenancy.members import member_users
-from reconcile.api.filters import CaseFilter, IdFilter
-from reconcile.api.serializers import Body, OptionalReasonSerializer
-from reconcile.api.views import Resource
-from reconcile.formats.limits import MAX_NOTE_CHARACTERS
+from reconcile.api.filters import CaseFilter
 from reconcile.models import Comment, Finding, RunFinding
-from reconcile.services import findings
+from reconcile.services.findings import changes as findings
 
 
 class FindingSerializer(serializers.ModelSerializer[Finding]):

@@ -6,11 +6,11 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from reconcile.api.filters import IdFilter
-from reconcile.api.serializers import ReasonSerializer
-from reconcile.api.views import Resource
+from cxr_site.api.filters import IdFilter
+from cxr_site.api.resource import Resource
+from cxr_site.api.serializers import ReasonSerializer
 from reconcile.models import CycleInput
-from reconcile.services import inputs
+from reconcile.services.cycles import inputs
 
 
 class InputSerializer(serializers.ModelSerializer[CycleInput]):

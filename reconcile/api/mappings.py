@@ -8,12 +8,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agreements.models import Partner
-from reconcile.api.filters import IdFilter
-from reconcile.api.serializers import BlockField, Body, IdField, PrintableJSONField
-from reconcile.api.views import Resource
+from cxr_site.api.filters import IdFilter
+from cxr_site.api.resource import Resource
+from cxr_site.api.serializers import Body, IdField, PrintableJSONField
+from reconcile.api.serializers import BlockField
 from reconcile.formats.listings.mapping import ListingMapping
 from reconcile.models import SavedMapping
-from reconcile.services import mappings
+from reconcile.services.intake import mappings
 
 
 def listing_mapping(data: Any) -> ListingMapping:

@@ -9,16 +9,16 @@ from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agreements.api.agreements import AgreementSerializer
+from cxr_site.api.filters import IdFilter
+from cxr_site.api.resource import Resource
+from cxr_site.api.schema import BYTES_RESPONSE
+from cxr_site.api.serializers import Body, OptionalReasonSerializer, UploadField
+from cxr_site.exports.downloads import download
+from cxr_site.files.archives import is_archive
 from cxr_site.tenancy.roles import Role
-from reconcile.api.agreements import AgreementSerializer
-from reconcile.api.filters import IdFilter
-from reconcile.api.schema import BYTES_RESPONSE
-from reconcile.api.serializers import Body, OptionalReasonSerializer, UploadField
-from reconcile.api.views import Resource
-from reconcile.downloads import download
-from reconcile.formats.archives import is_archive
 from reconcile.models import Pack
-from reconcile.services import packs
+from reconcile.services.intake import packs
 
 
 class PackSerializer(serializers.ModelSerializer[Pack]):

@@ -4,7 +4,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from reconcile.api.serializers import NamesField
+from cxr_site.api.serializers import NamesField
 from reconcile.engine.serialisation import to_json
 from reconcile.formats.listings.listing import Listing
 

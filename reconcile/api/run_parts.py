@@ -6,9 +6,9 @@ import django_filters
 from django.db.models import Exists, OuterRef
 from rest_framework import serializers
 
+from cxr_site.api.resource import Resource
+from cxr_site.api.serializers import NamesField
 from reconcile.api.filters import CaseFilter, RunPartFilter
-from reconcile.api.serializers import NamesField
-from reconcile.api.views import Resource
 from reconcile.engine.records import Seriousness
 from reconcile.models import Decision, OnTimeRate, ReviewEntry, RunNote, RunRow
 

@@ -9,15 +9,15 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from reconcile.api.filters import IdFilter
-from reconcile.api.schema import TEXT_RESPONSE
-from reconcile.api.serializers import NamesField
-from reconcile.api.views import Resource
-from reconcile.downloads import download
+from cxr_site.api.filters import IdFilter
+from cxr_site.api.resource import Resource
+from cxr_site.api.schema import TEXT_RESPONSE
+from cxr_site.api.serializers import NamesField
+from cxr_site.errors import ConflictError
+from cxr_site.exports.downloads import download
 from reconcile.engine.serialisation import run_input_to_json
 from reconcile.formats.pack_writer import write_pack
 from reconcile.models import Run
-from reconcile.services.errors import ConflictError
 
 
 class RunSerializer(serializers.ModelSerializer[Run]):

@@ -6,18 +6,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from reconcile.engine.records import Block, Pack
+from agreements.contract.procedures import Block
+from cxr_site.files.archives import files_at
+from cxr_site.files.decoding import decode, read_file
+from cxr_site.files.problems import BadInputError, Problem
+from reconcile.engine.records import Pack
 from reconcile.engine.references import CaseIndex, same_case
 from reconcile.engine.wording import counted, some_of
-from reconcile.formats.archives import files_at
-from reconcile.formats.decoding import decode, read_file
 from reconcile.formats.listings.assembly import assemble
 from reconcile.formats.listings.cross_references import read_cross_references
 from reconcile.formats.listings.files import read_files
 from reconcile.formats.listings.listing import Listing, raise_errors
 from reconcile.formats.listings.mapping import ListingMapping
 from reconcile.formats.listings.partners import for_partner, partner_key
-from reconcile.formats.problems import BadInputError, Problem
 
 
 class GivenListings:

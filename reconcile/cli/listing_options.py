@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reconcile.engine.records import Block, Pack
+from agreements.contract.procedures import Block
+from reconcile.engine.records import Pack
 
 if TYPE_CHECKING:
     from reconcile.cli.given_listings import GivenListings

@@ -8,15 +8,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from agreements.contract.procedures import Block
+from cxr_site.files.archives import files_at
+from cxr_site.files.problems import BadInputError, Problem
 from reconcile.cli.given_listings import read_mappings
 from reconcile.cli.listing_options import add_reading_arguments
-from reconcile.engine.records import Acknowledgement, Block, CaseRow, Note
-from reconcile.formats.archives import files_at
+from reconcile.engine.records import Acknowledgement, CaseRow, Note
 from reconcile.formats.listings.assembly import settle
 from reconcile.formats.listings.fields import label
 from reconcile.formats.listings.files import read_files
 from reconcile.formats.listings.listing import Entry, Listing
-from reconcile.formats.problems import BadInputError, Problem
 
 _ROWS_SHOWN = 50
 _WIDEST_CELL = 60

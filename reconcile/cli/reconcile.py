@@ -8,17 +8,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
+from cxr_site.errors import ReaderError
+from cxr_site.files.decoding import read_file
+from cxr_site.files.problems import BadInputError, Problem
 from reconcile.cli import listing_options
 from reconcile.engine.answer_json import answer_to_json
 from reconcile.engine.records import Pack
 from reconcile.engine.results import BLOCK, Answer
 from reconcile.engine.run import answer
-from reconcile.formats.decoding import read_file
 from reconcile.formats.pack_reader import read_pack
-from reconcile.formats.problems import BadInputError, Problem
 from reconcile.pipeline import prepare
 from reconcile.readers import DEFAULT_READER, READERS, reader_named
-from reconcile.readers.protocol import NoteReader, ReaderError
+from reconcile.readers.protocol import NoteReader
 
 BLOCKED = 1
 BAD_INPUT = 2

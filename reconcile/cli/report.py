@@ -12,10 +12,10 @@ from rich.progress import track
 from rich.table import Table
 from rich.text import Text
 
+from agreements.contract.procedures import EXTENDED, OPTIONAL_BLOCKS
 from reconcile.engine.effects import Certainty
-from reconcile.engine.records import OPTIONAL_BLOCKS, CaseRow, Pack
+from reconcile.engine.records import CaseRow, Pack
 from reconcile.engine.results import PASS, RECONCILED, Answer, Choice, NoteOutcome
-from reconcile.engine.rulebook import EXTENDED
 from reconcile.engine.wording import counted, some_of
 
 _MOST_SHOWN = 100

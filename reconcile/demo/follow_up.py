@@ -5,7 +5,7 @@ from datetime import date
 from reconcile.demo.history import Staff
 from reconcile.engine.results import Kind
 from reconcile.models import Finding
-from reconcile.services.findings import add_comment, change_findings
+from reconcile.services.findings.changes import add_comment, change_findings
 
 NEW_FOR_DAYS = 35
 IN_HAND_FOR_DAYS = 65

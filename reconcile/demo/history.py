@@ -6,19 +6,22 @@ from typing import Any
 
 from django.conf import settings
 
+from agreements.contract.procedures import Block
+from agreements.contract.terms import Amendment, Terms, Window
 from agreements.models import Partner
 from agreements.services.partners import create_partner
 from agreements.services.versions import record_terms
+from cxr_site.jobs import queue
 from cxr_site.tenancy.actors import Actor
 from reconcile.demo import uploads
 from reconcile.demo.invention import Exchange
 from reconcile.demo.stories import Ending, Story
-from reconcile.engine.records import Block
-from reconcile.engine.terms import Amendment, Terms, Window
 from reconcile.models import Cycle, Job, ReviewEntry
-from reconcile.services import decisions, files, jobs, new_terms, packs, runs
-from reconcile.services.cycles import open_cycle
-from reconcile.services.periods import ONE_DAY, Period, as_at_for, period_of, unopened
+from reconcile.services.cycles.lifecycle import open_cycle
+from reconcile.services.cycles.periods import ONE_DAY, Period, as_at_for, period_of, unopened
+from reconcile.services.intake import files, packs
+from reconcile.services.review import decisions
+from reconcile.services.runs import new_terms, queueing
 
 USUAL_TERMS: dict[str, Any] = {
     "serious": Window(5),
@@ -62,7 +65,7 @@ def play(story: Story, staff: Staff, today: date) -> None:
         cycle = open_cycle(partner, *periods[number], by=staff.analyst)
         if number < story.cycles_from_files:
             _upload(cycle, exchange, (*story.blocks, Block.NOTES), staff.analyst)
-            runs.request_run(cycle, by=staff.analyst)
+            queueing.request_run(cycle, by=staff.analyst)
         else:
             pack = uploads.pack(exchange, cycle, terms)
             packs.upload_pack(pack, _file_name(cycle, "txt"), by=staff.analyst)
@@ -143,7 +146,7 @@ def _accept(cycle: Cycle, entry: ReviewEntry, by: Actor) -> None:
 
 def _work() -> None:
     """Only this tenant's runs: other jobs, such as grading, belong to the workers."""
-    kinds = runs.JOB_KIND, new_terms.JOB_KIND
+    kinds = queueing.JOB_KIND, new_terms.JOB_KIND
     queued = Job.objects.filter(kind__in=kinds, status=Job.Status.QUEUED).order_by("rank", "pk")
-    while (job := queued.first()) and jobs.work(job.pk):
+    while (job := queued.first()) and queue.work(job.pk):
         pass

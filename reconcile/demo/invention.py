@@ -7,13 +7,13 @@ from datetime import date, timedelta
 from random import Random
 from typing import Any
 
+from agreements.contract.procedures import Block
 from reconcile.demo.stories import UNLICENSED_PRODUCT, Incident, Story
 from reconcile.engine.effects import Effect, Void
 from reconcile.engine.records import (
     ID_PREFIXES,
     INITIAL,
     Acknowledgement,
-    Block,
     CaseRow,
     LogRow,
     Note,

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
+from agreements.contract.procedures import BASE, EXTENDED, Block
+from agreements.contract.terms import Action, Window, WindowName
 from agreements.models import Partner
-from reconcile.engine.records import Block
-from reconcile.engine.rulebook import BASE, EXTENDED
-from reconcile.engine.terms import Action, Window, WindowName
 
 OWN_RECORDS = (Block.OUTBOUND, Block.ACKS, Block.INBOUND, Block.LOG)
 

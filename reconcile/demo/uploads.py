@@ -7,9 +7,10 @@ from typing import Any
 
 from xlsxwriter import Workbook
 
+from agreements.contract.procedures import Block
+from agreements.contract.terms import Terms
 from reconcile.demo.invention import Exchange
-from reconcile.engine.records import Block, Pack
-from reconcile.engine.terms import Terms
+from reconcile.engine.records import Pack
 from reconcile.formats.pack_columns import BLOCK_TITLES, COLUMNS
 from reconcile.formats.pack_writer import write_pack
 from reconcile.models import Cycle

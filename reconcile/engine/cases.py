@@ -6,8 +6,8 @@ from datetime import date
 from itertools import chain
 from typing import Any, TypeVar
 
+from cxr_site.text import id_order
 from reconcile.engine.records import Acknowledgement, CaseRow, LogRow, Row
-from reconcile.engine.references import id_order
 
 R = TypeVar("R", bound=Row)
 ByCase = dict[str, list[R]]

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 
+from agreements.contract.terms import OnFile, Terms, WindowName
 from reconcile.engine.records import Pack
-from reconcile.engine.run_input import OnFile
-from reconcile.engine.terms import Terms, WindowName
 
 
 def differences(pack: Pack, on_file: OnFile) -> list[str]:

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from functools import cache, cached_property
 
+from cxr_site.text import squash
 from reconcile.engine.cases import ByCase, Cases, R, by_case
 from reconcile.engine.numbering import ListedCases, Numbering
 from reconcile.engine.products import Products
 from reconcile.engine.records import OWN_REPORTS, Acknowledgement, CaseRow, LogRow, Row
-from reconcile.engine.references import CaseIndex, squash
+from reconcile.engine.references import CaseIndex
 from reconcile.engine.rulebook import rulebook_named
 from reconcile.engine.run_input import RunInput
 from reconcile.engine.terms_in_force import TermsInForce

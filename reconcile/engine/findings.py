@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from datetime import date
 
+from agreements.contract.terms import Window
 from reconcile.engine.products import Products
 from reconcile.engine.records import CaseRow, Row, Seriousness
 from reconcile.engine.results import Finding, Kind
-from reconcile.engine.terms import Window
 from reconcile.engine.terms_in_force import Deadline, TermsInForce
 from reconcile.engine.wording import day, days
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
+from cxr_site.text import DASHES, squash
 from reconcile.engine.records import AMENDMENT, INITIAL, NULLIFICATION, Pack
-from reconcile.engine.references import DASHES, DIGITS, CaseIndex, squash
+from reconcile.engine.references import DIGITS, CaseIndex
 
 
 class IdKind(StrEnum):

@@ -7,8 +7,9 @@ from datetime import date
 from enum import StrEnum
 from unicodedata import normalize
 
-from reconcile.engine.references import DASHES
-from reconcile.engine.terms import Terms
+from agreements.contract.procedures import Block
+from agreements.contract.terms import Terms
+from cxr_site.text import DASHES
 
 INITIAL = "INITIAL"
 NULLIFICATION = "NULLIFICATION"
@@ -24,31 +25,6 @@ class Seriousness(StrEnum):
     NON_SERIOUS = "NON-SERIOUS"
 
 
-class Block(StrEnum):
-    """Blocks 2 to 9 of a pack, by their names on the command line."""
-
-    OUTBOUND = "outbound"
-    ACKS = "acks"
-    INBOUND = "inbound"
-    LOG = "log"
-    NOTES = "notes"
-    PARTNER_SENT = "partner-sent"
-    PARTNER_RECEIVED = "partner-received"
-    ELIGIBLE = "eligible"
-
-    @property
-    def attribute(self) -> str:
-        """The field of `Pack` that holds this block."""
-        return _ATTRIBUTES.get(self, self.name.lower())
-
-
-_ATTRIBUTES = {
-    Block.OUTBOUND: "transmissions",
-    Block.ACKS: "acknowledgements",
-    Block.INBOUND: "receipts",
-    Block.LOG: "log_rows",
-}
-OPTIONAL_BLOCKS = (Block.PARTNER_SENT, Block.PARTNER_RECEIVED, Block.ELIGIBLE)
 ID_PREFIXES = {
     Block.OUTBOUND: "TX",
     Block.ACKS: "ACK",

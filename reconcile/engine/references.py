@@ -1,20 +1,12 @@
 """Which case a reference names (R-1), or nearly names (R-2)."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
+from cxr_site.text import squash
+
 DIGITS = "0123456789"
-DASHES = "-\u2010\u2011\u2012\u2013\u2014\u2015\u2212\ufe58\ufe63\uff0d"
-_IGNORED = re.compile(f"[{DASHES}\\s\u00ad\u200b\u2060\ufeff]+")
-_NUMBERS = re.compile(r"([0-9]+)")
-
-
-def squash(reference: str) -> str:
-    """A reference without what R-1 ignores: letter case, spaces and hyphens."""
-    squashed = reference.replace("-", "").replace(" ", "")
-    return (squashed if squashed.isalnum() else _IGNORED.sub("", squashed)).upper()
 
 
 def split_case(case: str) -> tuple[str, str]:
@@ -36,15 +28,6 @@ def search_key(reference: str) -> str:
 
 def same_case(one: str, other: str) -> bool:
     return bool(CaseIndex([one]).named_by(other) or CaseIndex([other]).named_by(one))
-
-
-def id_order(row_id: str) -> list[str | tuple[int, str]]:
-    """A sort key under which TX-9 comes before TX-10."""
-    parts = _NUMBERS.split(row_id)
-    return [
-        (len(part.lstrip("0")), part.lstrip("0")) if place % 2 else part
-        for place, part in enumerate(parts)
-    ]
 
 
 class CaseIndex:

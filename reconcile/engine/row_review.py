@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
+from cxr_site.text import digest
 from reconcile.engine.differences import differences
 from reconcile.engine.effects import Decision, Repoint
 from reconcile.engine.exchange import Exchange
@@ -11,7 +12,7 @@ from reconcile.engine.queues import Queues
 from reconcile.engine.record import Record
 from reconcile.engine.records import Acknowledgement, CaseRow, Row
 from reconcile.engine.results import ReviewEntry
-from reconcile.engine.serialisation import digest, to_json
+from reconcile.engine.serialisation import to_json
 from reconcile.engine.station import Doubt
 from reconcile.engine.trials import Trials
 from reconcile.engine.verdict import Verdicts

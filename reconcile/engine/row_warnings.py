@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from agreements.contract.terms import Action
 from reconcile.engine.cases import rows_in
 from reconcile.engine.pairing import Pairing
 from reconcile.engine.record import Record
 from reconcile.engine.records import Acknowledgement
 from reconcile.engine.station import Outcome
-from reconcile.engine.terms import Action
 from reconcile.engine.wording import some_of
 
 

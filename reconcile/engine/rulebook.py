@@ -7,9 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-BASE = "PXR-2026"
-EXTENDED = "PXR-2026E"
-PROCEDURES = (BASE, EXTENDED)
+from agreements.contract.procedures import procedure_named
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,9 +43,9 @@ class Rulebook:
 
 @cache
 def rulebook_named(name: str) -> Rulebook:
-    if name not in PROCEDURES:
-        raise ValueError(f"{name!r} is not a procedure: use {' or '.join(PROCEDURES)}")
-    data = json.loads((Path(__file__).parent / "rulebooks" / f"{name}.json").read_bytes())
+    data = json.loads(
+        (Path(__file__).parent / "rulebooks" / f"{procedure_named(name)}.json").read_bytes()
+    )
     inherited = rulebook_named(data["extends"]).rules if "extends" in data else ()
     own = tuple(Rule(**rule) for rule in data["rules"])
     return Rulebook(name, tuple(data["verdict_order"]), inherited + own)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from operator import attrgetter
 
+from agreements.contract.procedures import OPTIONAL_BLOCKS
 from reconcile.engine.cases import rows_in
 from reconcile.engine.effects import AmendmentOut, Effect, Void
 from reconcile.engine.exchange import Exchange
@@ -13,14 +14,7 @@ from reconcile.engine.notes import ReadNote, read_notes
 from reconcile.engine.pairing import MERGED, Pairing, pair
 from reconcile.engine.queues import qualifies
 from reconcile.engine.record import Record, record_of
-from reconcile.engine.records import (
-    OPTIONAL_BLOCKS,
-    Acknowledgement,
-    CaseRow,
-    LogRow,
-    Row,
-    Seriousness,
-)
+from reconcile.engine.records import Acknowledgement, CaseRow, LogRow, Row, Seriousness
 from reconcile.engine.results import Answer, OnTime, Pair, Readings
 from reconcile.engine.row_review import cycle_entries, is_about_a_held_row, row_entries
 from reconcile.engine.row_warnings import row_warnings

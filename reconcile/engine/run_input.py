@@ -3,17 +3,9 @@
 from dataclasses import dataclass, replace
 from datetime import date
 
+from agreements.contract.terms import OnFile
 from reconcile.engine.effects import Decision, Effect, NoteReading
 from reconcile.engine.records import Pack
-from reconcile.engine.terms import Terms
-
-
-@dataclass(frozen=True, slots=True)
-class OnFile:
-    """What is on file for the partner. Where the pack prints something else, a person decides."""
-
-    procedure: str
-    terms: Terms | None  # None: only the procedure is compared
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -3,8 +3,6 @@
 Field names are part of the format. A new field needs a default, so that old inputs still open.
 """
 
-import hashlib
-import json
 from collections.abc import Callable
 from dataclasses import fields
 from datetime import date
@@ -46,12 +44,6 @@ def from_json(kind: type[T], data: dict[str, Any]) -> T:
     except (AttributeError, KeyError, TypeError) as error:
         raise ValueError(f"not a stored {kind.__name__}: {error}") from error
     return record
-
-
-def digest(data: Any) -> str:
-    """SHA-256 of JSON data, whatever the order of its keys."""
-    text = json.dumps(data, sort_keys=True, separators=(",", ":"))
-    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _converter(hint: Any, *, decode: bool) -> Converter:

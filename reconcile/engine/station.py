@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from agreements.contract.procedures import Block
 from reconcile.engine import findings
 from reconcile.engine.cases import ByCase, by_case, rows_in
 from reconcile.engine.listing_pairs import (
@@ -14,7 +15,7 @@ from reconcile.engine.listing_pairs import (
 )
 from reconcile.engine.pairing import MERGED, Pairing
 from reconcile.engine.record import Record
-from reconcile.engine.records import Block, CaseRow, Row, Seriousness
+from reconcile.engine.records import CaseRow, Row, Seriousness
 from reconcile.engine.results import Finding, Kind, Pair
 from reconcile.engine.terms_in_force import Deadline, TermsInForce
 

@@ -7,10 +7,10 @@ from datetime import date, timedelta
 from functools import cache
 from typing import NamedTuple
 
+from agreements.contract.terms import Action, Amendment, Terms, Window, WindowName
+from cxr_site.text import id_order
 from reconcile.engine.products import Products
 from reconcile.engine.records import CaseRow, Seriousness
-from reconcile.engine.references import id_order
-from reconcile.engine.terms import Action, Amendment, Terms, Window, WindowName
 from reconcile.engine.wording import day, days
 
 _SATURDAY = 5

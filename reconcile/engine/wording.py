@@ -4,10 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from functools import lru_cache
 
-MONTHS = (
-    *("January", "February", "March", "April", "May", "June"),
-    *("July", "August", "September", "October", "November", "December"),
-)
+from cxr_site.text import MONTHS
 
 
 @lru_cache(maxsize=4096)

@@ -10,13 +10,13 @@ from typing import IO
 
 from django.db.models import Exists, OuterRef
 
-from reconcile.engine.records import Block
+from agreements.contract.procedures import Block
+from cxr_site.desk.wording import day, listed
+from cxr_site.exports.spreadsheet import Column, writing
 from reconcile.engine.results import UNSCOPED, Kind
 from reconcile.exports.run_records import each_of, findings_of, products_of
-from reconcile.exports.spreadsheet import Column, writing
 from reconcile.exports.statement import Statement
 from reconcile.models import Run, RunRow
-from reconcile.views.wording import day, listed
 
 TITLE = "Case exchange discrepancies"
 

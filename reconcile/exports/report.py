@@ -6,14 +6,14 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
 
-from reconcile.engine.records import Block
+from agreements.contract.procedures import Block
+from cxr_site.desk.badges import in_words
+from cxr_site.desk.wording import day
+from cxr_site.exports import typesetting as page
 from reconcile.exports import run_records
-from reconcile.exports import typesetting as page
 from reconcile.exports.run_records import BLOCK_NAMES, each_of
 from reconcile.exports.statement import DISCLAIMER, Statement
 from reconcile.models import Run, RunRow
-from reconcile.views.badges import in_words
-from reconcile.views.wording import day
 
 TITLE = "Reconciliation report"
 MOST_ROWS_IN_A_TABLE = 300

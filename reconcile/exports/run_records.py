@@ -6,10 +6,10 @@ from typing import TypeVar
 
 from django.db.models import Model, QuerySet
 
+from agreements.contract.procedures import Block
+from cxr_site.storage.lookups import AnyOf
 from reconcile.engine.effects import effect_from_json
-from reconcile.engine.records import Block
 from reconcile.models import Blob, Decision, Run, RunFinding, RunNote, RunRow, SourceFile
-from reconcile.models.lookups import AnyOf
 
 BATCH = 2000
 BLOCK_NAMES = {

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Self
 
-from reconcile.engine.records import OPTIONAL_BLOCKS, Block
+from agreements.contract.procedures import OPTIONAL_BLOCKS, Block
+from cxr_site.desk.badges import Tone, in_words
+from cxr_site.desk.wording import count, day, period
 from reconcile.engine.results import PASS, RECONCILED, UNSCOPED
 from reconcile.engine.rulebook import rulebook_named
 from reconcile.models import Cycle, Run
-from reconcile.services.new_terms import ran_on_other_terms
-from reconcile.views.badges import Tone, in_words
-from reconcile.views.wording import count, day, period
+from reconcile.services.runs.new_terms import ran_on_other_terms
 
 Fact = tuple[str, str | int | date]
 

@@ -1,5 +1,6 @@
 from django.urls import path
 
+from cxr_site.desk.slots import add_part
 from reconcile.exports import views
 from reconcile.views import slots
 
@@ -9,4 +10,4 @@ urlpatterns = [
     path("runs/<int:run_id>/discrepancies.xlsx", views.discrepancies, name="run_discrepancies"),
 ]
 
-slots.add_part(slots.Slot.CYCLE_DOWNLOADS, "exports/downloads.html", order=10)
+add_part(slots.Slot.CYCLE_DOWNLOADS, "reconcile/parts/downloads.html", order=10)

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
-from reconcile.engine.records import OPTIONAL_BLOCKS, Block
+from agreements.contract.procedures import OPTIONAL_BLOCKS, Block
+from cxr_site.desk.badges import in_words
+from cxr_site.exports.spreadsheet import Column, Sheet, writing
 from reconcile.exports import run_records
 from reconcile.exports.run_records import BLOCK_NAMES, Stated, each_of, products_of
-from reconcile.exports.spreadsheet import Column, Sheet, writing
 from reconcile.exports.statement import DISCLAIMER, Statement
 from reconcile.models import ReviewEntry, Run, RunRow
-from reconcile.views.badges import in_words
 
 TITLE = "Reconciliation workbook"
 _STATE_TONES = {"missing": "bad", "rejected": "bad", "unpaired": "warn", "pending": "busy"}

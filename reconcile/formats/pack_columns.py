@@ -6,9 +6,16 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from reconcile.engine.records import ID_PREFIXES, Acknowledgement, Block, CaseRow, LogRow, Row
+from agreements.contract.pack_lines import (
+    are_plain_names,
+    holds_two_codes,
+    parse_country,
+    parse_name,
+)
+from agreements.contract.procedures import Block
+from cxr_site.files.dates import parse_date
+from reconcile.engine.records import ID_PREFIXES, Acknowledgement, CaseRow, LogRow, Row
 from reconcile.formats import values
-from reconcile.formats.pack_lines import are_plain_names, holds_two_codes, parse_country, parse_name
 
 BLOCK_TITLES = {
     Block.OUTBOUND: "OUTBOUND",
@@ -57,7 +64,7 @@ def _parse_carried(text: str) -> bool:
 def _parse_whole_date(text: str) -> date:
     if re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]", text):
         raise ValueError(f"{text!r} is not a whole date: the file may have been cut off")
-    return values.parse_date(text)
+    return parse_date(text)
 
 
 def _upper(text: str) -> str:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from agreements.contract.pack_lines import EMPTY_CELL, NONE, Line, Problems, cells_of, says_none
+from cxr_site.files.dates import parse_date
+from cxr_site.files.limits import MAX_NOTE_CHARACTERS
+from cxr_site.files.problems import quoted
 from reconcile.engine.records import Note
-from reconcile.formats.limits import MAX_NOTE_CHARACTERS
-from reconcile.formats.pack_lines import EMPTY_CELL, NONE, Line, Problems, cells_of, says_none
-from reconcile.formats.problems import quoted
-from reconcile.formats.values import parse_date
 
 _AUTHOR = re.compile(r'"(.{1,200}?)":(?: |$)|([^:"]{1,80}):(?: |$)')
 # What stands before a colon is not an author if it could be about a row.

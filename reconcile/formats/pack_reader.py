@@ -1,27 +1,19 @@
 """Reads a pack's text. Every line is read or reported: none is skipped."""
 
-import re
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from reconcile.engine.records import OPTIONAL_BLOCKS, Block, Pack, Row
-from reconcile.engine.rulebook import BASE
-from reconcile.formats.limits import MAX_ROWS
+from agreements.contract.pack_header import BLOCK_TITLE, TITLE, is_title, parse_header
+from agreements.contract.pack_lines import NEEDS_EXTENDED, Line, Problems, lines_of, too_many_rows
+from agreements.contract.pack_terms import parse_terms
+from agreements.contract.procedures import BASE, OPTIONAL_BLOCKS, Block
+from cxr_site.files.limits import MAX_ROWS
+from cxr_site.files.problems import BadInputError, Problem
+from reconcile.engine.records import Pack, Row
 from reconcile.formats.pack_columns import BLOCK_NUMBERS, BLOCK_TITLES, NOT_GIVEN
-from reconcile.formats.pack_header import TITLE, is_title, parse_header
-from reconcile.formats.pack_lines import (
-    NEEDS_EXTENDED,
-    Line,
-    Problems,
-    lines_of,
-    too_many_rows,
-)
 from reconcile.formats.pack_notes import parse_notes
 from reconcile.formats.pack_tables import parse_table
-from reconcile.formats.pack_terms import parse_terms
-from reconcile.formats.problems import BadInputError, Problem
 
-_BLOCK_TITLE = re.compile(r"==\s*([0-9]{1,4})\.")
 _AGREEMENT = 1
 
 
@@ -67,7 +59,7 @@ def _sections(lines: Sequence[Line], problems: Problems) -> tuple[list[Line], di
     sections: dict[int, _Section] = {}
     current = header
     for line in lines:
-        if line.text[0] != "=" or not (title := _BLOCK_TITLE.match(line.text)):
+        if line.text[0] != "=" or not (title := BLOCK_TITLE.match(line.text)):
             current.append(line)
             continue
         number, current = int(title[1]), []

@@ -6,9 +6,7 @@ from dataclasses import fields
 from itertools import repeat
 from typing import Any
 
-from reconcile.engine.records import Block, Row, Seriousness
-from reconcile.formats.pack_columns import COLUMNS, REQUIRED, Column, row_type
-from reconcile.formats.pack_lines import (
+from agreements.contract.pack_lines import (
     EMPTY_CELL,
     NEEDS_EXTENDED,
     NONE,
@@ -18,7 +16,10 @@ from reconcile.formats.pack_lines import (
     says_none,
     with_single_tabs,
 )
-from reconcile.formats.problems import quoted
+from agreements.contract.procedures import Block
+from cxr_site.files.problems import quoted
+from reconcile.engine.records import Row, Seriousness
+from reconcile.formats.pack_columns import COLUMNS, REQUIRED, Column, row_type
 
 _RULE = re.compile(r"[-= \t]*[-=]{3}[-= \t]*")
 _LONGEST_RULE = 500

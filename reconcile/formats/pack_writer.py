@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from reconcile.engine.records import OPTIONAL_BLOCKS, Block, Pack, Row
+from agreements.contract.pack_header import TITLE
+from agreements.contract.pack_lines import EMPTY_CELL, NONE
+from agreements.contract.pack_terms import labelled_line, write_terms
+from agreements.contract.procedures import OPTIONAL_BLOCKS, Block
+from reconcile.engine.records import Pack, Row
 from reconcile.formats.pack_columns import BLOCK_NUMBERS, BLOCK_TITLES, COLUMNS, NOT_GIVEN, Column
-from reconcile.formats.pack_header import write_header
-from reconcile.formats.pack_lines import EMPTY_CELL, NONE
 from reconcile.formats.pack_notes import write_note
-from reconcile.formats.pack_terms import write_terms
 
 
 def write_pack(pack: Pack) -> str:
@@ -41,3 +42,15 @@ def _table(block: Block, rows: Sequence[Row]) -> Iterator[str]:
 def _cell(row: Row, column: Column) -> str:
     value = getattr(row, column.field)
     return EMPTY_CELL if value == column.empty else " ".join(column.write(value).split())
+
+
+def write_header(pack: Pack) -> str:
+    values = {
+        "cycle": f"{pack.cycle_start} to {pack.cycle_end}",
+        "AS AT": str(pack.as_at),
+        "compiled": str(pack.compiled or ""),
+        "partner": ", ".join(filter(None, [pack.partner, pack.partner_description])),
+        "procedure": pack.procedure,
+    }
+    lines = [labelled_line(label, value) for label, value in values.items() if value]
+    return "\n".join([labelled_line(TITLE, pack.id), *lines])

@@ -3,12 +3,7 @@ from typing import Any
 from django import forms
 
 from agreements.form_fields import DayInput
-
-
-class ReasonForm(forms.Form):
-    reason = forms.CharField(
-        widget=forms.Textarea({"rows": 2}), help_text="It goes into the audit trail."
-    )
+from cxr_site.desk.forms import ReasonForm
 
 
 class AsAtForm(ReasonForm):

@@ -8,7 +8,7 @@ from cxr_site.accounts.models import User
 from cxr_site.tenancy.models import Membership
 from cxr_site.tenancy.roles import Role
 from reconcile.models import Finding
-from reconcile.services.findings import MAX_REFERENCE_CHARACTERS, WORK_FIELDS
+from reconcile.services.findings.changes import MAX_REFERENCE_CHARACTERS, WORK_FIELDS
 
 NOBODY = "nobody"
 UNCHANGED = ("", "Unchanged")

@@ -8,15 +8,15 @@ from dataclasses import dataclass, field
 from django import forms
 from django.http import QueryDict
 
+from agreements.contract.procedures import BLOCK_NAMES, Block
 from agreements.models import Partner
-from reconcile.engine.records import Block, Seriousness
+from reconcile.engine.records import Seriousness
 from reconcile.formats.listings.fields import REQUIRED_FIELDS, Field, fields_of, label
 from reconcile.formats.listings.listing import Listing
 from reconcile.formats.listings.mapping import SKIP, ListingMapping
 from reconcile.models import DraftFile
-from reconcile.services.files import Preview
-from reconcile.services.mappings import Mappings
-from reconcile.views.wording import BLOCK_NAMES
+from reconcile.services.intake.files import Preview
+from reconcile.services.intake.mappings import Mappings
 
 NO_COLUMN = "#0"
 MOST_VALUES = 30

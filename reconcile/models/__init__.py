@@ -1,18 +1,18 @@
 """What the service stores. Change it through `reconcile.services`, which also audits."""
 
-from reconcile.models.blobs import Blob
+from cxr_site.jobs.models import Job
+from cxr_site.storage.models import Blob, Original
 from reconcile.models.cycles import AddedNote, Cycle, Decision, Pack
 from reconcile.models.files import (
     CrossReference,
     CycleInput,
     DraftFile,
     FilePart,
-    Original,
     SavedMapping,
     SourceFile,
 )
 from reconcile.models.findings import Comment, Finding, RunFinding
-from reconcile.models.jobs import Digest, Job
+from reconcile.models.jobs import Digest
 from reconcile.models.rows import RunRow
 from reconcile.models.runs import OnTimeRate, ReviewEntry, Run, RunNote
 

@@ -6,11 +6,11 @@ from django.db import models
 from django.utils import timezone
 
 from agreements.models import Partner
+from cxr_site.storage.models import Blob
 from cxr_site.tenancy.models import AppendOnlyModel, TenantModel
 from cxr_site.tenancy.querysets import TenantQuerySet
 from reconcile.engine import records
 from reconcile.engine.effects import Effect, effect_from_json
-from reconcile.models.blobs import Blob
 
 
 class Cycle(TenantModel):

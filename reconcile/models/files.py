@@ -5,23 +5,12 @@ from typing import ClassVar, Self
 from django.db import models
 from django.utils import timezone
 
+from agreements.contract.procedures import BLOCK_CHOICES
 from agreements.models import Partner
+from cxr_site.storage.models import Blob, Original
 from cxr_site.tenancy.models import AppendOnlyModel, TenantModel
 from cxr_site.tenancy.querysets import TenantQuerySet
-from reconcile.engine.records import Block
-from reconcile.models.blobs import Blob
 from reconcile.models.cycles import Cycle
-
-BLOCK_CHOICES = [(block.value, block.value) for block in Block]
-
-
-class Original(TenantModel):
-    """A file's own bytes, compressed and then encrypted: they may hold patient data."""
-
-    encrypted = models.BinaryField()
-
-    def __str__(self) -> str:
-        return f"original {self.pk}"
 
 
 class DraftFile(TenantModel):

@@ -7,13 +7,13 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from agreements.contract.procedures import BLOCK_CHOICES
 from agreements.models import Partner
 from cxr_site.tenancy.models import AppendOnlyModel, TenantModel
 from cxr_site.tenancy.querysets import TenantQuerySet
 from cxr_site.tenancy.scope import current_tenant
 from reconcile.engine.results import Kind
 from reconcile.models.cycles import Cycle
-from reconcile.models.files import BLOCK_CHOICES
 from reconcile.models.runs import Run
 
 KIND_CHOICES = [(kind.value, kind.value) for kind in Kind]

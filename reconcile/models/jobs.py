@@ -1,41 +1,6 @@
 from django.db import models
-from django.utils import timezone
 
 from cxr_site.tenancy.models import TenantModel
-
-
-class Job(TenantModel):
-    """Work to do in the background. This row is the job; a broker only says when to look at it."""
-
-    class Status(models.TextChoices):
-        QUEUED = "queued"
-        RUNNING = "running"
-        DONE = "done"
-        FAILED = "failed"
-
-    kind = models.CharField(max_length=50)
-    payload = models.JSONField(default=dict)
-    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
-    # A job waits for every unfinished job of its lane that has a lower rank.
-    lane = models.CharField(max_length=100, blank=True)
-    rank = models.IntegerField(default=0)
-    attempts = models.PositiveIntegerField(default=0)
-    error = models.TextField(blank=True)
-    created_at = models.DateTimeField(default=timezone.now)
-    not_before = models.DateTimeField(default=timezone.now)
-    dispatched_at = models.DateTimeField(default=timezone.now)
-    lease_ends_at = models.DateTimeField(null=True, help_text="A live worker keeps renewing it.")
-    finished_at = models.DateTimeField(null=True)
-
-    class Meta:
-        ordering = ["id"]
-        indexes = [models.Index(fields=["status", "lane", "rank"])]
-
-    def __str__(self) -> str:
-        return f"{self.kind} {self.pk}"
-
-
-UNFINISHED = (Job.Status.QUEUED, Job.Status.RUNNING)
 
 
 class Digest(TenantModel):

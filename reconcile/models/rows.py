@@ -2,11 +2,11 @@ from typing import ClassVar, Self
 
 from django.db import models
 
+from agreements.contract.procedures import BLOCK_CHOICES, Block
 from cxr_site.tenancy.models import AppendOnlyModel
 from cxr_site.tenancy.querysets import TenantQuerySet
 from reconcile.engine import records
-from reconcile.engine.records import Block, Seriousness
-from reconcile.models.files import BLOCK_CHOICES
+from reconcile.engine.records import Seriousness
 from reconcile.models.runs import Run
 
 PRODUCT_SEPARATOR = "\n"  # the one character that no product's name can hold

@@ -6,12 +6,12 @@ from django.db import models
 from django.utils import timezone
 
 from agreements.models import AgreementVersion
+from cxr_site.jobs.models import Job
+from cxr_site.storage.models import Blob
 from cxr_site.tenancy.models import AppendOnlyModel, TenantModel
 from reconcile.engine.run_input import RunInput
 from reconcile.engine.serialisation import run_input_from_json
-from reconcile.models.blobs import Blob
 from reconcile.models.cycles import Cycle, Pack
-from reconcile.models.jobs import Job
 
 
 class Run(TenantModel):

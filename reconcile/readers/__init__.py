@@ -1,7 +1,8 @@
 """Note readers: a note and the ids that the pack holds go in, typed effects come out."""
 
+from cxr_site.errors import ReaderError
 from reconcile.readers.none import NoReader
-from reconcile.readers.protocol import NoteReader, ReaderError
+from reconcile.readers.protocol import NoteReader
 
 READERS = ("local", "vocabulary", "none", "hosted")
 DEFAULT_READER = "local"

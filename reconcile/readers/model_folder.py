@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from reconcile.readers.protocol import ReaderError
+from cxr_site.errors import ReaderError
 
 SHIPPED = Path(__file__).parent / "model"
 NETWORK, TOKENIZER, MANIFEST = "network.onnx", "tokenizer.json", "manifest.json"

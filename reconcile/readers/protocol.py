@@ -8,10 +8,6 @@ from reconcile.engine.mentions import HeldIds
 from reconcile.engine.records import Note
 
 
-class ReaderError(Exception):
-    """The reader cannot work at all. The message names the way out."""
-
-
 class NoteReader(Protocol):
     """Sees notes and ids, never the tables, and gives effects, never prose."""
 

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from agreements.contract.pack_terms import write_terms
 from reconcile.engine.effects import effect_to_json
 from reconcile.engine.rulebook import rulebook_named
 from reconcile.engine.run_input import RunInput
 from reconcile.engine.serialisation import to_json
-from reconcile.formats.pack_terms import write_terms
 from reconcile.formats.pack_writer import write_pack
 
 KIND = "cxr signed record"

@@ -7,16 +7,16 @@ from functools import cached_property
 from itertools import pairwise
 from typing import IO, Any
 
+from agreements.contract.pack_terms import read_terms, write_terms
 from cxr_site.audit.chain import event_hash
+from cxr_site.files.problems import BadInputError
 from cxr_site.public_keys import fingerprint
 from cxr_site.sealed_zip import BrokenSealError, Sealed, UnreadableError, unseal
 from reconcile.engine.rulebook import Rule, Rulebook
 from reconcile.engine.run_input import RunInput
 from reconcile.engine.serialisation import run_input_from_json
 from reconcile.formats.pack_reader import read_pack
-from reconcile.formats.pack_terms import read_terms, write_terms
 from reconcile.formats.pack_writer import write_pack
-from reconcile.formats.problems import BadInputError
 from reconcile.signed_record import members
 from reconcile.signed_record.replay import RESULTS, differing_fields, holds
 

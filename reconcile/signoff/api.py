@@ -9,10 +9,10 @@ from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 
-from reconcile.api.filters import IdFilter
-from reconcile.api.schema import BYTES_RESPONSE
-from reconcile.api.views import Resource
-from reconcile.downloads import download
+from cxr_site.api.filters import IdFilter
+from cxr_site.api.resource import Resource
+from cxr_site.api.schema import BYTES_RESPONSE
+from cxr_site.exports.downloads import download
 from reconcile.signoff import services
 from reconcile.signoff.models import Record, Signature, Submission
 

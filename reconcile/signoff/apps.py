@@ -7,11 +7,11 @@ class SignoffConfig(AppConfig):
 
     def ready(self) -> None:
         from cxr_site.audit import signed_heads
+        from cxr_site.desk.slots import add_link, add_part
         from reconcile.signoff import records, views
         from reconcile.views import slots
 
         signed_heads.add_source(records.signed_heads)
-        slots.add_part(slots.Slot.CYCLE_PANELS, "signoff/panel.html", views.panel, order=10)
-        slots.add_part(slots.Slot.CYCLE_DOWNLOADS, "signoff/download.html", views.record_link)
-        slots.add_link("Sign-offs", "sign_offs", order=40)
-        slots.add_link("Audit", "audit", order=50)
+        add_part(slots.Slot.CYCLE_PANELS, "signoff/panel.html", views.panel, order=10)
+        add_part(slots.Slot.CYCLE_DOWNLOADS, "signoff/download.html", views.record_link)
+        add_link("Sign-offs", "sign_offs", order=40)

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 
 from cxr_site.accounts.models import User
-from reconcile.signoff.authentication import has_second_factor
+from cxr_site.signoff.authentication import has_second_factor
 
 
 def _text(*, required: bool, help_text: str) -> forms.CharField:

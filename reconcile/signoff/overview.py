@@ -6,14 +6,14 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from agreements.models import Partner
+from cxr_site.desk.badges import Tone, badge
+from cxr_site.desk.pages import render_page
+from cxr_site.desk.tables import Column, Filter, Table
+from cxr_site.desk.wording import period
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from reconcile.models import Cycle
 from reconcile.signoff.models import Signature, Submission
-from reconcile.views.badges import Tone, badge
-from reconcile.views.pages import render_page
-from reconcile.views.tables import Column, Filter, Table
-from reconcile.views.wording import period
 
 Status = Submission.Status
 

@@ -5,19 +5,19 @@ from dataclasses import replace
 
 from django.db.models import Q, QuerySet
 
+from agreements.contract.procedures import EXTENDED
+from cxr_site.desk.wording import count, day
+from cxr_site.files.problems import BadInputError
+from cxr_site.storage.lookups import AnyOf
 from cxr_site.tenancy.scope import current_tenant
 from reconcile.engine.results import RECONCILED
-from reconcile.engine.rulebook import EXTENDED
 from reconcile.engine.run_input import RunInput
 from reconcile.exports.statement import Statement
 from reconcile.formats.calendars import holidays_for
-from reconcile.formats.problems import BadInputError
 from reconcile.models import Cycle, Finding, Run, SourceFile
 from reconcile.models.findings import FindingQuerySet
-from reconcile.models.lookups import AnyOf
-from reconcile.services.assembly import gather
+from reconcile.services.runs.assembly import gather
 from reconcile.signed_record.replay import RESULTS, differing_fields
-from reconcile.views.wording import count, day
 
 
 def findings_of(run: Run) -> FindingQuerySet:

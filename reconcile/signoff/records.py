@@ -12,11 +12,11 @@ from cxr_site.audit.chain import timestamp
 from cxr_site.audit.models import Event, reference
 from cxr_site.public_keys import fingerprint
 from cxr_site.sealed_zip import Sealer
+from cxr_site.storage.lookups import AnyOf
 from cxr_site.tenancy.scope import current_tenant
 from reconcile import __version__
 from reconcile.exports.file_names import run_file_name
 from reconcile.models import Blob, Decision, Run, SourceFile
-from reconcile.models.lookups import AnyOf
 from reconcile.signed_record import members
 from reconcile.signed_record.members import as_json, as_json_lines
 from reconcile.signoff.models import Record, Signature, Submission

@@ -7,18 +7,18 @@ from django.core.exceptions import PermissionDenied, ValidationError
 
 from cxr_site.accounts.models import User
 from cxr_site.audit import trail
+from cxr_site.errors import ConflictError
 from cxr_site.sealed_zip import sealing
+from cxr_site.signoff.authentication import authenticate_again
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import tenant_transaction
+from cxr_site.typed_text import optional_text, required_text
 from reconcile.models import Cycle, Run
-from reconcile.services import status
-from reconcile.services.cycles import changing
-from reconcile.services.errors import ConflictError
-from reconcile.services.typed_text import optional_text, required_text
+from reconcile.services.cycles import status
+from reconcile.services.cycles.lifecycle import changing
 from reconcile.signed_record.members import SIGNING_ACTION
 from reconcile.signoff import readiness, records, wording
-from reconcile.signoff.authentication import authenticate_again
 from reconcile.signoff.models import Record, Reopening, Signature, Submission, Withdrawal
 
 Status = Submission.Status

@@ -11,16 +11,16 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_safe
 
 from cxr_site import signing
+from cxr_site.desk.pages import posted, refusals_on, render_page
+from cxr_site.desk.wording import period
+from cxr_site.exports.downloads import download
 from cxr_site.public_keys import to_pem
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
-from reconcile.downloads import download
 from reconcile.models import Cycle, Run
 from reconcile.signoff import readiness, services, wording
 from reconcile.signoff.forms import ReasonForm, SignForm, SubmitForm
 from reconcile.signoff.models import Record, Signature, Submission
-from reconcile.views.pages import posted, refusals_on, render_page
-from reconcile.views.wording import period
 
 Status = Submission.Status
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from django.db.models import Case, Q, Value, When
 
+from cxr_site.desk.pages import to
+from cxr_site.desk.wording import count
 from reconcile.engine.results import UNSCOPED
 from reconcile.models import Cycle
-from reconcile.views import links
-from reconcile.views.wording import block_names, count
+from reconcile.views.wording import block_names
 
 Status = Cycle.Status
 
@@ -42,9 +43,9 @@ def next_step(cycle: Cycle) -> Step | None:
         return step
     if cycle.vanished_findings:
         why = f"{count(cycle.vanished_findings, 'finding')} vanished from a newer upload"
-        return Step(why, "Explain", links.to("findings", cycle=cycle.pk, outcome="vanished"))
+        return Step(why, "Explain", to("findings", cycle=cycle.pk, outcome="vanished"))
     if cycle.open_findings:
-        url = links.to("cycle_findings", cycle.pk, status="unclosed")
+        url = to("cycle_findings", cycle.pk, status="unclosed")
         return Step(count(cycle.open_findings, "open finding"), "Work on findings", url)
     return None
 
@@ -54,15 +55,15 @@ def _towards_an_answer(cycle: Cycle) -> Step | None:
         return None
     if cycle.missing_inputs and cycle.status != Status.DONE:
         why = f"Still awaited: {block_names(cycle.missing_inputs)}"
-        return Step(why, "Upload files", links.to("cycle_upload", cycle.pk))
+        return Step(why, "Upload files", to("cycle_upload", cycle.pk))
     if cycle.status == Status.FAILED:
         return Step("The last run failed, so there is no answer", "Run again")
     if cycle.status != Status.DONE:
         return Step("It has all its inputs", "Run")
     if cycle.review_count:
         why = f"{count(cycle.review_count, 'item')} for a person to decide"
-        return Step(why, "Review", links.to("review", cycle.pk))
+        return Step(why, "Review", to("review", cycle.pk))
     if cycle.verdict == UNSCOPED:
-        url = links.to("partner_agreement", cycle.partner_id)
+        url = to("partner_agreement", cycle.partner_id)
         return Step("It ran with no agreement, so nothing was checked", "See the agreement", url)
     return None

@@ -3,13 +3,13 @@
 from django.http import HttpResponseBase
 from django.views.decorators.http import require_safe
 
+from cxr_site.desk.pages import render_page, to
+from cxr_site.desk.tables import Column, Table
+from cxr_site.desk.wording import period
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
-from reconcile.services.search import find_case, findings_of_case
+from reconcile.services.findings.search import find_case, findings_of_case
 from reconcile.views import finding_tables, links, row_tables
-from reconcile.views.pages import render_page
-from reconcile.views.tables import Column, Table
-from reconcile.views.wording import period
 
 LONGEST_SEARCH = 200
 
@@ -25,7 +25,7 @@ def case(request: TenantRequest) -> HttpResponseBase:
             "Cycle",
             lambda row: period(row.run.cycle.start, row.run.cycle.end),
             kind="id",
-            link=lambda row: links.to("cycle", row.run.cycle_id),
+            link=lambda row: to("cycle", row.run.cycle_id),
         ),
         row_tables.DATE,
         Column("What happened", row_tables.event),
@@ -50,4 +50,4 @@ def case(request: TenantRequest) -> HttpResponseBase:
         "history": Table("Case history", columns, rows),
         "findings": Table("Findings of the case", finding_columns, findings, prefix="findings_"),
     }
-    return render_page(request, "desk/case.html", context)
+    return render_page(request, "reconcile/case.html", context)

@@ -8,9 +8,10 @@ from datetime import date
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from reconcile.engine.records import Block, Seriousness
+from agreements.contract.procedures import Block
+from cxr_site.desk.wording import day
+from reconcile.engine.records import Seriousness
 from reconcile.models import Cycle, OnTimeRate, RunRow
-from reconcile.views.wording import day
 
 _EVENTS = {
     Block.OUTBOUND: ("Sent", "Acknowledged"),

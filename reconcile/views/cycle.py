@@ -8,18 +8,19 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
+from agreements.contract.procedures import EXTENDED, OPTIONAL_BLOCKS, Block
+from cxr_site.desk.badges import badge, in_words
+from cxr_site.desk.pages import refusals_as_messages, render_page, to
+from cxr_site.desk.tables import Column, Table
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
-from reconcile.engine.records import ID_PREFIXES, OPTIONAL_BLOCKS, Block
+from reconcile.engine.records import ID_PREFIXES
 from reconcile.engine.results import PASS, RECONCILED, UNSCOPED, Kind
-from reconcile.engine.rulebook import EXTENDED
 from reconcile.models import Cycle, Run
-from reconcile.services.comparison import since_last_run
-from reconcile.services.runs import request_run
-from reconcile.views import finding_tables, links, row_tables
-from reconcile.views.badges import badge, in_words, standing
-from reconcile.views.pages import refusals_as_messages, render_page
-from reconcile.views.tables import Column, Table
+from reconcile.services.runs.comparison import since_last_run
+from reconcile.services.runs.queueing import request_run
+from reconcile.views import finding_tables, row_tables
+from reconcile.views.badges import standing
 from reconcile.views.wording import block_name
 
 WORST_SHOWN = 5
@@ -50,7 +51,7 @@ def summary(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
     context["words"], context["tone"] = standing(cycle)
     if cycle.status == Cycle.Status.DONE and cycle.current_run:
         context |= _answer(cycle, cycle.current_run)
-    return render_page(request, "desk/cycle_summary.html", context)
+    return render_page(request, "reconcile/cycle_summary.html", context)
 
 
 @role_required(Role.VIEWER)
@@ -58,7 +59,7 @@ def summary(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
 def side(request: TenantRequest, cycle_id: int, block: Block) -> HttpResponseBase:
     cycle = get_cycle(cycle_id)
     tables = {"table": row_tables.side(cycle, block), "strays": row_tables.strays(cycle, block)}
-    return render_page(request, "desk/cycle_rows.html", {"cycle": cycle, **tables})
+    return render_page(request, "reconcile/cycle_rows.html", {"cycle": cycle, **tables})
 
 
 @role_required(Role.VIEWER)
@@ -66,7 +67,7 @@ def side(request: TenantRequest, cycle_id: int, block: Block) -> HttpResponseBas
 def rows(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
     cycle = get_cycle(cycle_id)
     context = {"cycle": cycle, "table": row_tables.every_row(cycle)}
-    return render_page(request, "desk/cycle_rows.html", context)
+    return render_page(request, "reconcile/cycle_rows.html", context)
 
 
 @role_required(Role.ANALYST)
@@ -85,7 +86,7 @@ def progress(request: TenantRequest, cycle_id: int) -> HttpResponse:
     cycle = get_cycle(cycle_id)
     if cycle.status != Cycle.Status.RUNNING:
         return HttpResponseClientRefresh()
-    return render(request, "desk/parts/progress.html", {"cycle": cycle})
+    return render(request, "reconcile/parts/progress.html", {"cycle": cycle})
 
 
 @role_required(Role.VIEWER)
@@ -93,7 +94,7 @@ def progress(request: TenantRequest, cycle_id: int) -> HttpResponse:
 def runs(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
     cycle = get_cycle(cycle_id)
     columns = [
-        Column("Asked for", "requested_at", kind="date", link=lambda r: links.to("run", r.pk)),
+        Column("Asked for", "requested_at", kind="date", link=lambda r: to("run", r.pk)),
         Column("Result", _result, html=lambda run: badge("", _result(run), "plain")),
         Column("Findings", lambda run: run.counts.get("findings"), kind="number"),
         Column("To review", lambda run: run.counts.get("review"), kind="number"),
@@ -102,7 +103,7 @@ def runs(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
         Column("Current", lambda run: run.pk == cycle.current_run_id or None),
     ]
     table = Table("Runs", columns, cycle.runs.all(), empty="This cycle has not run yet.")
-    return render_page(request, "desk/cycle_runs.html", {"cycle": cycle, "table": table})
+    return render_page(request, "reconcile/cycle_runs.html", {"cycle": cycle, "table": table})
 
 
 @role_required(Role.VIEWER)
@@ -112,7 +113,7 @@ def run(request: TenantRequest, run_id: int) -> HttpResponseBase:
     changes = since_last_run(shown)
     columns = [
         Column("Finding", lambda f: in_words(f.kind), html=lambda f: badge(f.kind)),
-        Column("Case", "finding.case", kind="id", link=lambda f: links.to("finding", f.finding_id)),
+        Column("Case", "finding.case", kind="id", link=lambda f: to("finding", f.finding_id)),
         Column("Why", "arithmetic", kind="prose"),
         Column("Now", lambda stated: stated.finding.get_outcome_display()),
     ]
@@ -124,7 +125,7 @@ def run(request: TenantRequest, run_id: int) -> HttpResponseBase:
         "new": Table("New findings", columns, changes.new, "None.", prefix="new_"),
         "gone": Table("Findings that are gone", columns, changes.gone, "None.", prefix="gone_"),
     }
-    return render_page(request, "desk/run.html", context)
+    return render_page(request, "reconcile/run.html", context)
 
 
 def _result(run: Run) -> str:

@@ -4,43 +4,42 @@ from django.db.models import Q
 from django.http import HttpResponseBase
 from django.views.decorators.http import require_safe
 
+from cxr_site.desk.pages import render_page, to
+from cxr_site.desk.tables import Column, Filter, Table
+from cxr_site.desk.wording import period
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from reconcile.models import Cycle
-from reconcile.views import attention, links
+from reconcile.views import attention
 from reconcile.views.badges import cycle_badge, standing
-from reconcile.views.pages import render_page
-from reconcile.views.tables import Column, Filter, Table
-from reconcile.views.wording import block_names, period
+from reconcile.views.wording import block_names
 
 PARTNER = Column(
-    "Partner", "partner.code", "partner__code", "id", lambda c: links.to("partner", c.partner_id)
+    "Partner", "partner.code", "partner__code", "id", lambda c: to("partner", c.partner_id)
 )
 COLUMNS = [
-    Column(
-        "Cycle", lambda c: period(c.start, c.end), "end", "id", lambda c: links.to("cycle", c.pk)
-    ),
+    Column("Cycle", lambda c: period(c.start, c.end), "end", "id", lambda c: to("cycle", c.pk)),
     Column("Status", lambda cycle: standing(cycle)[0], html=cycle_badge),
     Column(
         "To review",
         lambda cycle: cycle.review_count or None,
         "review_count",
         "number",
-        lambda cycle: links.to("review", cycle.pk),
+        lambda cycle: to("review", cycle.pk),
     ),
     Column(
         "Open findings",
         lambda cycle: cycle.open_findings or None,
         "open_findings",
         "number",
-        lambda cycle: links.to("cycle_findings", cycle.pk, status="unclosed"),
+        lambda cycle: to("cycle_findings", cycle.pk, status="unclosed"),
     ),
     Column("AS AT", "as_at", "as_at", "date", minor=True),
     Column("Signed", lambda cycle: cycle.frozen or None, minor=True),
     Column(
         "Awaited",
         lambda cycle: block_names(cycle.missing_inputs).capitalize(),
-        link=lambda cycle: links.to("cycle_inputs", cycle.pk),
+        link=lambda cycle: to("cycle_inputs", cycle.pk),
         minor=True,
     ),
 ]

@@ -8,14 +8,16 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from cxr_site.accounts.models import User
+from cxr_site.desk.badges import badge, in_words
+from cxr_site.desk.pages import to
+from cxr_site.desk.tables import Column, Filter, Table
+from cxr_site.desk.wording import period
 from reconcile.engine.references import search_key
 from reconcile.engine.results import Kind
 from reconcile.forms.findings import possible_owners
 from reconcile.models import Finding, Run, RunRow
-from reconcile.views import charts, links
-from reconcile.views.badges import badge, in_words
-from reconcile.views.tables import Column, Filter, Table
-from reconcile.views.wording import period, version_name
+from reconcile.views import charts
+from reconcile.views.wording import version_name
 
 AGES = {
     "over-90": ("Over 90 days", 91, None),
@@ -30,10 +32,10 @@ KIND = Column(
     "Finding",
     lambda finding: in_words(finding.kind),
     "kind",
-    link=lambda finding: links.to("finding", finding.pk),
+    link=lambda finding: to("finding", finding.pk),
     html=lambda finding: badge(finding.kind),
 )
-CASE = Column("Case", "case", "case", "id", lambda finding: links.to("finding", finding.pk))
+CASE = Column("Case", "case", "case", "id", lambda finding: to("finding", finding.pk))
 VERSION = Column("Version", lambda finding: version_name(finding.version), minor=True)
 OWNER = Column("Owner", lambda finding: finding.owner and str(finding.owner), kind="id", minor=True)
 WORK_ONLY_EXPORTED = [
@@ -167,8 +169,8 @@ def _period(finding: Finding) -> str:
 
 
 def _partner_link(finding: Finding) -> str:
-    return links.to("partner", finding.partner_id)
+    return to("partner", finding.partner_id)
 
 
 def _cycle_link(finding: Finding) -> str:
-    return links.to("cycle", finding.cycle_id)
+    return to("cycle", finding.cycle_id)

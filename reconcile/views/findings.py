@@ -8,17 +8,17 @@ from django.http import Http404, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 
 from agreements.models import Partner
+from cxr_site.desk.pages import posted, refusals_on, render_page
+from cxr_site.desk.wording import count
 from cxr_site.tenancy.access import TenantRequest, has_role, role_required
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import tenant_transaction
 from reconcile.engine.rulebook import rulebook_named
 from reconcile.forms.findings import BulkForm, CommentForm, WorkForm
 from reconcile.models import Cycle, Finding, RunFinding
-from reconcile.services.findings import add_comment, change_findings
+from reconcile.services.findings.changes import add_comment, change_findings
 from reconcile.views import charts, finding_tables, row_tables
 from reconcile.views.cycle import get_cycle
-from reconcile.views.pages import posted, refusals_on, render_page
-from reconcile.views.wording import count
 
 BULK_FORM = "bulk"
 
@@ -35,7 +35,7 @@ def findings(request: TenantRequest) -> HttpResponseBase:
             rows = rows.filter(**{name: context[name]})
     today = request.tenant.today()
     context["table"] = finding_tables.worklist(rows, request.user, today, _bulk_form_id(request))
-    return _with_bulk_actions(request, "desk/findings.html", context, rows)
+    return _with_bulk_actions(request, "reconcile/findings.html", context, rows)
 
 
 @role_required(Role.VIEWER, to_change=Role.ANALYST)
@@ -45,7 +45,7 @@ def cycle_findings(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
     table = run and finding_tables.stated_by(run, _bulk_form_id(request))
     context = {"cycle": cycle, "table": table}
     rows = Finding.objects.filter(partner=cycle.partner)
-    return _with_bulk_actions(request, "desk/cycle_findings.html", context, rows)
+    return _with_bulk_actions(request, "reconcile/cycle_findings.html", context, rows)
 
 
 @role_required(Role.VIEWER, to_change=Role.ANALYST)
@@ -65,7 +65,7 @@ def finding(request: TenantRequest, finding_id: int) -> HttpResponseBase:
             add_comment(item, comment.cleaned_data["text"], by=request.actor)
             return redirect("finding", item.pk)
     context = {"finding": item, "work": work, "comment": comment, **_evidence(item)}
-    return render_page(request, "desk/finding.html", context)
+    return render_page(request, "reconcile/finding.html", context)
 
 
 def _bulk_form_id(request: TenantRequest) -> str:

@@ -14,15 +14,15 @@ from django.utils.safestring import SafeString
 from django.views.decorators.http import require_safe
 
 from agreements.models import AgreementVersion, Partner
+from cxr_site.desk.pages import render_page, to
+from cxr_site.desk.tables import Column, Table
+from cxr_site.desk.wording import count, period
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from reconcile.engine.results import Kind
 from reconcile.models import Cycle, Finding
-from reconcile.views import attention, links
+from reconcile.views import attention
 from reconcile.views.badges import cycle_badge, standing
-from reconcile.views.pages import render_page
-from reconcile.views.tables import Column, Table
-from reconcile.views.wording import count, period
 
 MONTHS_SHOWN = 6
 MONTHS_ON_A_PHONE = 2
@@ -36,7 +36,7 @@ def home(request: TenantRequest) -> HttpResponseBase:
     context = _overview(request) if Cycle.objects.exists() else {}
     if not Cycle.objects.exclude(current_run=None).exists():
         context["guide"] = _guide()
-    return render_page(request, "desk/home.html", context)
+    return render_page(request, "reconcile/home.html", context)
 
 
 def _guide() -> dict[str, Any]:
@@ -125,25 +125,25 @@ def _grid(months: list[date]) -> Table:
 def _partner(partner: Partner) -> SafeString:
     return format_html(
         '<a href="{}">{}</a><small>{}</small>',
-        links.to("partner", partner.pk),
+        to("partner", partner.pk),
         partner.code,
         partner.name,
     )
 
 
 def _cell(cycle: Cycle) -> SafeString:
-    url = links.to("cycle", cycle.pk)
+    url = to("cycle", cycle.pk)
     notes = []
     if cycle.status == Cycle.Status.DONE and cycle.review_count:
-        notes.append((links.to("review", cycle.pk), f"{cycle.review_count:,} to review"))
+        notes.append((to("review", cycle.pk), f"{cycle.review_count:,} to review"))
     if cycle.open_findings:
-        findings = links.to("cycle_findings", cycle.pk, status="unclosed")
+        findings = to("cycle_findings", cycle.pk, status="unclosed")
         notes.append((findings, count(cycle.open_findings, "open finding")))
     elif cycle.status == Cycle.Status.DONE and cycle.verdict in tuple(Kind):
-        notes.append((links.to("cycle_findings", cycle.pk), "All closed"))
+        notes.append((to("cycle_findings", cycle.pk), "All closed"))
     if cycle.status in (Cycle.Status.OVERDUE, Cycle.Status.AWAITING_INPUT):
         awaited = f"{count(len(cycle.missing_inputs), 'input')} awaited"
-        notes.append((links.to("cycle_inputs", cycle.pk), awaited))
+        notes.append((to("cycle_inputs", cycle.pk), awaited))
     return format_html(
         '<div class="cell"><a href="{}" title="{}">{}</a>{}{}</div>',
         url,

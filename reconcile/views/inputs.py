@@ -9,21 +9,20 @@ from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
 
+from agreements.contract.procedures import EXTENDED, OPTIONAL_BLOCKS, Block
+from cxr_site.desk.forms import ReasonForm
+from cxr_site.desk.pages import form_page, posted, refusals_as_messages, render_page, to
+from cxr_site.exports.downloads import download
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
-from reconcile.downloads import download
-from reconcile.engine.records import OPTIONAL_BLOCKS, Block
-from reconcile.engine.rulebook import EXTENDED
-from reconcile.forms.cycles import AsAtForm, ReasonForm
+from reconcile.forms.cycles import AsAtForm
 from reconcile.models import CycleInput, Pack, SourceFile
-from reconcile.services import originals, packs
-from reconcile.services.cycles import change_as_at
-from reconcile.services.files import withdraw_file
-from reconcile.services.inputs import declare_empty, withdraw_declaration
-from reconcile.services.intake import remove_empty_cycle
-from reconcile.views import links
+from reconcile.services.cycles.inputs import declare_empty, withdraw_declaration
+from reconcile.services.cycles.lifecycle import change_as_at
+from reconcile.services.intake import originals, packs
+from reconcile.services.intake.files import withdraw_file
+from reconcile.services.intake.uploads import remove_empty_cycle
 from reconcile.views.cycle import get_cycle
-from reconcile.views.pages import form_page, posted, refusals_as_messages, render_page
 from reconcile.views.wording import block_name
 
 
@@ -58,7 +57,7 @@ def inputs(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
     ]
     files = SourceFile.objects.filter(inputs__cycle=cycle).distinct()
     context = {"cycle": cycle, "inputs": listed, "files": files, "packs": cycle.packs.all()}
-    return render_page(request, "desk/cycle_inputs.html", context)
+    return render_page(request, "reconcile/cycle_inputs.html", context)
 
 
 @role_required(Role.ANALYST)
@@ -78,7 +77,7 @@ def undeclare(request: TenantRequest, cycleinput_id: int) -> HttpResponseBase:
     return _with_a_reason(
         request,
         lambda reason: withdraw_declaration(declared, by=request.actor, reason=reason),
-        links.to("cycle_inputs", declared.cycle_id),
+        to("cycle_inputs", declared.cycle_id),
         title=f"{block_name(declared.block)}: take back that there were none",
         button="Take it back",
     )
@@ -134,7 +133,7 @@ def pack_use(request: TenantRequest, pack_id: int) -> HttpResponseBase:
     return _with_a_reason(
         request,
         lambda reason: packs.use_pack(cycle, wanted, by=request.actor, reason=reason),
-        links.to("cycle_inputs", cycle.pk),
+        to("cycle_inputs", cycle.pk),
         title=f"Use {pack.name} again" if wanted else f"Set {pack.name} aside",
         lead="" if wanted else "The cycle will be made from its files alone.",
         button="Use this pack" if wanted else "Set it aside",
@@ -153,7 +152,7 @@ def pack_adopt(request: TenantRequest, pack_id: int) -> HttpResponseBase:
 @role_required(Role.ANALYST)
 def as_at(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
     cycle = get_cycle(cycle_id)
-    back = links.to("cycle", cycle.pk)
+    back = to("cycle", cycle.pk)
 
     def change(typed: dict[str, Any]) -> str:
         change_as_at(cycle, by=request.actor, **typed)
@@ -176,7 +175,7 @@ def remove_cycle(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
     return _with_a_reason(
         request,
         lambda reason: remove_empty_cycle(cycle, by=request.actor, reason=reason),
-        links.to("partner", cycle.partner_id),
+        to("partner", cycle.partner_id),
         title=f"Remove the cycle {cycle}",
         lead="Only a cycle that has been given nothing can be removed.",
         button="Remove the cycle",
@@ -195,4 +194,4 @@ def _with_a_reason(
 
 
 def _page_of(file: SourceFile) -> str:
-    return links.to("cycle_inputs", file.cycle_id) if file.cycle_id else links.to("upload")
+    return to("cycle_inputs", file.cycle_id) if file.cycle_id else to("upload")

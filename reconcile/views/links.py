@@ -1,10 +1,8 @@
 """Addresses that many pages link to."""
 
-from django.urls import reverse
-
-
-def to(name: str, *ids: int, **query: object) -> str:
-    return reverse(name, args=ids, query={key: str(value) for key, value in query.items()})
+from cxr_site.desk.pages import to
+from cxr_site.desk.wording import period
+from reconcile.models import Cycle
 
 
 def case(number: str) -> str:
@@ -13,3 +11,7 @@ def case(number: str) -> str:
 
 def row(cycle_id: int, row_id: str) -> str:
     return to("cycle_rows", cycle_id, q=row_id)
+
+
+def named_cycle(cycle: Cycle) -> tuple[str, str]:
+    return f"{cycle.partner.code}, {period(cycle.start, cycle.end)}", to("cycle", cycle.pk)

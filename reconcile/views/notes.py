@@ -9,18 +9,18 @@ from django.http import HttpResponseBase
 from django.utils.html import conditional_escape, format_html
 from django.utils.safestring import SafeString
 
+from cxr_site.desk.badges import badge
+from cxr_site.desk.pages import form_page, posted, to
+from cxr_site.desk.tables import Column, Filter, Table
 from cxr_site.tenancy.access import TenantRequest, has_role, role_required
 from cxr_site.tenancy.roles import Role
 from reconcile.engine.effects import Certainty, effect_from_json
 from reconcile.engine.mentions import IdKind
 from reconcile.forms.cycles import NoteForm
 from reconcile.models import Cycle, Decision, RunNote
-from reconcile.services.notes import add_note
+from reconcile.services.review.notes import add_note
 from reconcile.views import links
-from reconcile.views.badges import badge
 from reconcile.views.cycle import get_cycle
-from reconcile.views.pages import form_page, posted
-from reconcile.views.tables import Column, Filter, Table
 
 _NOT_ROWS = (IdKind.AMENDMENT, IdKind.PRODUCT, IdKind.VERSION, IdKind.LOCAL_CASE)
 
@@ -40,7 +40,7 @@ def notes(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
         request,
         NoteForm(posted(request)),
         add,
-        "desk/cycle_notes.html",
+        "reconcile/cycle_notes.html",
         cycle=cycle,
         table=_table(cycle, may_decide=has_role(request, Role.ANALYST) and not cycle.frozen),
         waiting=waiting.filter(added_at__gte=run.started_at) if run else waiting,
@@ -93,7 +93,7 @@ def _table(cycle: Cycle, may_decide: bool) -> Table:
         return format_html("{}<small>{}</small>", marked(note, cycle.pk), note.author)
 
     def reading(note: RunNote) -> SafeString:
-        url = links.to("review", cycle.pk, item=note.key)
+        url = to("review", cycle.pk, item=note.key)
         if decision := decisions.get(note.key):
             who = format_html("Decided by {}: {}", decision.decided_by, decision.reason)
         elif note.key in to_review:

@@ -9,17 +9,18 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
 from agreements.models import AgreementVersion, Partner
+from cxr_site.desk.forms import ReasonForm
+from cxr_site.desk.pages import form_page, posted, render_page, to
+from cxr_site.desk.tables import Column, Filter, Table
+from cxr_site.desk.wording import count
 from cxr_site.tenancy.access import TenantRequest, has_role, role_required
 from cxr_site.tenancy.roles import Role
 from reconcile.formats.listings.cross_references import read_cross_references
-from reconcile.forms.cycles import CrossReferenceForm, OpenCycleForm, ReasonForm
+from reconcile.forms.cycles import CrossReferenceForm, OpenCycleForm
 from reconcile.models import CrossReference, Cycle, Finding, OnTimeRate
-from reconcile.services.cross_references import add_cross_references, remove_cross_reference
-from reconcile.services.cycles import open_cycle
-from reconcile.views import charts, cycle_list, finding_tables, links
-from reconcile.views.pages import form_page, posted, render_page
-from reconcile.views.tables import Column, Filter, Table
-from reconcile.views.wording import count
+from reconcile.services.cycles.lifecycle import open_cycle
+from reconcile.services.review.cross_references import add_cross_references, remove_cross_reference
+from reconcile.views import charts, cycle_list, finding_tables
 
 CYCLES_CHARTED = 12
 
@@ -34,14 +35,14 @@ def partners(request: TenantRequest) -> HttpResponseBase:
         agreement=Subquery(agreements.reverse().values("reference")[:1]),
     )
     columns = [
-        Column("Partner", "code", "code", "id", lambda p: links.to("partner", p.pk)),
+        Column("Partner", "code", "code", "id", lambda p: to("partner", p.pk)),
         Column("Name", "name", "name"),
         Column(
             "Agreement",
             lambda partner: partner.agreement or "None on file",
             "agreement",
             "id",
-            lambda partner: links.to("partner_agreement", partner.pk),
+            lambda partner: to("partner_agreement", partner.pk),
         ),
         Column("Cycles", lambda partner: partner.get_cadence_display(), "cadence", minor=True),
         Column("Procedure", "procedure", "procedure", "id", minor=True),
@@ -50,7 +51,7 @@ def partners(request: TenantRequest) -> HttpResponseBase:
             lambda partner: partner.unclosed or None,
             "unclosed",
             "number",
-            lambda partner: links.to("findings", partner=partner.pk),
+            lambda partner: to("findings", partner=partner.pk),
         ),
     ]
     shown = {"": ("All", Q()), "active": ("Active", Q(active=True))}
@@ -63,7 +64,7 @@ def partners(request: TenantRequest) -> HttpResponseBase:
         search=("code", "name"),
         search_hint="Find a partner",
     )
-    return render_page(request, "desk/partners.html", {"table": table})
+    return render_page(request, "reconcile/partners.html", {"table": table})
 
 
 @role_required(Role.VIEWER)
@@ -91,7 +92,7 @@ def partner(request: TenantRequest, partner_id: int) -> HttpResponseBase:
             per_page=24,
         ),
     }
-    return render_page(request, "desk/partner.html", context)
+    return render_page(request, "reconcile/partner.html", context)
 
 
 @role_required(Role.ANALYST)
@@ -100,11 +101,11 @@ def cycle_open(request: TenantRequest, partner_id: int) -> HttpResponseBase:
     return form_page(
         request,
         OpenCycleForm(posted(request)),
-        lambda days: links.to("cycle", open_cycle(owner, by=request.actor, **days).pk),
+        lambda days: to("cycle", open_cycle(owner, by=request.actor, **days).pk),
         title="Open a cycle",
         lead="For dates of your own choosing. An upload opens the usual month or quarter itself.",
         button="Open the cycle",
-        back=links.to("partner", owner.pk),
+        back=to("partner", owner.pk),
         back_label=owner.code,
     )
 
@@ -135,13 +136,15 @@ def cross_references(request: TenantRequest, partner_id: int) -> HttpResponseBas
         search=("one", "other"),
     )
     form = CrossReferenceForm(posted(request), request.FILES or None)
-    return form_page(request, form, add, "desk/partner_numbers.html", partner=owner, table=table)
+    return form_page(
+        request, form, add, "reconcile/partner_numbers.html", partner=owner, table=table
+    )
 
 
 @role_required(Role.ANALYST)
 def cross_reference_remove(request: TenantRequest, crossreference_id: int) -> HttpResponseBase:
     row = get_object_or_404(CrossReference, pk=crossreference_id)
-    back = links.to("partner_numbers", row.partner_id)
+    back = to("partner_numbers", row.partner_id)
 
     def remove(typed: dict[str, Any]) -> str:
         remove_cross_reference(row, by=request.actor, **typed)
@@ -152,7 +155,7 @@ def cross_reference_remove(request: TenantRequest, crossreference_id: int) -> Ht
 
 
 def _removal(row: CrossReference) -> str:
-    return links.to("cross_reference_remove", row.pk)
+    return to("cross_reference_remove", row.pk)
 
 
 def _trends(partner: Partner) -> list[charts.Trend]:

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import islice
 
-from reconcile.engine.records import Acknowledgement, Block, Note, Row
+from agreements.contract.procedures import Block
+from cxr_site.desk.badges import in_words
+from cxr_site.desk.wording import day
+from cxr_site.files.problems import Problem
+from reconcile.engine.records import Acknowledgement, Note, Row
 from reconcile.formats.listings.fields import Field, fields_of, label
 from reconcile.formats.listings.listing import Entry, Listing, RefusedLine
-from reconcile.formats.problems import Problem
 from reconcile.forms.mappings import MappingForm
 from reconcile.models import CycleInput, DraftFile
-from reconcile.services.files import Preview
-from reconcile.views.badges import in_words
-from reconcile.views.wording import day, version_name
+from reconcile.services.intake.files import Preview
+from reconcile.views.wording import version_name
 
 ROWS_SHOWN = 3
 REFUSED_SHOWN = 15

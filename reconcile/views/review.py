@@ -8,6 +8,8 @@ from django.contrib import messages
 from django.http import HttpResponseBase
 from django.shortcuts import redirect
 
+from cxr_site.desk.badges import in_words
+from cxr_site.desk.pages import posted, refusals_on, render_page, to
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from reconcile.engine.effects import effect_to_json
@@ -19,12 +21,10 @@ from reconcile.engine.serialisation import from_json
 from reconcile.engine.wording import some_of
 from reconcile.forms.review import DecisionForm, Option
 from reconcile.models import Cycle, ReviewEntry, Run, RunNote, RunRow
-from reconcile.services.decisions import decide, undecided
-from reconcile.views import links, row_tables
-from reconcile.views.badges import in_words
+from reconcile.services.review.decisions import decide, undecided
+from reconcile.views import row_tables
 from reconcile.views.cycle import get_cycle
 from reconcile.views.notes import effects_in_words, marked
-from reconcile.views.pages import posted, refusals_on, render_page
 from reconcile.views.wording import version_name
 
 MOST_OPTIONS = 8
@@ -87,7 +87,7 @@ def review(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
         "previous": at and queue[at - 1],
         "next": at is not None and next(iter(queue[at + 1 :]), None),
     }
-    return render_page(request, "desk/review.html", context)
+    return render_page(request, "reconcile/review.html", context)
 
 
 def _move_on(request: TenantRequest, cycle: Cycle, key: str, queue: list[str]) -> HttpResponseBase:
@@ -104,10 +104,10 @@ def _move_on(request: TenantRequest, cycle: Cycle, key: str, queue: list[str]) -
 
 def _after(cycle: Cycle, key: str, queue: list[str]) -> str:
     if key not in queue:
-        return links.to("cycle_notes", cycle.pk)
+        return to("cycle_notes", cycle.pk)
     at = queue.index(key)
     rest = queue[at + 1 :] + queue[:at]
-    return links.to("review", cycle.pk, item=rest[0]) if rest else links.to("cycle", cycle.pk)
+    return to("review", cycle.pk, item=rest[0]) if rest else to("cycle", cycle.pk)
 
 
 def _options(entry: ReviewEntry | None, note: RunNote | None) -> list[Option]:

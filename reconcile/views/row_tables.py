@@ -6,13 +6,14 @@ from django.db.models import Case, Q, QuerySet, Value, When
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 
-from reconcile.engine.records import ID_PREFIXES, Block
+from agreements.contract.procedures import Block
+from cxr_site.desk.badges import badge, in_words
+from cxr_site.desk.tables import Column, Filter, Table
+from reconcile.engine.records import ID_PREFIXES
 from reconcile.engine.references import search_key
 from reconcile.engine.results import Kind
 from reconcile.models import Cycle, RunRow
 from reconcile.views import links
-from reconcile.views.badges import badge, in_words
-from reconcile.views.tables import Column, Filter, Table
 from reconcile.views.wording import block_name, version_name
 
 State = RunRow.State

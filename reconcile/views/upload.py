@@ -8,22 +8,23 @@ from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
 
+from cxr_site.desk.pages import form_page, posted, refusals_as_messages, render_page, to
+from cxr_site.desk.tables import Column, Table
+from cxr_site.desk.wording import count
+from cxr_site.exports.downloads import download
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
-from reconcile.downloads import download
 from reconcile.formats.listings.blank_workbook import blank_workbook
 from reconcile.forms.mappings import MappingForm
 from reconcile.forms.uploads import CycleChoiceForm, FilesForm, UploadForm
 from reconcile.models import Cycle, DraftFile, SourceFile
-from reconcile.services import intake
-from reconcile.services.cycles import open_cycle
-from reconcile.services.drafts import change_draft, discard_draft, preview_draft
-from reconcile.services.periods import period_of
-from reconcile.views import links, previews
+from reconcile.services.cycles.lifecycle import open_cycle
+from reconcile.services.cycles.periods import period_of
+from reconcile.services.intake import uploads
+from reconcile.services.intake.drafts import change_draft, discard_draft, preview_draft
+from reconcile.views import previews
 from reconcile.views.cycle import get_cycle
-from reconcile.views.pages import form_page, posted, refusals_as_messages, render_page
-from reconcile.views.tables import Column, Table
-from reconcile.views.wording import block_names, count
+from reconcile.views.wording import block_names
 
 
 @role_required(Role.ANALYST)
@@ -33,7 +34,7 @@ def upload(request: TenantRequest) -> HttpResponseBase:
         request,
         UploadForm(posted(request), request.FILES or None, initial=initial),
         lambda typed: _receive(request, typed, _chosen_cycle(request, typed)),
-        "desk/upload.html",
+        "reconcile/upload.html",
         waiting=DraftFile.objects.select_related("cycle__partner"),
         table=_shared_files(),
     )
@@ -46,7 +47,7 @@ def cycle_upload(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
         request,
         FilesForm(posted(request), request.FILES or None),
         lambda typed: _receive(request, typed, cycle),
-        "desk/upload.html",
+        "reconcile/upload.html",
         cycle=cycle,
         waiting=cycle.draft_files.select_related("cycle__partner"),
     )
@@ -57,7 +58,7 @@ def check(request: TenantRequest, cycle_id: int | None = None) -> HttpResponseBa
     cycle = get_cycle(cycle_id) if cycle_id else None
     drafts = DraftFile.objects.filter(cycle=cycle)
     if not drafts.exists():
-        return redirect(links.to("cycle_inputs", cycle.pk) if cycle else "upload")
+        return redirect(to("cycle_inputs", cycle.pk) if cycle else "upload")
     if request.method == "POST":
         with refusals_as_messages(request):
             return redirect(_add(request, drafts, cycle))
@@ -77,7 +78,7 @@ def check(request: TenantRequest, cycle_id: int | None = None) -> HttpResponseBa
         "choice": CycleChoiceForm(initial={"partner": cycle and cycle.partner_id}),
         "is_homeless": not all(file.preview.placements or file.preview.parts for file in files),
     }
-    return render_page(request, "desk/check.html", context)
+    return render_page(request, "reconcile/check.html", context)
 
 
 @role_required(Role.ANALYST)
@@ -87,7 +88,7 @@ def move(request: TenantRequest, cycle_id: int | None = None) -> HttpResponseBas
     form = CycleChoiceForm(request.POST)
     with refusals_as_messages(request):
         if form.is_valid() and (cycle := _chosen_cycle(request, form.cleaned_data)):
-            intake.move_drafts(drafts, cycle, by=request.actor)
+            uploads.move_drafts(drafts, cycle, by=request.actor)
             return redirect("cycle_check", cycle.pk)
         messages.error(request, "Choose a partner and a month.")
     return redirect(_check_page(cycle_id))
@@ -132,7 +133,7 @@ def _chosen_cycle(request: TenantRequest, typed: dict[str, Any]) -> Cycle | None
 
 def _receive(request: TenantRequest, typed: dict[str, Any], cycle: Cycle | None) -> str:
     files = ((file.name, file.read()) for file in typed["files"])
-    received = intake.receive(files, by=request.actor, cycle=cycle)
+    received = uploads.receive(files, by=request.actor, cycle=cycle)
     if new := sum(uploaded.created for uploaded in received.packs):
         messages.success(request, f"Took {count(new, 'pack')}.")
     for uploaded in received.packs:
@@ -141,7 +142,7 @@ def _receive(request: TenantRequest, typed: dict[str, Any], cycle: Cycle | None)
     if received.drafts:
         return _check_page(cycle.pk if cycle else None)
     cycles = {uploaded.pack.cycle_id for uploaded in received.packs}
-    return links.to("cycle", cycles.pop()) if len(cycles) == 1 else links.to("home")
+    return to("cycle", cycles.pop()) if len(cycles) == 1 else to("home")
 
 
 def _add(request: TenantRequest, waiting: QuerySet[DraftFile], cycle: Cycle | None) -> str:
@@ -149,22 +150,22 @@ def _add(request: TenantRequest, waiting: QuerySet[DraftFile], cycle: Cycle | No
     if {str(draft.pk) for draft in drafts} != set(request.POST.getlist("file")):
         messages.warning(request, "The files have changed since you looked. Check them again.")
         return request.path
-    fed = intake.add_and_run(drafts, by=request.actor)
+    fed = uploads.add_and_run(drafts, by=request.actor)
     messages.success(request, f"Added {count(len(drafts), 'file')} to {count(len(fed), 'cycle')}.")
     cycle = next((each for each in fed if each == cycle or len(fed) == 1), None)
     if cycle is None:
-        return links.to("home")
-    return links.to("cycle_inputs" if cycle.missing_inputs else "cycle", cycle.pk)
+        return to("home")
+    return to("cycle_inputs" if cycle.missing_inputs else "cycle", cycle.pk)
 
 
 def _check_page(cycle_id: int | None) -> str:
-    return links.to("cycle_check", cycle_id) if cycle_id else links.to("check")
+    return to("cycle_check", cycle_id) if cycle_id else to("check")
 
 
 def _shared_files() -> Table:
     """Files that belong to no one cycle, and so may be on no cycle's page."""
     columns = [
-        Column("File", "name", link=lambda file: links.to("file_original", file.pk)),
+        Column("File", "name", link=lambda file: to("file_original", file.pk)),
         Column("Holds", lambda file: block_names(file.blocks).capitalize()),
         Column("Rows", "rows", kind="number"),
         Column("Rows in no cycle", lambda file: "\n".join(file.unplaced), kind="prose"),
@@ -172,7 +173,7 @@ def _shared_files() -> Table:
         Column(
             "Action",
             lambda _: "Withdraw",
-            link=lambda file: links.to("file_withdraw", file.pk),
+            link=lambda file: to("file_withdraw", file.pk),
             in_export=False,
         ),
     ]

@@ -2,15 +2,15 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from agreements.contract.pack_terms import write_terms
+from agreements.contract.procedures import BASE
+from agreements.contract.terms import Action, Amendment, Window, WindowName
 from agreements.models import AgreementVersion, Partner, Product
 from agreements.on_file import terms_on_file
 from agreements.services.partners import create_partner
 from agreements.services.versions import record_terms
 from cxr_site.audit.models import Event
 from cxr_site.tenancy.scope import tenant_scope
-from reconcile.engine.rulebook import BASE
-from reconcile.engine.terms import Action, Amendment, Window, WindowName
-from reconcile.formats.pack_terms import write_terms
 from tests.builders import june, terms
 
 TYPED = {

@@ -1,13 +1,13 @@
 import pytest
 
+from agreements.contract.pack_terms import write_terms
+from agreements.contract.procedures import BASE, EXTENDED
+from agreements.contract.terms import Window
 from agreements.models import AgreementVersion, Partner
 from agreements.services.imports import import_agreements
 from agreements.services.partners import create_partner
-from reconcile.engine.rulebook import BASE, EXTENDED
-from reconcile.engine.terms import Window
-from reconcile.formats.pack_terms import write_terms
+from cxr_site.files.problems import BadInputError
 from reconcile.formats.pack_writer import write_pack
-from reconcile.formats.problems import BadInputError
 from tests.builders import pack, terms
 
 pytestmark = pytest.mark.usefixtures("tenant")

@@ -3,15 +3,15 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from agreements.combining import combine
+from agreements.contract.pack_terms import read_terms, write_terms
+from agreements.contract.procedures import BASE, EXTENDED
+from agreements.contract.terms import Action, Amendment, Window, WindowName
 from agreements.on_file import closed_days, synonyms, terms_on_file
 from agreements.services.closed_days import create_closed_day
 from agreements.services.partners import create_partner
 from agreements.services.products import create_product
 from agreements.services.versions import record_terms
 from reconcile.engine.records import Seriousness
-from reconcile.engine.rulebook import BASE, EXTENDED
-from reconcile.engine.terms import Action, Amendment, Window, WindowName
-from reconcile.formats.pack_terms import read_terms, write_terms
 from tests.builders import ack, days_over, ids, june, pack, reconciled, terms, tx
 
 

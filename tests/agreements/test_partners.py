@@ -1,6 +1,7 @@
 import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 
+from agreements.contract.procedures import BASE, EXTENDED
 from agreements.services.closed_days import create_closed_day
 from agreements.services.partners import (
     change_partner,
@@ -13,7 +14,6 @@ from agreements.services.versions import record_terms
 from cxr_site.audit.models import Event
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.scope import tenant_scope
-from reconcile.engine.rulebook import BASE, EXTENDED
 from tests.builders import june, terms
 
 pytestmark = pytest.mark.usefixtures("tenant")

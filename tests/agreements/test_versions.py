@@ -4,15 +4,15 @@ import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import IntegrityError, transaction
 
+from agreements.contract import terms as engine
+from agreements.contract.procedures import BASE
+from agreements.contract.terms import Action, Window, WindowName
 from agreements.models import AgreementVersion, Amendment
 from agreements.on_file import terms_on_file
 from agreements.services import versions
 from agreements.services.partners import change_partner, create_partner
 from cxr_site.audit.models import Event
 from cxr_site.tenancy.actors import Actor
-from reconcile.engine import terms as engine
-from reconcile.engine.rulebook import BASE
-from reconcile.engine.terms import Action, Window, WindowName
 from tests.builders import june, terms
 
 ADD = engine.Amendment("AMD-01", Action.ADD, june(10), "PRD-3")

@@ -3,22 +3,16 @@
 from datetime import date
 from pathlib import Path
 
+from agreements.contract.procedures import Block
 from agreements.models import ClosedDay, Partner, Product
+from cxr_site.jobs import queue as jobs
 from cxr_site.tenancy.api_keys import create_api_key
 from cxr_site.tenancy.invitations import invite
-from reconcile.engine.records import Block
 from reconcile.models import Cycle, Finding, RunNote, SavedMapping
-from reconcile.services import (
-    cross_references,
-    decisions,
-    drafts,
-    files,
-    findings,
-    inputs,
-    jobs,
-    notes,
-    packs,
-)
+from reconcile.services.cycles import inputs
+from reconcile.services.findings import changes as findings
+from reconcile.services.intake import drafts, files, packs
+from reconcile.services.review import cross_references, decisions, notes
 from tests.evals.services.kit import one_of_everything
 from tests.reconcile.signoff.kit import every_step
 

@@ -12,12 +12,12 @@ from cxr_site.audit.models import Event
 from cxr_site.backup import rows, schema
 from cxr_site.keys import keys_dir
 from cxr_site.sealed_zip import Sealer
+from cxr_site.storage.originals import sealed, unsealed
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.guards import triggers_lifted, unguarded_tables
 from cxr_site.tenancy.models import Tenant
 from cxr_site.tenancy.scope import all_tenants, tenant_scope
 from reconcile.models import Original, Pack, SourceFile
-from reconcile.services.originals import sealed, unsealed
 from reconcile.signoff.models import Signature
 from tests.builders import tx
 from tests.cxr_site.samples import LISTING, populate

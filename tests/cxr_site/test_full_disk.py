@@ -13,9 +13,10 @@ from django.urls import reverse
 
 from cxr_site import cli, full_disk
 from cxr_site.audit import trail
+from cxr_site.jobs import queue as jobs
 from cxr_site.tenancy.guards import tenant_models
 from reconcile.models import Blob, Job, RunRow
-from reconcile.services import execution, jobs
+from reconcile.services.runs import execution
 from reconcile.signoff import services
 from tests.builders import tx
 from tests.conftest import PASSWORD

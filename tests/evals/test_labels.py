@@ -1,7 +1,7 @@
 import pytest
 
+from evals.answer_keys.check import UncheckableError, check_labels
 from evals.committed import CORPORA, SAMPLE, committed_corpus
-from evals.labels.check import UncheckableError, check_labels
 
 
 def _packs(name):

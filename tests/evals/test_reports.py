@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from cxr_site.files.problems import BadInputError
 from evals.arms.protocol import Status, Usage
 from evals.graders import wrong_fields
 from evals.regression import regressions
@@ -13,7 +14,6 @@ from evals.reports.summary import report, report_to_json
 from evals.result import FIELDS, LISTS
 from evals.run_log import RunLog
 from evals.statistics import Rate
-from reconcile.formats.problems import BadInputError
 from tests.evals.logs import BROKEN, CLEAN, log, marked, outcome
 
 

@@ -73,11 +73,11 @@ def write(folder):
 
 def sign_a_second_month(signer):
     """From files, with a carried row, a note that a person decided, and an open finding."""
+    from agreements.contract.procedures import Block
     from cxr_site.accounts.models import User
-    from reconcile.engine.records import Block
     from reconcile.models import Finding
-    from reconcile.services.findings import change_findings
-    from reconcile.services.runs import request_run
+    from reconcile.services.findings.changes import change_findings
+    from reconcile.services.runs.queueing import request_run
     from tests.builders import ack, lg, note, rx, tx
     from tests.reconcile.services import kit
     from tests.reconcile.signoff.kit import sign_off

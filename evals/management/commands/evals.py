@@ -8,12 +8,12 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from cxr_site.errors import ReaderError
+from cxr_site.files.problems import BadInputError
 from cxr_site.management.base import BAD_INPUT
 from evals import commands
-from evals.labels.check import UncheckableError
+from evals.answer_keys.check import UncheckableError
 from evals.reports.comparison import NotComparableError
-from reconcile.formats.problems import BadInputError
-from reconcile.readers.protocol import ReaderError
 
 
 def _subcommands() -> dict[str, ModuleType]:

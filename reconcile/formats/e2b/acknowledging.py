@@ -3,13 +3,14 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from reconcile.engine.records import Acknowledgement, Block, CaseRow
-from reconcile.engine.references import squash
+from agreements.contract.procedures import Block
+from cxr_site.files.problems import Problem
+from cxr_site.text import squash
+from reconcile.engine.records import Acknowledgement, CaseRow
 from reconcile.engine.wording import counted
 from reconcile.formats.e2b.versions import first_version, version_numbered
 from reconcile.formats.listings.listing import Entry, Envelope
 from reconcile.formats.listings.row_ids import content_id
-from reconcile.formats.problems import Problem
 
 Sent = tuple[CaseRow, Envelope]
 

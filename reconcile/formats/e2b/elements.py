@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from datetime import date
 from xml.etree.ElementTree import Element
 
+from cxr_site.files.dates import parse_date
+from cxr_site.files.problems import quoted
+from cxr_site.files.xml_tree import LINE
 from reconcile.formats.e2b.message import ElementError
 from reconcile.formats.listings.cells import cleaned, parse_id
-from reconcile.formats.problems import quoted
-from reconcile.formats.values import parse_date, parse_products
-from reconcile.formats.xml_tree import LINE
+from reconcile.formats.values import parse_products
 
 SUSPECT_ROLES = ("1", "3")  # suspect and interacting
 

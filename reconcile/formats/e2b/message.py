@@ -3,16 +3,9 @@
 from dataclasses import dataclass, field, replace
 from datetime import date
 
-from reconcile.engine.records import (
-    INITIAL,
-    OPTIONAL_BLOCKS,
-    Acknowledgement,
-    Block,
-    CaseRow,
-    Row,
-    Seriousness,
-)
-from reconcile.formats.limits import MAX_PROBLEMS
+from agreements.contract.procedures import OPTIONAL_BLOCKS, Block
+from cxr_site.files.limits import MAX_PROBLEMS
+from reconcile.engine.records import INITIAL, Acknowledgement, CaseRow, Row, Seriousness
 from reconcile.formats.listings.cells import replacements
 from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.listing import Account, Entry, Envelope, Listing, ListingProblem

@@ -2,11 +2,11 @@
 
 from xml.etree.ElementTree import Element
 
+from cxr_site.files.problems import BadInputError, Problem, quoted
+from cxr_site.files.xml_tree import parse_xml, root_name
 from reconcile.formats.e2b import r2, r3
 from reconcile.formats.e2b.elements import line_of
 from reconcile.formats.e2b.message import ElementError, Message
-from reconcile.formats.problems import BadInputError, Problem, quoted
-from reconcile.formats.xml_tree import parse_xml, root_name
 
 _READERS = {
     "ichicsr": (r2.read_reports, False),

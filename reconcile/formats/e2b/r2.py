@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
+from cxr_site.files.problems import quoted
 from reconcile.engine.records import NULLIFICATION, Seriousness
 from reconcile.formats.e2b.elements import (
     SUSPECT_ROLES,
@@ -18,7 +19,6 @@ from reconcile.formats.e2b.elements import (
 from reconcile.formats.e2b.message import Answer, ElementError, Message, Report
 from reconcile.formats.listings.cells import bare_version
 from reconcile.formats.listings.listing import Envelope
-from reconcile.formats.problems import quoted
 
 _FATAL = ("seriousnessdeath", "seriousnesslifethreatening")
 _OTHER_CRITERIA = (

@@ -4,6 +4,7 @@ from collections import defaultdict
 from datetime import date
 from xml.etree.ElementTree import Element
 
+from cxr_site.files.problems import quoted
 from reconcile.engine.records import AMENDMENT, NULLIFICATION, Seriousness
 from reconcile.formats.e2b.elements import (
     SUSPECT_ROLES,
@@ -19,7 +20,6 @@ from reconcile.formats.e2b.elements import (
 )
 from reconcile.formats.e2b.message import Answer, ElementError, Message, Report
 from reconcile.formats.listings.listing import Envelope
-from reconcile.formats.problems import quoted
 
 _ICH = "2.16.840.1.113883.3.989.2.1"
 _REPORT = "PORR_IN049016UV"

@@ -7,10 +7,10 @@ from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
+from cxr_site.files.problems import Problem
+from cxr_site.text import squash
 from reconcile.engine.records import OWN_REPORTS, CaseRow
-from reconcile.engine.references import squash
 from reconcile.formats.listings.listing import Entry, Envelope
-from reconcile.formats.problems import Problem
 from reconcile.formats.values import numbered_version
 
 _STAMP = re.compile(r"(\d{4})(\d\d)(\d\d)(\d\d)?(\d\d)?(\d\d(?:\.\d+)?)?(?:([+-]\d\d):?(\d\d)?)?")

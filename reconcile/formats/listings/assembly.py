@@ -5,23 +5,14 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
-from reconcile.engine.records import (
-    ID_PREFIXES,
-    OPTIONAL_BLOCKS,
-    Block,
-    CaseRow,
-    Note,
-    Pack,
-    Row,
-    Seriousness,
-)
-from reconcile.engine.rulebook import BASE, EXTENDED
+from agreements.contract.procedures import BASE, EXTENDED, OPTIONAL_BLOCKS, Block
+from cxr_site.files.problems import BadInputError, Problem
+from reconcile.engine.records import ID_PREFIXES, CaseRow, Note, Pack, Row, Seriousness
 from reconcile.formats.e2b.acknowledging import match_acknowledgements
 from reconcile.formats.e2b.message import REPORT_BLOCKS
 from reconcile.formats.e2b.versions import settle_versions
 from reconcile.formats.listings.listing import Entry, Listing, raise_errors
 from reconcile.formats.listings.overlaps import with_repeats_numbered, without_overlaps
-from reconcile.formats.problems import BadInputError, Problem
 
 
 @dataclass(frozen=True, slots=True)

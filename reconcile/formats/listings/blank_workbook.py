@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
-from reconcile.engine.records import Block, Seriousness
+from agreements.contract.procedures import Block
+from cxr_site.files.sheets.sheet import Sheet
+from reconcile.engine.records import Seriousness
 from reconcile.formats.listings.fields import REQUIRED_FIELDS, Field
 from reconcile.formats.listings.headings import usual_heading
-from reconcile.formats.sheets.sheet import Sheet
 
 _SHEETS = {
     Block.OUTBOUND: ("Outbound", "Cases that we sent to the partner."),

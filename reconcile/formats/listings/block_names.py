@@ -2,7 +2,7 @@
 
 import re
 
-from reconcile.engine.records import Block
+from agreements.contract.procedures import Block
 
 _NAMES = [
     (re.compile(rf"\b(?:{pattern})\b"), blocks)

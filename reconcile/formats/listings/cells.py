@@ -7,25 +7,25 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
 
-from reconcile.engine.records import ID_PREFIXES, Block
-from reconcile.formats.decoding import plain
-from reconcile.formats.limits import MAX_ID_CHARACTERS, MAX_NOTE_CHARACTERS
-from reconcile.formats.listings.countries import country_code
+from agreements.contract.pack_lines import holds_two_codes
+from agreements.contract.procedures import Block
+from cxr_site.files.countries import country_code
+from cxr_site.files.dates import parse_date, slashed_date
+from cxr_site.files.decoding import plain
+from cxr_site.files.limits import MAX_ID_CHARACTERS, MAX_NOTE_CHARACTERS
+from cxr_site.files.problems import quoted
+from cxr_site.files.sheets.sheet import EPOCH_1900, UNCALCULATED
+from reconcile.engine.records import ID_PREFIXES
 from reconcile.formats.listings.fields import Field, label
 from reconcile.formats.listings.layout import is_label
 from reconcile.formats.listings.mapping import SKIP, DateOrder, ListingMapping
 from reconcile.formats.listings.row_ids import block_of_id
-from reconcile.formats.pack_lines import holds_two_codes
-from reconcile.formats.problems import quoted
-from reconcile.formats.sheets.sheet import EPOCH_1900, UNCALCULATED
 from reconcile.formats.values import (
     numbered_version,
-    parse_date,
     parse_products,
     parse_seriousness,
     parse_status,
     parse_version,
-    slashed_date,
 )
 
 _ESCAPE = re.compile(r"_x000([9AD])_", re.I)

@@ -1,6 +1,6 @@
 """Which parts of an upload are read, and as which block."""
 
-from reconcile.engine.records import Block
+from agreements.contract.procedures import Block
 from reconcile.formats.listings.guessing import closest_block, could_also_be, nearly_fits
 from reconcile.formats.listings.parts import Part
 from reconcile.formats.listings.tables import Table

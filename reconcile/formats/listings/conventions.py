@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from statistics import median_low
 
+from cxr_site.files.dates import slashed_date
+from cxr_site.files.problems import quoted
 from reconcile.formats.listings.cells import Conventions, bare_version, one_line, replacements
 from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.headings import Match
 from reconcile.formats.listings.layout import filled, is_label
 from reconcile.formats.listings.mapping import DateOrder, ListingMapping
 from reconcile.formats.listings.tables import Table
-from reconcile.formats.problems import quoted
-from reconcile.formats.values import slashed_date
 
 DATE_FIELDS = (Field.DAY0, Field.DATE)
 

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from reconcile.engine.references import squash
-from reconcile.formats.limits import MAX_PROBLEMS
+from cxr_site.files.limits import MAX_PROBLEMS
+from cxr_site.files.problems import BadInputError, Problem, quoted
+from cxr_site.files.sheets.sheet import Sheet
+from cxr_site.text import squash
 from reconcile.formats.listings.cells import cleaned, parse_id
 from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.file_kinds import open_file
 from reconcile.formats.listings.headings import field_named
 from reconcile.formats.listings.layout import filled, is_label, looks_like_id
-from reconcile.formats.problems import BadInputError, Problem, quoted
-from reconcile.formats.sheets.sheet import Sheet
 
 _NUMBER_HEADING = re.compile(r"case|ref|\bid\b|number|\bno\b|ours?\b|theirs?\b|mcn|aer", re.I)
 _SIDE_HEADING = re.compile(r"partner|local|mah|company", re.I)

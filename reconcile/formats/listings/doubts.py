@@ -2,13 +2,13 @@
 
 import re
 
+from cxr_site.files.problems import quoted
 from reconcile.engine.wording import counted
 from reconcile.formats.listings.conventions import DATE_FIELDS, swapped_date
 from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.grid import Grid
 from reconcile.formats.listings.layout import stated_total
 from reconcile.formats.listings.table_problems import heading_at
-from reconcile.formats.problems import quoted
 
 _EVENT_HEADING = re.compile(r"event|reaction|preferred term|meddra|\b(?:pt|llt|soc)\b", re.I)
 _LETTER_OR_DIGIT = re.compile(r"\w")

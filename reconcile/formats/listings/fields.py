@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from reconcile.engine.records import Block
+from agreements.contract.procedures import Block
 
 
 class Field(StrEnum):

@@ -4,11 +4,11 @@ import codecs
 import re
 from collections.abc import Callable
 
-from reconcile.formats.archives import Archive, is_zip
-from reconcile.formats.decoding import check_size
-from reconcile.formats.problems import BadInputError, Problem
-from reconcile.formats.sheets.delimited import read_delimited
-from reconcile.formats.sheets.sheet import Sheet
+from cxr_site.files.archives import Archive, is_zip
+from cxr_site.files.decoding import check_size
+from cxr_site.files.problems import BadInputError, Problem
+from cxr_site.files.sheets.delimited import read_delimited
+from cxr_site.files.sheets.sheet import Sheet
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _EARLY_XLS = (b"\x09\x00\x04\x00", b"\x09\x02\x06\x00", b"\x09\x04\x06\x00", b"\x09\x08")
@@ -46,15 +46,15 @@ def open_file(
             cause = f"is {kind}, which cannot be read: give CSV, XLSX, XLS or E2B XML, or a ZIP"
             raise BadInputError([Problem(name, cause)])
     if is_zip(data):
-        from reconcile.formats.sheets.xlsx import read_xlsx
+        from cxr_site.files.sheets.xlsx import read_xlsx
 
         return read_xlsx(Archive(data, name), data)
     if data.startswith((_COMPOUND_FILE, *_EARLY_XLS)):
-        from reconcile.formats.sheets.xls import read_xls
+        from cxr_site.files.sheets.xls import read_xls
 
         return read_xls(data, name)
     if _WEB_ARCHIVE.match(opening):
-        from reconcile.formats.sheets.html_tables import read_web_archive
+        from cxr_site.files.sheets.html_tables import read_web_archive
 
         return read_web_archive(data, name)
     if _MARKUP.match(opening) or _TABLE_ON_ITS_OWN_LINE.search(opening):
@@ -63,9 +63,9 @@ def open_file(
 
 
 def _open_markup(data: bytes, name: str) -> list[Sheet] | str:
-    from reconcile.formats.sheets.html_tables import read_html
-    from reconcile.formats.sheets.spreadsheet_xml import read_spreadsheet_xml
-    from reconcile.formats.xml_tree import decode_markup, root_name
+    from cxr_site.files.sheets.html_tables import read_html
+    from cxr_site.files.sheets.spreadsheet_xml import read_spreadsheet_xml
+    from cxr_site.files.xml_tree import decode_markup, root_name
 
     text = decode_markup(data, name)
     root = root_name(text).lower()

@@ -6,8 +6,10 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Literal
 
-from reconcile.engine.records import Block
-from reconcile.formats.archives import is_archive, unpack
+from agreements.contract.procedures import Block
+from cxr_site.files.archives import is_archive, unpack
+from cxr_site.files.problems import BadInputError
+from cxr_site.files.sheets.sheet import check_extent
 from reconcile.formats.listings.blank_workbook import is_the_guide
 from reconcile.formats.listings.choosing import choose_parts, guess_parts, may_also_hold
 from reconcile.formats.listings.conventions import settle_conventions
@@ -17,8 +19,6 @@ from reconcile.formats.listings.mapping import ListingMapping
 from reconcile.formats.listings.parts import Mappings, Part, parts_of
 from reconcile.formats.listings.table_reader import read_table
 from reconcile.formats.listings.tables import Table
-from reconcile.formats.problems import BadInputError
-from reconcile.formats.sheets.sheet import check_extent
 
 AnyMapping = ListingMapping | Mappings | None
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reconcile.engine.records import Block
+from agreements.contract.procedures import Block
 from reconcile.formats.listings.block_names import blocks_in_path, blocks_named
 from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.headings import Match

@@ -2,7 +2,8 @@
 
 import re
 
-from reconcile.engine.records import Block
+from agreements.contract.procedures import Block
+from cxr_site.files.problems import quoted
 from reconcile.formats.listings.cells import (
     cleaned,
     is_delivery_receipt,
@@ -14,7 +15,6 @@ from reconcile.formats.listings.headings import Match, usual_heading
 from reconcile.formats.listings.mapping import ListingMapping
 from reconcile.formats.listings.table_problems import TableProblems, heading_at
 from reconcile.formats.listings.tables import Table
-from reconcile.formats.problems import quoted
 
 _RECEIPT = re.compile(r"(?:mdn|delivery receipt)\b.{0,20}", re.I)
 _KIND_LIKE = re.compile(r"(?:ack\w*|message|receipt|response)?\W*(?:type|kind|level)", re.I)

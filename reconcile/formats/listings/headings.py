@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 
-from reconcile.engine.records import ID_PREFIXES, Block
+from agreements.contract.procedures import Block
+from cxr_site.text import heading_key
+from reconcile.engine.records import ID_PREFIXES
 from reconcile.formats.listings.fields import REQUIRED_FIELDS, Field, fields_of
 from reconcile.formats.listings.mapping import ListingMapping
 
@@ -128,7 +130,6 @@ _LOOSE_IDS = "ID, Row ID, Record ID, Transmission ID, Acknowledgement ID, Receip
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\b(?:dd|mm|yyyy)[-/.][-/.dmony]+", re.I)
 # These change what a column holds: "Product (Concomitant)" is no suspect product.
 _NO_ASIDE = re.compile(r"[(\[](?:concomitant|event|reaction)s?\b", re.I)
-_NOT_A_WORD = re.compile(r"_x000[ad]_|[\W_]")
 _POSITION = re.compile(r"#([1-9][0-9]{0,4})")
 _LONGEST_HEADING = 200
 
@@ -164,10 +165,6 @@ class Match:
     def is_exact(self, name: Field) -> bool:
         """Whether a field has one of its best headings."""
         return self.ranks.get(name) == 0
-
-
-def heading_key(text: str) -> str:
-    return _NOT_A_WORD.sub("", unicodedata.normalize("NFKC", text).casefold())
 
 
 def field_named(heading: str) -> Field | None:

@@ -4,15 +4,10 @@ import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-from reconcile.formats.decoding import plain
+from cxr_site.files.dates import parse_date, slashed_date
+from cxr_site.files.decoding import plain
 from reconcile.formats.listings.headings import field_named
-from reconcile.formats.values import (
-    parse_date,
-    parse_seriousness,
-    parse_status,
-    parse_version,
-    slashed_date,
-)
+from reconcile.formats.values import parse_seriousness, parse_status, parse_version
 
 _THINGS = r"(?:cases?|records?|rows?|reports?|data|entries|results?|icsrs?|items?|lines?|notes?)"
 _LABEL = re.compile(

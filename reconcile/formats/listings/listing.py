@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from reconcile.engine.records import Block, Note, Row
+from agreements.contract.procedures import Block
+from cxr_site.files.problems import BadInputError, Problem
+from reconcile.engine.records import Note, Row
 from reconcile.formats.listings.fields import Field
-from reconcile.formats.problems import BadInputError, Problem
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from cxr_site.files.problems import quoted
 from reconcile.formats.listings.fields import Field
-from reconcile.formats.problems import quoted
 
 DateOrder = Literal["dmy", "mdy"]
 # What a status is mapped to when its rows are no acknowledgements, as delivery receipts are not.

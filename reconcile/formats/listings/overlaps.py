@@ -3,12 +3,13 @@
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-from reconcile.engine.records import Block, Note
+from agreements.contract.procedures import Block
+from cxr_site.files.limits import MAX_PROBLEMS
+from cxr_site.files.problems import Problem, quoted
+from reconcile.engine.records import Note
 from reconcile.engine.wording import counted
-from reconcile.formats.limits import MAX_PROBLEMS
 from reconcile.formats.listings.listing import Entry, Listing
 from reconcile.formats.listings.row_ids import content_id_of
-from reconcile.formats.problems import Problem, quoted
 
 
 def without_overlaps(block: Block, listings: list[Listing], problems: list[Problem]) -> list[Entry]:

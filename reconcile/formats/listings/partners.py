@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from reconcile.formats.listings.headings import heading_key
+from cxr_site.text import heading_key
 from reconcile.formats.listings.listing import Listing
 
 

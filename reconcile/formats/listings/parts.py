@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from reconcile.engine.records import Block
+from agreements.contract.procedures import Block
+from cxr_site.files.sheets.sheet import Sheet
 from reconcile.formats.listings.block_names import blocks_in_path, blocks_named, pieces_of_path
 from reconcile.formats.listings.file_kinds import open_file
 from reconcile.formats.listings.guessing import Guess, guess_block
@@ -13,7 +14,6 @@ from reconcile.formats.listings.headings import Match, match_columns
 from reconcile.formats.listings.layout import is_dated_text, says_no_cases
 from reconcile.formats.listings.mapping import ListingMapping
 from reconcile.formats.listings.tables import HeaderFinder, Table, table_by_shape
-from reconcile.formats.sheets.sheet import Sheet
 
 if TYPE_CHECKING:
     from reconcile.formats.e2b.message import Message

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from itertools import repeat
 from typing import Any
 
-from reconcile.engine.records import Acknowledgement, Block, CaseRow, LogRow, Note, Row
+from agreements.contract.procedures import Block
+from reconcile.engine.records import Acknowledgement, CaseRow, LogRow, Note, Row
 from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.row_ids import content_id, spelt
 from reconcile.formats.pack_notes import split_author

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from hashlib import blake2b
 
-from reconcile.engine.records import ID_PREFIXES, Acknowledgement, Block, CaseRow, Row
+from agreements.contract.procedures import Block
+from reconcile.engine.records import ID_PREFIXES, Acknowledgement, CaseRow, Row
 
 _BLOCKS = {prefix: block for block, prefix in ID_PREFIXES.items()}
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
-from reconcile.engine.records import Acknowledgement, Block, CaseRow, LogRow, Note
+from agreements.contract.procedures import Block
+from reconcile.engine.records import Acknowledgement, CaseRow, LogRow, Note
 from reconcile.engine.serialisation import from_json, to_json
 from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.listing import (

@@ -5,7 +5,7 @@ from datetime import date
 from functools import cached_property
 from itertools import compress
 
-from reconcile.engine.records import Block
+from agreements.contract.procedures import Block
 from reconcile.formats.listings.cells import Refusal
 from reconcile.formats.listings.fields import REQUIRED_FIELDS, Field
 from reconcile.formats.listings.grid import Grid

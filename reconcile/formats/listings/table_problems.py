@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from reconcile.formats.limits import MAX_PROBLEMS
+from cxr_site.files.limits import MAX_PROBLEMS
 from reconcile.formats.listings.cells import one_line
 from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.headings import Match

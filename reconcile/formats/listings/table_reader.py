@@ -2,7 +2,7 @@
 
 from itertools import compress, repeat
 
-from reconcile.formats.limits import MAX_PROBLEMS
+from cxr_site.files.limits import MAX_PROBLEMS
 from reconcile.formats.listings.cells import Conventions, Refusal
 from reconcile.formats.listings.conventions import Matched
 from reconcile.formats.listings.doubts import check_rows

@@ -5,14 +5,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, zip_longest
 
-from reconcile.formats.limits import MAX_TABLES
+from cxr_site.files.limits import MAX_TABLES
+from cxr_site.files.problems import BadInputError, Problem
+from cxr_site.files.sheets.sheet import Sheet
+from cxr_site.text import heading_key
 from reconcile.formats.listings.block_names import blocks_named
 from reconcile.formats.listings.fields import Field
-from reconcile.formats.listings.headings import field_named, heading_key
+from reconcile.formats.listings.headings import field_named
 from reconcile.formats.listings.layout import filled, is_date, is_dated_case, looks_like_record
 from reconcile.formats.listings.mapping import ListingMapping
-from reconcile.formats.problems import BadInputError, Problem
-from reconcile.formats.sheets.sheet import Sheet
 
 # Far enough down for any title page. Below it, a line with a date is not tried as a header.
 _OPENING_ROWS = 200

@@ -1,4 +1,4 @@
-from reconcile.management.standalone import StandaloneCommand
+from cxr_site.management.standalone import StandaloneCommand
 
 
 class Command(StandaloneCommand):

@@ -1,17 +1,16 @@
 """Hosted models: any OpenAI-compatible endpoint, and Anthropic. An SDK is imported only on use."""
 
-from reconcile.readers.hosted.calls import Call, HostedError, Outcome, Question, Usage
-from reconcile.readers.hosted.client import Estimate, HostedClient
-from reconcile.readers.hosted.environment import (
+from cxr_site.hosted.calls import Call, HostedError, Outcome, Question, Usage
+from cxr_site.hosted.client import Estimate, HostedClient
+from cxr_site.hosted.environment import (
     allowed_urls,
     client_from_environment,
     prices_from_environment,
-    reader_from_environment,
 )
-from reconcile.readers.hosted.ledger import FileLedger, Ledger, MemoryLedger
-from reconcile.readers.hosted.model import HostedModel, Key, Provider, base_url, check_allowed
-from reconcile.readers.hosted.prices import Price, dollars, read_prices, total
-from reconcile.readers.hosted.reader import HostedReader
+from cxr_site.hosted.ledger import FileLedger, Ledger, MemoryLedger
+from cxr_site.hosted.model import HostedModel, Key, Provider, base_url, check_allowed
+from cxr_site.hosted.prices import Price, dollars, read_prices, total
+from reconcile.readers.hosted.reader import HostedReader, reader_from_environment
 
 __all__ = [
     "Call",

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from cxr_site.text import DASHES
 from reconcile.engine.mentions import HeldIds, IdKind, Mention
-from reconcile.engine.references import DASHES
 
 # So that a note cannot forge a label.
 _BRACKETS = str.maketrans("[]", "()")

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from cxr_site.hosted.calls import Question
 from reconcile.engine.effects import (
     AmendmentOut,
     Certainty,
@@ -17,7 +18,6 @@ from reconcile.engine.effects import (
 )
 from reconcile.engine.mentions import IdKind
 from reconcile.readers.grounding import Impression, grounded
-from reconcile.readers.hosted.calls import Question
 from reconcile.readers.hosted.masking import MaskedNote
 from reconcile.readers.slots import Slot
 

@@ -1,14 +1,18 @@
 """The `hosted` note reader."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
+from cxr_site.hosted.calls import Call, HostedError, Outcome, Question
+from cxr_site.hosted.client import HostedClient
+from cxr_site.hosted.environment import Environment, client_from_environment
+from cxr_site.text import digest
 from reconcile.engine.effects import Certainty, NoteReading
 from reconcile.engine.mentions import HeldIds, IdKind
 from reconcile.engine.records import Note
-from reconcile.engine.serialisation import digest
-from reconcile.readers.hosted.calls import Call, Outcome, Question
-from reconcile.readers.hosted.client import HostedClient
+from reconcile.readers import reader_named
 from reconcile.readers.hosted.masking import mask
 from reconcile.readers.hosted.note_question import PROMPT, SCHEMA, question_about, reading_from
 from reconcile.readers.none import NoReader
@@ -66,3 +70,13 @@ class HostedReader:
 def _is_open(reading: NoteReading) -> bool:
     """An ungrounded note stays with a person: a second reader would see no more ids in it."""
     return reading.certainty in (Certainty.UNSURE, Certainty.UNREAD)
+
+
+def reader_from_environment(
+    environment: Environment = os.environ, *, default_ledger: Path | None = None
+) -> HostedReader:
+    notes = environment.get("CXR_HOSTED_NOTES", "").strip().lower() or "all"
+    if notes not in ("all", "unsure"):
+        raise HostedError("CXR_HOSTED_NOTES must be all or unsure")
+    client = client_from_environment(environment, default_ledger=default_ledger)
+    return HostedReader(client, first=reader_named("local") if notes == "unsure" else None)

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from django.utils import timezone
 
+from cxr_site.jobs import queue as jobs
 from evals.models import Grade
 from evals.result import FIELDS
 from evals.services import grading
@@ -12,7 +13,6 @@ from evals.services.keys import upload_keys
 from evals.services.ledger import TenantLedger
 from evals.services.settings import turn_on_hosted
 from reconcile.readers.hosted import Call, Outcome
-from reconcile.services import jobs
 from tests.builders import ack, note, tx
 from tests.model_server import Stream
 from tests.reconcile.services.kit import BY, reconcile

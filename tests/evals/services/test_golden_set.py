@@ -4,13 +4,13 @@ import json
 import pytest
 from django.urls import reverse
 
+from cxr_site.errors import ConflictError
 from cxr_site.tenancy.actors import Actor
 from evals.models import SecondOpinion
 from evals.services.second_opinions import agreement, give_second_opinion, next_in_sample
 from evals.training.decisions import read_decisions
 from reconcile.engine.effects import Void, VoidAcknowledgement
-from reconcile.services.decisions import decide
-from reconcile.services.errors import ConflictError
+from reconcile.services.review.decisions import decide
 from tests.builders import CASE
 from tests.evals.services.kit import OBSCURE, PLAIN, noted
 from tests.reconcile.services.kit import BY

@@ -2,16 +2,16 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from cxr_site.files.problems import BadInputError
+from cxr_site.jobs import queue as jobs
 from evals.arms.floors import FLOORS
 from evals.models import AnswerKey, Grade
 from evals.services import attempts, grading
 from evals.services.keys import upload_keys
 from evals.services.settings import choose_shadow
 from reconcile.engine.effects import Void
-from reconcile.formats.problems import BadInputError
 from reconcile.models import Job, Run
-from reconcile.services import jobs
-from reconcile.services.decisions import decide
+from reconcile.services.review.decisions import decide
 from tests.builders import ack, tx
 from tests.evals.services.kit import OBSCURE, VOIDS, grades_of, key_of, noted, turn_on
 from tests.reconcile.services.kit import BY, JULY, reconcile, upload

@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from cxr_site.audit.models import Event
+from cxr_site.errors import ConflictError
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.scope import tenant_scope
 from cxr_site.tenancy.tenants import change_settings
@@ -21,7 +22,6 @@ from evals.services.attempts import Trial
 from evals.services.ledger import spent_this_month
 from evals.services.settings import choose_shadow, shadow_reader, turn_off_hosted, turn_on_hosted
 from reconcile.models import Cycle, Run
-from reconcile.services.errors import ConflictError
 from tests.builders import ack, note, tx
 from tests.evals.services.kit import (
     OBSCURE,

@@ -3,10 +3,10 @@ from random import Random
 
 import pytest
 
+from cxr_site.files.problems import BadInputError
 from evals.banks import Template, development_banks
 from evals.training.decisions import read_decisions
 from evals.training.examples import example_of, varied
-from reconcile.formats.problems import BadInputError
 from reconcile.readers.roles import Gist, Role, effects_of
 
 DECISION = {

@@ -7,9 +7,9 @@ from string import ascii_letters, digits, punctuation
 import pytest
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
+from cxr_site.files.problems import BadInputError
 from evals.banks import development_banks
 from evals.commands import train
-from reconcile.formats.problems import BadInputError
 from reconcile.readers.model_folder import MANIFEST, read_folder
 from reconcile.readers.network import Network
 from reconcile.readers.slots import mask

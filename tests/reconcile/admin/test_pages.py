@@ -11,10 +11,11 @@ from agreements.services.partners import create_partner
 from agreements.services.versions import record_terms
 from cxr_site.admin.site import site
 from cxr_site.audit.models import Event
+from cxr_site.jobs import queue as jobs
 from reconcile.formats.pack_writer import write_pack
 from reconcile.models import Cycle, Finding, Pack, ReviewEntry, SavedMapping, SourceFile
-from reconcile.services import jobs, packs
-from reconcile.services.cycles import open_cycle
+from reconcile.services.cycles.lifecycle import open_cycle
+from reconcile.services.intake import packs
 from tests.builders import ack, june, note, pack, terms, tx
 
 SENT = """Case,Version,Product,Seriousness,Day 0,Date Sent

@@ -1,8 +1,8 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from cxr_site.jobs import queue as jobs
 from reconcile.formats.pack_writer import write_pack
-from reconcile.services import jobs
 
 
 class Api:

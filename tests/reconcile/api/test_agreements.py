@@ -1,9 +1,9 @@
 import pytest
 
-from reconcile.engine.rulebook import BASE, EXTENDED
-from reconcile.engine.terms import Window
-from reconcile.formats.pack_terms import write_terms
-from reconcile.services import jobs
+from agreements.contract.pack_terms import write_terms
+from agreements.contract.procedures import BASE, EXTENDED
+from agreements.contract.terms import Window
+from cxr_site.jobs import queue as jobs
 from tests.builders import ack, pack, terms, tx
 
 ADD = {"reference": "AMD-01", "action": "ADD", "effective": "2026-06-10", "product": "PRD-3"}

@@ -5,11 +5,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from rest_framework.test import APIClient
 
+from agreements.contract.procedures import EXTENDED
 from cxr_site.audit.chain import event_hash
 from cxr_site.audit.models import Event
-from reconcile.api.urls import router
-from reconcile.engine.rulebook import EXTENDED
-from reconcile.services import jobs
+from cxr_site.jobs import queue as jobs
+from reconcile.api.resources import router
 from tests.builders import note, pack, tx
 
 LOG = "Partner Reference,Version,Logged\nPTR7-C-1,INITIAL,2026-06-08\n"

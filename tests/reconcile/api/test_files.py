@@ -1,6 +1,6 @@
 import json
 
-from reconcile.services import jobs
+from cxr_site.jobs import queue as jobs
 
 SENT = """Case,Version,Product,Seriousness,Day 0,Date Sent,Patient initials
 MAH-26-14123,Initial,PRD-1,Serious,2026-06-01,2026-06-02,ZQ

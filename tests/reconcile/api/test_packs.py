@@ -8,9 +8,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from agreements.models import Partner
 from cxr_site.audit.models import Event
 from cxr_site.cli import main
+from cxr_site.jobs import queue as jobs
 from reconcile.formats.pack_writer import write_pack
 from reconcile.models import Blob, Pack
-from reconcile.services import jobs
 from tests.builders import DATA, ack, note, pack, tx
 
 PACK = DATA / "packs/CXR-0001.txt"

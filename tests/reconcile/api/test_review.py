@@ -1,7 +1,7 @@
 import pytest
 
+from cxr_site.jobs import queue as jobs
 from reconcile.engine.records import Seriousness
-from reconcile.services import jobs
 from tests.builders import ack, lg, note, pack, rx, tx
 
 NULLIFIED = note("TX-1 was sent in error and has been nullified.")

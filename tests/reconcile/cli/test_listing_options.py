@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
+from agreements.contract.procedures import Block
 from cxr_site.cli import main
-from reconcile.engine.records import Block
 from reconcile.formats.pack_reader import read_pack
 from reconcile.formats.pack_writer import write_pack
 from tests.builders import CASE, DATA, ack, june, pack, tx

@@ -15,7 +15,7 @@ from cxr_site.tenancy.tenants import create_tenant
 from reconcile.demo import company
 from reconcile.demo.stories import STORIES, Ending
 from reconcile.models import Comment, Cycle, Decision, Finding, Job, ReviewEntry, Run
-from reconcile.services import schedule
+from reconcile.services.cycles import schedule
 
 pytestmark = pytest.mark.django_db
 

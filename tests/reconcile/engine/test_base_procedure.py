@@ -2,12 +2,13 @@
 
 import pytest
 
+from agreements.contract.procedures import PROCEDURES
+from agreements.contract.terms import Action, Amendment, OnFile, Window
 from reconcile.engine.records import Seriousness
 from reconcile.engine.results import Readings
-from reconcile.engine.rulebook import PROCEDURES, rulebook_named
+from reconcile.engine.rulebook import rulebook_named
 from reconcile.engine.run import answer_from_readings
-from reconcile.engine.run_input import OnFile, RunInput
-from reconcile.engine.terms import Action, Amendment, Window
+from reconcile.engine.run_input import RunInput
 from tests.builders import ack, days_over, ids, june, lg, pack, reconciled, rx, terms, tx
 
 

@@ -5,11 +5,11 @@ from datetime import date
 
 import pytest
 
+from agreements.contract.procedures import EXTENDED, Block
+from agreements.contract.terms import Action, Amendment, Window, WindowName
 from reconcile.engine.effects import AmendmentOut, Decision, Void, VoidCase
-from reconcile.engine.records import Block, Seriousness
-from reconcile.engine.rulebook import EXTENDED
+from reconcile.engine.records import Seriousness
 from reconcile.engine.run import answer
-from reconcile.engine.terms import Action, Amendment, Window, WindowName
 from reconcile.pipeline import prepare
 from reconcile.readers import reader_named
 from tests.builders import (

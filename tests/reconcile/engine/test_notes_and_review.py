@@ -1,5 +1,6 @@
 import pytest
 
+from agreements.contract.terms import Action, Amendment
 from reconcile.engine.answer_json import answer_to_json
 from reconcile.engine.effects import (
     AmendmentOut,
@@ -15,7 +16,6 @@ from reconcile.engine.effects import (
     effect_from_json,
     effect_to_json,
 )
-from reconcile.engine.terms import Action, Amendment
 from tests.builders import (
     CASE,
     PARTNER_CASE,

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from agreements.contract.procedures import Block
 from reconcile.engine.answer_json import answer_to_json
 from reconcile.engine.effects import Decision, NoteReading, Void, VoidCase
-from reconcile.engine.records import Block
 from reconcile.engine.references import split_case
 from reconcile.engine.run_input import RunInput
 from reconcile.engine.serialisation import run_input_from_json, run_input_to_json

@@ -1,6 +1,7 @@
 import pytest
 
-from reconcile.engine.references import CaseIndex, id_order, same_case, search_key
+from cxr_site.text import id_order
+from reconcile.engine.references import CaseIndex, same_case, search_key
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,10 @@ from django.urls import reverse
 from openpyxl import load_workbook
 from pypdf import PdfReader
 
-from reconcile.engine.rulebook import EXTENDED
+from agreements.contract.procedures import EXTENDED
+from cxr_site.jobs import queue as jobs
 from reconcile.formats.pack_writer import write_pack
-from reconcile.services import jobs, packs
+from reconcile.services.intake import packs
 from tests.builders import pack
 
 

@@ -6,10 +6,10 @@ import pytest
 from django.urls import reverse
 
 from agreements.services.products import create_product
-from reconcile.exports import csv_tables
-from reconcile.exports.csv_tables import csv_response
-from reconcile.exports.file_names import file_name
-from reconcile.services import runs
+from cxr_site.exports import csv_tables
+from cxr_site.exports.csv_tables import csv_response
+from cxr_site.exports.downloads import file_name
+from reconcile.services.runs import queueing as runs
 from tests.builders import ack, tx
 
 

@@ -4,11 +4,13 @@ from io import BytesIO
 import pytest
 from pypdf import PdfReader
 
+from cxr_site.exports.lettering import markup
+from cxr_site.jobs import queue as jobs
 from reconcile.exports import report
-from reconcile.exports.lettering import markup
 from reconcile.exports.report import Signature, report_pdf
 from reconcile.models import Finding
-from reconcile.services import decisions, findings, jobs
+from reconcile.services.findings import changes as findings
+from reconcile.services.review import decisions
 from tests.builders import CASE, ack, note, tx
 
 

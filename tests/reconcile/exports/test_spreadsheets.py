@@ -2,9 +2,11 @@ from datetime import date
 
 import pytest
 
+from cxr_site.jobs import queue as jobs
 from reconcile.exports import run_records
 from reconcile.models import Finding
-from reconcile.services import decisions, findings, jobs
+from reconcile.services.findings import changes as findings
+from reconcile.services.review import decisions
 from tests.builders import CASE, ack, ec, lg, note, pr, ps, rx, tx
 
 

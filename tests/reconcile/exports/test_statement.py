@@ -1,12 +1,16 @@
 import pytest
 
+from agreements.contract.procedures import BASE, Block
 from agreements.services.partners import create_partner
 from agreements.services.products import create_product
 from agreements.services.versions import record_amendment, record_terms, revise_version
-from reconcile.engine.records import Block
-from reconcile.engine.rulebook import BASE
+from cxr_site.jobs import queue as jobs
 from reconcile.exports.statement import Statement
-from reconcile.services import cycles, inputs, jobs, notes, packs, runs
+from reconcile.services.cycles import inputs
+from reconcile.services.cycles import lifecycle as cycles
+from reconcile.services.intake import packs
+from reconcile.services.review import notes
+from reconcile.services.runs import queueing as runs
 from tests.builders import ack, june, note, ps, rx, terms, tx
 
 

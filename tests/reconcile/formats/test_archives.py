@@ -1,8 +1,8 @@
 import pytest
 
-from reconcile.formats import archives
-from reconcile.formats.archives import files_at, is_archive, unpack
-from reconcile.formats.problems import BadInputError
+from cxr_site.files import archives
+from cxr_site.files.archives import files_at, is_archive, unpack
+from cxr_site.files.problems import BadInputError
 from tests.listing_files import xlsx_file, zip_file
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from reconcile.engine.records import Block, Seriousness
-from reconcile.engine.rulebook import BASE, EXTENDED
+from agreements.contract.procedures import BASE, EXTENDED, Block
+from reconcile.engine.records import Seriousness
 from reconcile.formats.listings.assembly import assemble
 from reconcile.formats.listings.files import read_listings
 from reconcile.formats.listings.storage import listings_to_json

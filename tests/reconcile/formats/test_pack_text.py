@@ -4,16 +4,15 @@ from dataclasses import replace
 
 import pytest
 
-from reconcile.engine.records import Block
-from reconcile.engine.rulebook import EXTENDED
+from agreements.contract.pack_amendments import parse_amendment
+from agreements.contract.pack_terms import read_terms, write_terms
+from agreements.contract.procedures import EXTENDED, Block
+from agreements.contract.terms import Action, Amendment, Window, WindowName
+from cxr_site.files.limits import MAX_FILE_BYTES, MAX_NOTE_CHARACTERS, MAX_ROWS
+from cxr_site.files.problems import BadInputError
 from reconcile.engine.run import answer
-from reconcile.engine.terms import Action, Amendment, Window, WindowName
-from reconcile.formats.limits import MAX_FILE_BYTES, MAX_NOTE_CHARACTERS, MAX_ROWS
-from reconcile.formats.pack_amendments import parse_amendment
 from reconcile.formats.pack_reader import read_pack
-from reconcile.formats.pack_terms import read_terms, write_terms
 from reconcile.formats.pack_writer import write_pack
-from reconcile.formats.problems import BadInputError
 from reconcile.pipeline import prepare
 from reconcile.readers import reader_named
 from tests.builders import DATA, ack, june, lg, note, pack, ps, rx, terms, tx

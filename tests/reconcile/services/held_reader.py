@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from reconcile.readers.none import NoReader
-from reconcile.services import note_readers
+from reconcile.services.runs import note_readers
 
 
 class HeldReader(NoReader):

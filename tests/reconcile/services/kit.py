@@ -6,19 +6,19 @@ import csv
 import io
 from datetime import date
 
+from agreements.contract.procedures import EXTENDED, Block
 from agreements.services.partners import create_partner
 from agreements.services.versions import record_terms
+from cxr_site.jobs import queue as jobs
 from cxr_site.tenancy.actors import Actor
-from reconcile.engine.records import Acknowledgement, Block, CaseRow, Note
-from reconcile.engine.rulebook import EXTENDED
+from reconcile.engine.records import Acknowledgement, CaseRow, Note
 from reconcile.formats.pack_writer import write_pack
 from reconcile.models import Finding
-from reconcile.services import jobs
-from reconcile.services.cycles import open_cycle
-from reconcile.services.decisions import decide
-from reconcile.services.files import add_file
-from reconcile.services.inputs import declare_empty
-from reconcile.services.packs import upload_pack
+from reconcile.services.cycles.inputs import declare_empty
+from reconcile.services.cycles.lifecycle import open_cycle
+from reconcile.services.intake.files import add_file
+from reconcile.services.intake.packs import upload_pack
+from reconcile.services.review.decisions import decide
 from tests.builders import june, pack, terms
 
 BY = Actor.system("tests")

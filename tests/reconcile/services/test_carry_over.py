@@ -2,18 +2,18 @@ from dataclasses import replace
 
 import pytest
 
+from agreements.contract.procedures import BASE, Block
+from agreements.contract.terms import Action, Amendment
+from cxr_site.jobs import queue as jobs
 from reconcile.engine.effects import AmendmentOut, Merge, Repoint
-from reconcile.engine.records import Block, Seriousness
-from reconcile.engine.rulebook import BASE
-from reconcile.engine.terms import Action, Amendment
+from reconcile.engine.records import Seriousness
 from reconcile.formats.pack_reader import read_pack
 from reconcile.models import Cycle, Finding, Job, Run
-from reconcile.services import jobs
-from reconcile.services.assembly import pack_text
-from reconcile.services.cross_references import add_cross_references
-from reconcile.services.decisions import decide
-from reconcile.services.findings import change_findings
-from reconcile.services.runs import request_run
+from reconcile.services.findings.changes import change_findings
+from reconcile.services.review.cross_references import add_cross_references
+from reconcile.services.review.decisions import decide
+from reconcile.services.runs.assembly import pack_text
+from reconcile.services.runs.queueing import request_run
 from tests.builders import CASE, ack, ec, june, lg, note, pr, ps, rx, terms, tx
 from tests.reconcile.services.kit import (
     AUGUST,

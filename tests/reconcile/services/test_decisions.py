@@ -2,11 +2,11 @@ import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 
 from cxr_site.audit.models import Event
+from cxr_site.errors import ConflictError
 from cxr_site.tenancy.actors import Actor
 from reconcile.engine.effects import Void, VoidCase
 from reconcile.models import Decision
-from reconcile.services.decisions import decide, undecided
-from reconcile.services.errors import ConflictError
+from reconcile.services.review.decisions import decide, undecided
 from tests.builders import CASE, ack, lg, note, rx, tx
 from tests.reconcile.services.kit import BY, answer_of, reconcile, settle, worked
 

@@ -6,24 +6,24 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from agreements.contract.procedures import BASE, Block
 from agreements.models import AgreementVersion
 from agreements.services.partners import create_partner
 from agreements.services.versions import record_amendment
 from cxr_site.audit.models import Event
+from cxr_site.errors import FrozenError
+from cxr_site.files.problems import BadInputError
 from cxr_site.tenancy.actors import Actor
-from reconcile.engine.records import Block
-from reconcile.engine.rulebook import BASE
 from reconcile.formats.listings.mapping import ListingMapping
 from reconcile.formats.pack_reader import read_pack
-from reconcile.formats.problems import BadInputError
 from reconcile.models import Blob, Cycle, CycleInput, DraftFile, Original, SourceFile
-from reconcile.services import drafts, schedule
-from reconcile.services.assembly import pack_text
-from reconcile.services.errors import FrozenError
-from reconcile.services.files import add_file, preview_file, replace_file, withdraw_file
-from reconcile.services.inputs import declare_empty
-from reconcile.services.originals import download_original, purge_original
-from reconcile.services.runs import request_run
+from reconcile.services.cycles import schedule
+from reconcile.services.cycles.inputs import declare_empty
+from reconcile.services.intake import drafts
+from reconcile.services.intake.files import add_file, preview_file, replace_file, withdraw_file
+from reconcile.services.intake.originals import download_original, purge_original
+from reconcile.services.runs.assembly import pack_text
+from reconcile.services.runs.queueing import request_run
 from tests.builders import ack, lg, note, pack, pr, reconciled, rx, tx
 from tests.reconcile.services.kit import (
     AUGUST,

@@ -4,7 +4,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from cxr_site.audit.models import Event
 from cxr_site.tenancy.actors import Actor
 from reconcile.models import Comment, Finding, Run
-from reconcile.services.findings import add_comment, change_findings
+from reconcile.services.findings.changes import add_comment, change_findings
 from tests.builders import tx
 from tests.reconcile.services.kit import BY, reconcile, worked
 

@@ -5,12 +5,13 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from cxr_site.jobs import queue as jobs
+from cxr_site.jobs import worker
 from cxr_site.tenancy.scope import current_tenant, tenant_scope
-from reconcile import worker
 from reconcile.models import Blob, Job, Run, RunRow
 from reconcile.readers import ReaderError
-from reconcile.services import execution, jobs
-from reconcile.services.notes import add_note
+from reconcile.services.review.notes import add_note
+from reconcile.services.runs import execution
 from tests.builders import ack, note, tx
 from tests.reconcile.services.kit import BY, reconcile, upload, worked
 
@@ -142,7 +143,7 @@ def test_a_failed_run_says_why_takes_away_the_pass_and_is_retried_by_the_same_up
 
 
 def test_a_tenants_hosted_reader_is_never_the_command_lines(tenant, monkeypatch):
-    monkeypatch.setattr("reconcile.services.note_readers._factories", {})
+    monkeypatch.setattr("reconcile.services.runs.note_readers._factories", {})
     tenant.reader = "hosted"
     tenant.save()
 

@@ -2,21 +2,22 @@
 
 import pytest
 
+from agreements.contract.procedures import BASE, Block
+from agreements.contract.terms import Window
 from agreements.services.closed_days import create_closed_day, delete_closed_day
 from agreements.services.partners import change_partner
 from agreements.services.products import change_product, create_product
 from agreements.services.versions import record_amendment, record_terms, revise_version
+from cxr_site.jobs import queue as jobs
 from cxr_site.tenancy.scope import tenant_scope
 from cxr_site.tenancy.tenants import change_settings
-from reconcile.engine.records import Block
-from reconcile.engine.rulebook import BASE
-from reconcile.engine.terms import Window
 from reconcile.models import Cycle, Job
-from reconcile.services import jobs, new_terms, status
-from reconcile.services.cross_references import add_cross_references, remove_cross_reference
-from reconcile.services.files import add_file
-from reconcile.services.findings import change_findings
-from reconcile.services.runs import request_run
+from reconcile.services.cycles import status
+from reconcile.services.findings.changes import change_findings
+from reconcile.services.intake.files import add_file
+from reconcile.services.review.cross_references import add_cross_references, remove_cross_reference
+from reconcile.services.runs import new_terms
+from reconcile.services.runs.queueing import request_run
 from tests.builders import PARTNER_CASE, ack, june, lg, note, rx, terms, tx
 from tests.reconcile.services.kit import (
     BY,

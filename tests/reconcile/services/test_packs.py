@@ -9,27 +9,27 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import IntegrityError, connection, transaction
 from django.test.utils import CaptureQueriesContext
 
+from agreements.contract.procedures import BASE
+from agreements.contract.terms import Window
 from agreements.models import AgreementVersion, Partner
 from cxr_site.audit import trail
 from cxr_site.audit.models import Event
+from cxr_site.errors import FrozenError
+from cxr_site.files.problems import BadInputError
+from cxr_site.jobs import queue as jobs
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.scope import tenant_scope
 from reconcile import pipeline
 from reconcile.engine.answer_json import answer_to_json
-from reconcile.engine.rulebook import BASE
 from reconcile.engine.run import answer
-from reconcile.engine.terms import Window
 from reconcile.formats.pack_reader import read_pack
-from reconcile.formats.problems import BadInputError
 from reconcile.models import Blob, Cycle, Job, Pack, Run, RunFinding, RunRow
 from reconcile.readers import reader_named
-from reconcile.services import jobs
-from reconcile.services.comparison import since_last_run
-from reconcile.services.errors import FrozenError
-from reconcile.services.notes import add_note
-from reconcile.services.packs import adopt_agreement, upload_pack, upload_packs, use_pack
-from reconcile.services.runs import request_run
-from reconcile.services.search import counterparts, find_case, findings_of_case
+from reconcile.services.findings.search import counterparts, find_case, findings_of_case
+from reconcile.services.intake.packs import adopt_agreement, upload_pack, upload_packs, use_pack
+from reconcile.services.review.notes import add_note
+from reconcile.services.runs.comparison import since_last_run
+from reconcile.services.runs.queueing import request_run
 from reconcile.signals import run_finished
 from tests.builders import DATA, ack, ids, june, lg, note, rx, terms, tx
 from tests.reconcile.services.kit import (

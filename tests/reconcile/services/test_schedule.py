@@ -3,13 +3,14 @@ from datetime import date
 import pytest
 from django.core.exceptions import ValidationError
 
+from agreements.contract.procedures import Block
+from cxr_site.jobs import queue as jobs
 from cxr_site.tenancy.scope import tenant_scope
-from reconcile.engine.records import Block
 from reconcile.models import Cycle, Run
-from reconcile.services import jobs, schedule
-from reconcile.services.cycles import change_as_at, open_cycle
-from reconcile.services.inputs import declare_empty, withdraw_declaration
-from reconcile.services.runs import request_run
+from reconcile.services.cycles import schedule
+from reconcile.services.cycles.inputs import declare_empty, withdraw_declaration
+from reconcile.services.cycles.lifecycle import change_as_at, open_cycle
+from reconcile.services.runs.queueing import request_run
 from tests.builders import ack, tx
 from tests.reconcile.services.kit import (
     BY,

@@ -18,11 +18,11 @@ from django.db import connection
 from cxr_site.audit import trail
 from cxr_site.audit.models import Event
 from cxr_site.celery import app
+from cxr_site.jobs import queue as jobs
 from cxr_site.tenancy.scope import tenant_scope
 from evals.models import Grade
 from reconcile.models import Cycle, Digest, Job, Pack, Run, RunRow
-from reconcile.services import jobs
-from reconcile.services.cycles import open_cycle
+from reconcile.services.cycles.lifecycle import open_cycle
 from tests.builders import note, tx
 from tests.reconcile.services.kit import (
     BY,

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from reconcile.engine.records import ID_PREFIXES, OPTIONAL_BLOCKS
-from reconcile.engine.rulebook import BASE, EXTENDED
+from agreements.contract.procedures import BASE, EXTENDED, OPTIONAL_BLOCKS
+from cxr_site.jobs import queue as jobs
+from reconcile.engine.records import ID_PREFIXES
 from reconcile.models import Cycle, Finding, ReviewEntry
-from reconcile.services import jobs, schedule
-from reconcile.services.findings import change_findings
+from reconcile.services.cycles import schedule
+from reconcile.services.findings.changes import change_findings
 from tests.reconcile.services.kit import BY, add, partner_on_file, upload
 from tests.reconcile.services.simulated_year import AS_AT_OFFSETS, FAULTS, months, simulate
 

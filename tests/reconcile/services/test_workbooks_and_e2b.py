@@ -5,13 +5,13 @@ import io
 import pytest
 from openpyxl import Workbook
 
-from reconcile.engine.records import Block
-from reconcile.formats.problems import BadInputError
+from agreements.contract.procedures import Block
+from cxr_site.files.problems import BadInputError
 from reconcile.models import Blob, CycleInput, DraftFile, SourceFile
-from reconcile.services.drafts import save_draft
-from reconcile.services.files import add_file, add_files
-from reconcile.services.intake import add_and_run
-from reconcile.services.runs import request_run
+from reconcile.services.intake.drafts import save_draft
+from reconcile.services.intake.files import add_file, add_files
+from reconcile.services.intake.uploads import add_and_run
+from reconcile.services.runs.queueing import request_run
 from tests import e2b_files
 from tests.builders import ack, june, lg, rx, tx
 from tests.reconcile.services.kit import (

@@ -5,10 +5,10 @@ from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from cxr_site.accounts.models import User
+from cxr_site.jobs import queue as jobs
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.members import add_member
 from cxr_site.tenancy.roles import Role
-from reconcile.services import jobs
 from reconcile.signoff import services
 from tests.builders import ack, tx
 from tests.conftest import PASSWORD

@@ -2,12 +2,15 @@
 
 import pytest
 
-from reconcile.engine.records import Block
+from agreements.contract.procedures import Block
+from cxr_site.errors import FrozenError
 from reconcile.models import Finding, Run
-from reconcile.services import cycles, decisions, drafts, files, inputs, notes, packs, schedule
-from reconcile.services.errors import FrozenError
-from reconcile.services.findings import change_findings
-from reconcile.services.runs import request_run
+from reconcile.services.cycles import inputs, schedule
+from reconcile.services.cycles import lifecycle as cycles
+from reconcile.services.findings.changes import change_findings
+from reconcile.services.intake import drafts, files, packs
+from reconcile.services.review import decisions, notes
+from reconcile.services.runs.queueing import request_run
 from reconcile.signoff import readiness, services
 from tests.builders import ack, june, note, tx
 from tests.reconcile.services.kit import (

@@ -12,7 +12,7 @@ from cxr_site.audit import trail
 from cxr_site.audit.chain import event_hash
 from cxr_site.audit.models import Event
 from cxr_site.tenancy.guards import triggers_lifted
-from reconcile.services.runs import request_run
+from reconcile.services.runs.queueing import request_run
 from reconcile.signed_record.verification import verify
 from reconcile.signoff import services
 from reconcile.signoff.models import Record, Signature, Submission

@@ -13,13 +13,13 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.core.management import call_command
 
+from agreements.contract.procedures import Block
 from cxr_site.public_keys import fingerprint
 from cxr_site.sealed_zip import MANIFEST, PUBLIC_KEY, SIGNATURE, sealing
 from reconcile.cli import verify as command
-from reconcile.engine.records import Block
 from reconcile.models import Finding
-from reconcile.services.findings import change_findings
-from reconcile.services.runs import request_run
+from reconcile.services.findings.changes import change_findings
+from reconcile.services.runs.queueing import request_run
 from reconcile.signed_record import replay
 from reconcile.signed_record.members import REQUIRED
 from reconcile.signoff import records

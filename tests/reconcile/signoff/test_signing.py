@@ -7,19 +7,19 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
+from agreements.contract.terms import Window
 from agreements.services.versions import record_terms
 from cxr_site.audit.models import Event
+from cxr_site.errors import ConflictError
+from cxr_site.jobs import queue as jobs
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.api_keys import create_api_key
 from cxr_site.tenancy.members import change_role
 from cxr_site.tenancy.models import Membership
-from reconcile.engine.terms import Window
 from reconcile.models import Finding
-from reconcile.services import jobs
-from reconcile.services.errors import ConflictError
-from reconcile.services.findings import change_findings
-from reconcile.services.notes import add_note
-from reconcile.services.runs import request_run
+from reconcile.services.findings.changes import change_findings
+from reconcile.services.review.notes import add_note
+from reconcile.services.runs.queueing import request_run
 from reconcile.signoff import records, services
 from reconcile.signoff.models import Record, Signature, Submission
 from tests.builders import ack, note, terms, tx

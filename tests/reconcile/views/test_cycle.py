@@ -1,12 +1,13 @@
 import pytest
 
+from agreements.contract.procedures import Block
+from agreements.contract.terms import Window
 from agreements.services.versions import record_terms
-from reconcile.engine.records import Block
-from reconcile.engine.terms import Window
+from cxr_site.jobs import queue as jobs
 from reconcile.models import Cycle
-from reconcile.services import execution, jobs
-from reconcile.services.files import withdraw_file
-from reconcile.services.notes import add_note
+from reconcile.services.intake.files import withdraw_file
+from reconcile.services.review.notes import add_note
+from reconcile.services.runs import execution
 from tests.builders import ack, lg, note, ps, rx, terms, tx
 from tests.reconcile.services import kit
 from tests.reconcile.signoff.kit import sign_off

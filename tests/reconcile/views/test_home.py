@@ -1,7 +1,7 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from reconcile.services.findings import change_findings
+from reconcile.services.findings.changes import change_findings
 from tests.builders import ack, tx
 from tests.reconcile.services import kit
 from tests.reconcile.views.kit import words

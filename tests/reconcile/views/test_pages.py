@@ -3,16 +3,16 @@ from html import escape, unescape
 
 from django.template.loader import render_to_string
 
+from agreements.contract.procedures import Block
 from agreements.services.partners import change_partner
 from cxr_site.accounts.models import User
-from reconcile.engine.records import Block
 from reconcile.models import Finding
-from reconcile.services.decisions import decide
-from reconcile.services.drafts import save_draft
-from reconcile.services.files import add_file
-from reconcile.services.findings import add_comment, change_findings
-from reconcile.services.notes import add_note
-from reconcile.services.runs import request_run
+from reconcile.services.findings.changes import add_comment, change_findings
+from reconcile.services.intake.drafts import save_draft
+from reconcile.services.intake.files import add_file
+from reconcile.services.review.decisions import decide
+from reconcile.services.review.notes import add_note
+from reconcile.services.runs.queueing import request_run
 from tests.builders import ack, tx
 from tests.reconcile.services import kit
 from tests.reconcile.views.kit import words

@@ -1,5 +1,5 @@
+from agreements.contract.terms import Window
 from agreements.models import Partner
-from reconcile.engine.terms import Window
 from tests.builders import ack, terms, tx
 from tests.reconcile.services import kit
 from tests.reconcile.views.kit import submit, words

@@ -5,10 +5,10 @@ from datetime import timedelta
 
 import pytest
 
-from reconcile.engine.records import Block
+from agreements.contract.procedures import Block
 from reconcile.models import Cycle, DraftFile, Finding, Pack, SavedMapping, SourceFile
-from reconcile.services.cycles import open_cycle
-from reconcile.services.periods import period_of
+from reconcile.services.cycles.lifecycle import open_cycle
+from reconcile.services.cycles.periods import period_of
 from tests import month
 from tests.builders import ack, tx
 from tests.reconcile.services import kit

@@ -5,8 +5,9 @@ from dataclasses import replace
 import pytest
 from python_calamine import CalamineWorkbook
 
-from reconcile.engine.records import OPTIONAL_BLOCKS, Block, Seriousness
-from reconcile.engine.rulebook import BASE, EXTENDED
+from agreements.contract.procedures import BASE, EXTENDED, OPTIONAL_BLOCKS, Block
+from cxr_site.files.problems import BadInputError
+from reconcile.engine.records import Seriousness
 from reconcile.formats.listings.assembly import assemble
 from reconcile.formats.listings.blank_workbook import blank_workbook
 from reconcile.formats.listings.cross_references import read_cross_references
@@ -15,7 +16,6 @@ from reconcile.formats.listings.partners import for_partner
 from reconcile.formats.listings.storage import listings_from_json, listings_to_json
 from reconcile.formats.pack_reader import read_pack
 from reconcile.formats.pack_writer import write_pack
-from reconcile.formats.problems import BadInputError
 from tests.builders import DATA, june, pack, tx
 from tests.e2b_files import r3_acknowledgement, r3_reports
 from tests.listing_files import (

@@ -5,7 +5,7 @@ from datetime import date, datetime
 import pytest
 import xlwt
 
-from reconcile.formats import limits
+from cxr_site.files import limits
 from tests.listing_files import (
     HEADER,
     ROWS,

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from reconcile.engine.records import Block
+from agreements.contract.procedures import Block
 from reconcile.formats.listings.mapping import ListingMapping
 from reconcile.formats.listings.storage import listings_to_json
 from tests.listing_files import HEADER, ROWS, cells_of, errors_of, listings_of, rows_of, warnings_of

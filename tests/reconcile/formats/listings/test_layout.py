@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reconcile.engine.records import Block
+from agreements.contract.procedures import Block
 from tests.builders import DATA
 from tests.listing_files import (
     HEADER,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from reconcile.engine.records import Block
+from agreements.contract.procedures import Block
 from tests.builders import tx
 from tests.e2b_files import r3_reports
 from tests.listing_files import (
@@ -172,7 +172,7 @@ def test_a_time_in_any_usual_form_leaves_the_day_alone(time):
 
 
 def test_a_workbook_that_repeats_a_long_text_beyond_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr("reconcile.formats.sheets.xlsx.MAX_FILE_BYTES", 5_000)
+    monkeypatch.setattr("cxr_site.files.sheets.xlsx.MAX_FILE_BYTES", 5_000)
 
     def book(narratives):
         rows = ([*row, text] for row, text in zip(ROWS, narratives, strict=True))

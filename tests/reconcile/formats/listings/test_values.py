@@ -1,6 +1,6 @@
 import pytest
 
-from reconcile.engine.records import Block
+from agreements.contract.procedures import Block
 from tests.listing_files import (
     HEADER,
     ROWS,

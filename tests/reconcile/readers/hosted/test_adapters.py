@@ -8,8 +8,8 @@ from email.utils import format_datetime
 
 import pytest
 
+from cxr_site.hosted.client import ATTEMPTS, FAILURES_IN_A_ROW
 from reconcile.readers.hosted import Outcome, Usage
-from reconcile.readers.hosted.client import ATTEMPTS, FAILURES_IN_A_ROW
 from tests.model_server import NO_EFFECT, Status, Stream, model_server
 
 

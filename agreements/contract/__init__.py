@@ -1,0 +1,1 @@
+"""What an agreement says, and how a pack prints it. No Django."""

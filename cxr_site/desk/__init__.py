@@ -1,0 +1,1 @@
+"""The shell of the web desk: pages, tables, navigation and refusals."""

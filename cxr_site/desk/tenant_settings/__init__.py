@@ -1,0 +1,1 @@
+"""A tenant's settings pages."""

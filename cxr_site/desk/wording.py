@@ -1,0 +1,31 @@
+"""How the desk writes dates, periods and counts."""
+
+from calendar import monthrange
+from datetime import date, datetime
+
+from django.utils import timezone
+from django.utils.dateformat import format as format_date
+
+
+def day(value: date) -> str:
+    if isinstance(value, datetime):
+        return format_date(timezone.localtime(value), "j M Y, H:i")
+    return format_date(value, "j M Y")
+
+
+def period(start: date, end: date) -> str:
+    whole_months = start.day == 1 and end.day == monthrange(end.year, end.month)[1]
+    if whole_months and (start.year, start.month) == (end.year, end.month):
+        return format_date(start, "F Y")
+    if whole_months and start.year == end.year:
+        return f"{format_date(start, 'M')} to {format_date(end, 'M Y')}"
+    return f"{day(start)} to {day(end)}"
+
+
+def count(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def listed(words: list[str], conjunction: str = "and") -> str:
+    *first, last = words or [""]
+    return f"{', '.join(first)} {conjunction} {last}" if first else last

@@ -1,0 +1,27 @@
+"""A file as a response, for the admin and the API."""
+
+import re
+from io import BytesIO
+
+from django.http import FileResponse
+
+TEXT = "text/plain; charset=utf-8"
+BYTES = "application/octet-stream"
+
+
+def download(content: bytes | str, name: str) -> FileResponse:
+    """Never with the type that the name suggests, so that a browser runs nothing in it."""
+    data, kind = (content.encode(), TEXT) if isinstance(content, str) else (content, BYTES)
+    safe_name = "".join(character if character.isprintable() else "_" for character in name)
+    return FileResponse(BytesIO(data), as_attachment=True, filename=safe_name, content_type=kind)
+
+
+MOST_CHARACTERS = 120
+_RESERVED = re.compile(r'[\s<>:"/\\|?*]+')
+
+
+def file_name(stem: str, suffix: str) -> str:
+    """In any script, and safe on any system."""
+    printable = "".join(character if character.isprintable() else " " for character in stem)
+    stem = _RESERVED.sub(" ", printable)[:MOST_CHARACTERS].strip(" .-")
+    return f"{stem or 'export'}.{suffix}"

@@ -1,0 +1,1 @@
+"""Bytes to text, sheets and XML, within limits. No Django."""

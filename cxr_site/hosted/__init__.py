@@ -1,0 +1,1 @@
+"""Hosted models: any OpenAI-compatible endpoint, and Anthropic. An SDK is imported only on use."""

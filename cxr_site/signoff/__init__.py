@@ -1,0 +1,1 @@
+"""Two-person sign-off, of any kind of record."""

@@ -1,0 +1,1 @@
+"""Bytes in the database, and many rows at once."""

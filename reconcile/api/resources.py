@@ -1,0 +1,30 @@
+from cxr_site.api.router import router
+from reconcile.api import (
+    cross_references,
+    cycles,
+    decisions,
+    files,
+    findings,
+    inputs,
+    mappings,
+    packs,
+    run_parts,
+    runs,
+)
+from reconcile.signoff import api as signoff
+
+router.register("cycles", cycles.Cycles)
+router.register("packs", packs.Packs)
+router.register("files", files.Files)
+router.register("inputs", inputs.Inputs)
+router.register("mappings", mappings.Mappings)
+router.register("cross-references", cross_references.CrossReferences)
+router.register("runs", runs.Runs)
+router.register("rows", run_parts.Rows)
+router.register("notes", run_parts.Notes)
+router.register("review", run_parts.Review)
+router.register("on-time-rates", run_parts.OnTimeRates)
+router.register("findings", findings.Findings)
+router.register("decisions", decisions.Decisions)
+router.register("submissions", signoff.Submissions)
+router.register("records", signoff.Records)

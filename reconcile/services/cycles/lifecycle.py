@@ -1,0 +1,75 @@
+"""Opening a cycle, and the one guard that every change to it passes through."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+
+from django.core.exceptions import ValidationError
+
+from agreements.models import Partner
+from agreements.validators import validate_day
+from cxr_site.audit import trail
+from cxr_site.tenancy.actors import Actor
+from cxr_site.tenancy.roles import Role
+from cxr_site.tenancy.scope import tenant_transaction
+from cxr_site.typed_text import required_text
+from reconcile.models import Cycle
+from reconcile.services.cycles import status
+from reconcile.services.cycles.periods import as_at_for
+from reconcile.services.runs.queueing import queue_run
+
+
+@contextmanager
+def changing(cycle: Cycle, *, by: Actor, why: str) -> Iterator[None]:
+    """Refuses a frozen cycle. Afterwards the cycle's answer is out of date until it has run again,
+    which a cycle that has run before does as soon as it has its inputs.
+    """
+    by.require(Role.ANALYST)
+    with tenant_transaction():
+        status.require_unfrozen(cycle)
+        yield
+        cycle.revision += 1
+        cycle.save(update_fields=["revision"])
+        if (cycle.pack_id or cycle.runs.exists()) and not status.missing_inputs(cycle):
+            queue_run(cycle, by=by, reason=why)
+        status.refresh(cycle)
+
+
+@tenant_transaction()
+def open_cycle(
+    partner: Partner, start: date, end: date, *, by: Actor, as_at: date | None = None
+) -> Cycle:
+    """The partner's cycle for these dates, whether or not it was open already."""
+    by.require(Role.ANALYST)
+    if cycle := Cycle.objects.filter(partner=partner, start=start, end=end).first():
+        return cycle
+    validate_day(start)
+    validate_day(end)
+    if end < start:
+        raise ValidationError({"end": "A cycle cannot end before it starts."})
+    cycle = Cycle(partner=partner, start=start, end=end, as_at=as_at or as_at_for(partner, end))
+    _check_as_at(cycle, cycle.as_at)
+    cycle.save()
+    status.refresh(cycle)
+    trail.record("cycle.opened", cycle, by=by, after=trail.snapshot(cycle), within=partner)
+    return cycle
+
+
+def change_as_at(cycle: Cycle, as_at: date, *, by: Actor, reason: str) -> Cycle:
+    with changing(cycle, by=by, why="AS AT changed"):
+        if cycle.pack:
+            raise ValidationError({"as_at": f"The pack {cycle.pack} prints this cycle's AS AT."})
+        _check_as_at(cycle, as_at)
+        before, cycle.as_at = {"as_at": cycle.as_at}, as_at
+        cycle.save(update_fields=["as_at"])
+        reason = required_text(reason)
+        trail.record(
+            "cycle.changed", cycle, by=by, before=before, after={"as_at": as_at}, reason=reason
+        )
+    return cycle
+
+
+def _check_as_at(cycle: Cycle, as_at: date) -> None:
+    validate_day(as_at)
+    if as_at < cycle.start:
+        raise ValidationError({"as_at": "AS AT cannot be before the cycle starts."})

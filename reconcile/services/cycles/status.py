@@ -1,0 +1,95 @@
+"""Where a cycle stands: the summary that the grid, the schedule and the digest read."""
+
+from collections.abc import Iterable
+from datetime import date, timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db.models import F, Func, OuterRef, QuerySet, Subquery
+
+from agreements.contract.procedures import EXTENDED, OPTIONAL_BLOCKS
+from agreements.models import our_own_records
+from cxr_site.errors import FrozenError
+from cxr_site.jobs.models import UNFINISHED
+from cxr_site.storage.lookups import AnyOf
+from cxr_site.tenancy.scope import current_tenant
+from reconcile.engine.results import PASS
+from reconcile.models import Cycle, Finding, Job, Run, RunFinding
+
+CHECK_JOB_KIND = "reconcile.new_terms"
+
+
+def require_unfrozen(cycle: Cycle) -> None:
+    """Read the cycle afresh, inside the transaction that will change it."""
+    cycle.refresh_from_db(from_queryset=Cycle.objects.select_related("partner"))
+    if cycle.frozen:
+        raise FrozenError(f"{cycle} is signed. Reopen it before you change it.")
+
+
+def missing_inputs(cycle: Cycle) -> list[str]:
+    required = [block.value for block in cycle.partner.required_blocks]
+    if cycle.pack_id and not (required := _lacking_in_the_pack(cycle, required)):
+        return []
+    supplied = {
+        given.block for given in cycle.inputs.all() if given.complete and not given.withdrawn_at
+    }
+    if not required and not supplied:
+        return our_own_records()  # nothing at all must never reconcile
+    return [block for block in required if block not in supplied]
+
+
+def _lacking_in_the_pack(cycle: Cycle, required: list[str]) -> list[str]:
+    """A pack may leave out only the optional listings, and its run says which of those it had."""
+    optional = [block for block in required if block in OPTIONAL_BLOCKS]
+    run = cycle.current_run if optional else None
+    if run is None or run.pack_id != cycle.pack_id or run.procedure != EXTENDED:
+        return []
+    return [block for block in optional if block not in run.checked]
+
+
+def waiting_status(cycle: Cycle, missing: list[str], today: date) -> Cycle.Status:
+    """The status of a cycle that has no up-to-date run, and none on the way."""
+    if not missing or today < cycle.as_at:
+        return Cycle.Status.OPEN
+    late = today - cycle.as_at > timedelta(days=settings.CXR_OVERDUE_AFTER_DAYS)
+    return Cycle.Status.OVERDUE if late else Cycle.Status.AWAITING_INPUT
+
+
+def refresh(cycle: Cycle, today: date | None = None) -> None:
+    cycle.missing_inputs = missing_inputs(cycle)
+    last = cycle.runs.only("cycle", "status", "revision", "gate").first()
+    # A pack runs as soon as it comes, but is not the whole answer while a listing is awaited.
+    is_whole = cycle.frozen or not (cycle.pack_id and cycle.missing_inputs)
+    if last and last.status in UNFINISHED:
+        cycle.status = Cycle.Status.RUNNING
+    elif is_whole and last and (last.revision, last.pk) == (cycle.revision, cycle.current_run_id):
+        cycle.status = Cycle.Status.DONE
+    elif last and last.revision == cycle.revision and last.status == Run.Status.FAILED:
+        cycle.status = Cycle.Status.FAILED
+    else:
+        today = today or current_tenant().today()
+        cycle.status = waiting_status(cycle, cycle.missing_inputs, today)
+    # A PASS must never outlive a change that the run has not seen.
+    cycle.gate = last.gate if last and cycle.status == Cycle.Status.DONE else ""
+    if cycle.gate == PASS and waiting_checks().filter(payload__partner=cycle.partner_id).exists():
+        cycle.gate = ""
+    cycle.save(update_fields=["status", "missing_inputs", "gate"])
+
+
+def waiting_checks() -> QuerySet[Job]:
+    """Each will look at what a change on file means for one partner's cycles."""
+    return Job.objects.filter(kind=CHECK_JOB_KIND, status=Job.Status.QUEUED)
+
+
+def recount_findings(partner_ids: Iterable[int]) -> None:
+    """All of a partner's cycles, because one finding can stand in several."""
+    stated = RunFinding.objects.filter(run=OuterRef("current_run"))
+    vanished = Finding.objects.filter(cycle=OuterRef("pk"), outcome=Finding.Outcome.VANISHED)
+    Cycle.objects.filter(AnyOf("partner_id", partner_ids)).update(
+        open_findings=_count(stated.exclude(finding__status=Finding.Status.CLOSED)),
+        vanished_findings=_count(vanished.unclosed()),
+    )
+
+
+def _count(rows: QuerySet[Any]) -> Subquery:
+    return Subquery(rows.order_by().annotate(total=Func(F("pk"), function="COUNT")).values("total"))

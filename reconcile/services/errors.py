@@ -1,9 +1,0 @@
-"""Refusals that come from the state of things, not from what was asked."""
-
-
-class ConflictError(Exception):
-    """Somebody else got there first. The message says who, and what to do now."""
-
-
-class FrozenError(ConflictError):
-    """The cycle is signed, and takes no change until it is reopened."""

@@ -1,0 +1,1 @@
+"""A finding, followed from run to run until it is closed."""

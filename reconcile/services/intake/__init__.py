@@ -1,0 +1,1 @@
+"""Files come in, and their rows are placed in cycles."""

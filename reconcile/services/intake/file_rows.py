@@ -1,0 +1,163 @@
+"""The rows that a partner's files give one cycle."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from datetime import date
+from typing import Any
+
+from django.db.models import QuerySet
+
+from agreements.contract.procedures import OPTIONAL_BLOCKS, Block
+from agreements.models import Partner
+from cxr_site.storage.lookups import AnyOf
+from cxr_site.text import squash
+from reconcile.engine.records import ID_PREFIXES, Note, Pack
+from reconcile.engine.rulebook import rulebook_named
+from reconcile.formats.listings.assembly import Assembly, assemble
+from reconcile.formats.listings.listing import Entry, Listing
+from reconcile.formats.listings.row_ids import content_id_of
+from reconcile.formats.listings.storage import listings_from_json
+from reconcile.models import Cycle, CycleInput, FilePart
+from reconcile.services.carry_over.history import History
+from reconcile.services.carry_over.identity import case_of, identities_in, under_a_free_id
+
+Blocks = dict[Block, tuple[Any, ...]]  # of rows, or of notes
+
+
+def standing_parts(partner: Partner) -> QuerySet[FilePart]:
+    return FilePart.objects.filter(partner=partner, file__withdrawn_at=None).order_by("pk")
+
+
+def listings_of(part: FilePart) -> tuple[Listing, ...]:
+    return listings_from_json(part.listings.read_json())
+
+
+def assemble_with(own: list[Listing], others: Iterable[Listing], procedure: str) -> Assembly:
+    """A cycle's own files, and those of other cycles, which give way where row ids are reused."""
+    cases = {id_: case for listing in own for id_, case in _cases_by_id(listing).items()}
+    listings = list(own)
+    for listing in others:
+        ids = _cases_by_id(listing)
+        if any(cases.get(id_, case) != case for id_, case in ids.items()):
+            listings.append(_without_own_ids(listing))
+        else:
+            listings.append(listing)
+            cases |= ids
+    return assemble(listings, procedure)
+
+
+def with_files(
+    pack: Pack, cycle: Cycle, history: History, *, is_printed: bool
+) -> tuple[Pack, tuple[int, ...], tuple[str, ...]]:
+    """The pack with its files' rows added, the ids of those files, and their warnings.
+
+    Files of every month are assembled together, because an E2B acknowledgement is tied to its
+    report through a message id. An uploaded pack takes only the files that were added to it.
+    """
+    inputs = list(cycle.inputs.standing().select_related("file"))
+    own = {given.file_id for given in inputs if given.complete}
+    feeding = own if is_printed else {given.file_id for given in inputs}
+    first = _first_day(pack, cycle, inputs)
+    wanted = [
+        part.pk
+        for part in standing_parts(cycle.partner)
+        if part.file_id in feeding or (not is_printed and _may_bear_on(first, part, history))
+    ]
+    parts = standing_parts(cycle.partner).filter(AnyOf("pk", wanted)).select_related("listings")
+    files = {part.file_id: listings_of(part) for part in parts}
+    assembly = assemble_with(
+        [listing for file_id in files if file_id in own for listing in files[file_id]],
+        [
+            listing if file_id in feeding else replace(listing, problems=())
+            for file_id in files
+            if file_id not in own
+            for listing in files[file_id]
+        ],
+        pack.procedure,
+    )
+    blocks: Blocks = {
+        block: tuple(row for row in rows if first <= row.date <= pack.as_at)
+        for block, rows in assembly.blocks.items()
+    }
+    warnings = list(assembly.warnings)
+    for block, rows in _unseen(assembly.blocks, first, history):
+        blocks[block] = rows + blocks[block]
+        warnings.append(f"{block}: {len(rows)} dated before this cycle are in no earlier one")
+
+    complete = {given.block for given in inputs if given.complete}.union(pack.given)
+    given = tuple(block for block in OPTIONAL_BLOCKS if block in complete)
+    taken = {(row.source, row.date) for rows in blocks.values() for row in rows}
+    used = tuple(
+        file_id
+        for file_id, listings in files.items()
+        if file_id in feeding
+        or any((e.row.source, e.row.date) in taken for listing in listings for e in listing.entries)
+    )
+    return replace(_joined(pack, blocks), given=given), used, tuple(warnings)
+
+
+def _may_bear_on(first: date, part: FilePart, history: History) -> bool:
+    """Old files are left unread, so that a run takes no longer as the years go by."""
+    if part.has_e2b or part.last_date is None:
+        return part.has_e2b
+    return part.last_date >= first or not history.has_taken(part.file_id, part.last_date)
+
+
+def _cases_by_id(listing: Listing) -> dict[tuple[Block | None, str], tuple[str, str]]:
+    return {
+        (listing.block, row.id.upper()): (case_of(row), row.version)
+        for entry in listing.entries
+        if entry.has_own_id and not isinstance(row := entry.row, Note)
+    }
+
+
+def _without_own_ids(listing: Listing) -> Listing:
+    """For an export that numbers its rows from 1 every month."""
+
+    def by_content(entry: Entry) -> Entry:
+        if listing.block is None or isinstance(entry.row, Note):
+            return entry
+        row = replace(entry.row, id=content_id_of(listing.block, entry.row))
+        return replace(entry, row=row, has_own_id=False)
+
+    return replace(listing, entries=tuple(map(by_content, listing.entries)))
+
+
+def _first_day(pack: Pack, cycle: Cycle, inputs: Iterable[CycleInput]) -> date:
+    """With no carry-over to bring earlier copies, a cycle takes all of a file that it was given."""
+    if rulebook_named(pack.procedure).has("E-2"):
+        return cycle.start
+    own = (each for each in inputs if each.file and each.file.cycle_id == cycle.pk)
+    return min([cycle.start, *(each.first_date for each in own if each.first_date)])
+
+
+def _unseen(
+    blocks: Mapping[Block, tuple[Any, ...]], first: date, history: History
+) -> Iterator[tuple[Block, tuple[Any, ...]]]:
+    """Earlier rows that no earlier cycle has: its month was skipped, or signed before they came."""
+    for block, rows in blocks.items():
+        if not (earlier := tuple(row for row in rows if row.date < first)):
+            continue
+        if block is Block.NOTES:
+            notes = history.notes()
+            unseen = tuple(note for note in earlier if note.id not in notes)
+        else:
+            identities = identities_in(block, earlier)
+            held = history.holds(identities.values())
+            unseen = tuple(row for row in earlier if identities[row.id] not in held)
+        if unseen:
+            yield block, unseen
+
+
+def _joined(pack: Pack, blocks: Blocks) -> Pack:
+    """A row that the pack prints too counts once, as the pack has it."""
+    notes: tuple[Note, ...] = blocks.get(Block.NOTES, ())
+    changes: dict[str, Any] = {"notes": pack.notes + notes}
+    taken = {squash(row.id) for row in pack.rows()}
+    for block in ID_PREFIXES.keys() & blocks.keys():
+        printed, rows = pack.rows_of(block), blocks[block]
+        if printed:
+            known, own = set(identities_in(block, printed).values()), identities_in(block, rows)
+            rows = tuple(under_a_free_id(row, taken) for row in rows if own[row.id] not in known)
+        changes[block.attribute] = printed + rows
+    return replace(pack, **changes)
