@@ -1,7 +1,7 @@
 """Import paths of earlier releases, and where their names live today.
 
 A module that is gone and has one successor is that successor. Any other module in the table falls
-back on its successors for a name that it lacks. cxr itself uses today's paths only.
+back on its successors for a name that it lacks. mypy keeps cxr itself to today's paths.
 """
 
 import sys
@@ -113,7 +113,7 @@ MOVED = {
     "reconcile.services.periods": "reconcile.services.cycles.periods",
     "reconcile.services.placement": "reconcile.services.intake.placement",
     "reconcile.services.runs": "reconcile.services.runs.queueing",
-    "reconcile.services.schedule": "reconcile.services.cycles.schedule",
+    "reconcile.services.schedule": "reconcile.services.cycles.schedule cxr_site.jobs.periodic",
     "reconcile.services.search": "reconcile.services.findings.search",
     "reconcile.services.status": "reconcile.services.cycles.status",
     "reconcile.services.tables": "reconcile.services.runs.tables",

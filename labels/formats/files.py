@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
 
+from reconcile.formats.archives import Archive, is_zip
+
 from labels.engine.documents import Document, Role, Section
 from labels.formats.blocks import Block, Content
 from labels.formats.headings import declared_headings, find_headings
@@ -12,7 +14,6 @@ from labels.formats.limits import check_length, refusal
 from labels.formats.parts import LEAFLET_TITLE, split
 from labels.formats.sections import Divider
 from labels.formats.text import read_text
-from reconcile.formats.archives import Archive, is_zip
 
 _STEM = re.compile(r"(ccds|us-pi)|(local)-.+|(smpc|leaflet|carton|pi)-([a-z]{2})")
 _MAY_HOLD_SEVERAL = (Role.PRODUCT_INFORMATION, Role.SMPC, Role.LEAFLET, Role.CARTON)

@@ -7,14 +7,15 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from xml.etree.ElementTree import Element
 
+from reconcile.formats.archives import Archive
+from reconcile.formats.xml_tree import decode_markup, parse_xml
+
 from labels.formats.blocks import UNREAD_PICTURE, Block, Content, may_hold_text, raised
 from labels.formats.limits import MAX_TAGS, refusal
 from labels.formats.lines import mended, split_at_breaks
 from labels.formats.symbols import in_font, symbol
 from labels.formats.tables import table_blocks, typed_row
 from labels.formats.word.styles import Numbering, Styles, integer, properties, value
-from reconcile.formats.archives import Archive
-from reconcile.formats.xml_tree import decode_markup, parse_xml
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "\u2011"}
 _DELETED = ("del", "moveFrom")

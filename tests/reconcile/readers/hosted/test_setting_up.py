@@ -18,7 +18,7 @@ def test_with_nothing_set_the_error_names_the_variables(monkeypatch):
 
 @pytest.mark.parametrize("provider", ["openai", "anthropic"])
 def test_a_missing_sdk_names_its_extra(server, monkeypatch, provider):
-    monkeypatch.delitem(sys.modules, f"reconcile.readers.hosted.{provider}_adapter", raising=False)
+    monkeypatch.delitem(sys.modules, f"cxr_site.hosted.{provider}_adapter", raising=False)
     monkeypatch.setitem(sys.modules, provider, None)
 
     with pytest.raises(HostedError, match=rf"pip install '\.\[{provider}\]'"):
