@@ -1,0 +1,1 @@
+"""Measures the label check on drift that was planted, and on approved translations."""
