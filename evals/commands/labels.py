@@ -8,6 +8,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from cxr_site.files.problems import BadInputError, Problem
 from evals.drift.invented import InventedSet, shipped_sets
 from evals.drift.scoring import Checker, score
 from evals.drift.tables import Figures, figure_table, set_faults, set_figures, type_table
@@ -15,7 +16,6 @@ from evals.drift.word_diff import word_diff
 from evals.reports.tables import Table
 from evals.statistics import Rate
 from evals.terminal import print_tables
-from reconcile.formats.problems import BadInputError, Problem
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -44,9 +44,11 @@ def run(options: Namespace) -> int:
 
 
 def _checker() -> Checker:
-    from labels.pipeline import check_folder
+    from labels.formats.folders import FolderReader
+    from labels.pipeline import check_set
 
-    return check_folder
+    reader = FolderReader()
+    return lambda folder: check_set(reader.read(folder)).result
 
 
 def _invented(options: Namespace) -> None:

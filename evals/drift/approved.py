@@ -8,6 +8,7 @@ from shutil import copyfile
 from tempfile import TemporaryDirectory
 from unicodedata import normalize
 
+from cxr_site.files.problems import BadInputError, Problem
 from evals.drift.planting import KINDS, LANGUAGES, Plant, planted
 from evals.drift.scoring import Checker, new_flags, triaged
 from evals.drift.tables import Figures, open_flags
@@ -15,7 +16,6 @@ from evals.statistics import Rate
 from labels.engine.documents import LabelSet
 from labels.engine.results import Flag, Result, Triage
 from labels.formats.folders import read_folder
-from reconcile.formats.problems import BadInputError, Problem
 
 _ENGLISH = "pi-en.docx"
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from reconcile.formats.problems import BadInputError, Problem, quoted
+from cxr_site.files.problems import BadInputError, Problem, quoted
 
 _SETS = Path(__file__).parent / "sets"
 _LOG, _DRIFTS = "deviations.csv", "drifts.jsonl"

@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
 
-from reconcile.formats.archives import Archive, is_zip
-
+from cxr_site.files.archives import Archive, is_zip
 from labels.engine.documents import Document, Role, Section
 from labels.formats.blocks import Block, Content
 from labels.formats.headings import declared_headings, find_headings

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from xml.etree.ElementTree import Element
 
-from reconcile.formats.archives import Archive
-from reconcile.formats.xml_tree import decode_markup, parse_xml
-
+from cxr_site.files.archives import Archive
+from cxr_site.files.xml_tree import decode_markup, parse_xml
 from labels.formats.blocks import UNREAD_PICTURE, Block, Content, may_hold_text, raised
 from labels.formats.limits import MAX_TAGS, refusal
 from labels.formats.lines import mended, split_at_breaks
