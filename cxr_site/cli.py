@@ -9,6 +9,7 @@ from cxr_site import full_disk
 
 # These need no database or settings, and start several times faster without Django.
 STANDALONE_COMMANDS = ("reconcile", "preview", "verify")
+_LABEL_COMMANDS = ("check", "preview")
 
 
 def main() -> None:
@@ -20,6 +21,8 @@ def main() -> None:
 
         print(__version__)
         return
+    if name == "labels":
+        sys.exit(_run_labels(sys.argv[2:]))
 
     from django.core.management import execute_from_command_line
 
@@ -32,8 +35,15 @@ def main() -> None:
         sys.exit(f"error: {full_disk.MESSAGE}")
 
 
-def _run_standalone(name: str, arguments: list[str]) -> int:
-    command = import_module(f"reconcile.cli.{name}")
+def _run_labels(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser("cxr labels", description=import_module("labels").__doc__)
+    parser.add_argument("action", choices=_LABEL_COMMANDS, help="each has its own --help")
+    action = parser.parse_args(arguments[:1]).action
+    return _run_standalone(f"labels {action}", arguments[1:], f"labels.cli.{action}")
+
+
+def _run_standalone(name: str, arguments: list[str], module: str = "") -> int:
+    command = import_module(module or f"reconcile.cli.{name}")
     parser = argparse.ArgumentParser(prog=f"cxr {name}", description=command.__doc__)
     command.add_arguments(parser)
     try:

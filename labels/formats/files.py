@@ -6,16 +6,27 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from cxr_site.files.archives import Archive, is_zip
+from cxr_site.files.decoding import check_size
 from labels.engine.documents import Document, Role, Section
 from labels.formats.blocks import Block, Content
 from labels.formats.headings import declared_headings, find_headings
 from labels.formats.limits import check_length, refusal
 from labels.formats.parts import LEAFLET_TITLE, split
+from labels.formats.proposals import language_of
 from labels.formats.sections import Divider
 from labels.formats.text import read_text
 
 _STEM = re.compile(r"(ccds|us-pi)|(local)-.+|(smpc|leaflet|carton|pi)-([a-z]{2})")
 _MAY_HOLD_SEVERAL = (Role.PRODUCT_INFORMATION, Role.SMPC, Role.LEAFLET, Role.CARTON)
+_PICTURE = re.compile(
+    rb"\x89PNG|\xff\xd8\xff|II\*\0|MM\0\*|GIF8[79]a|BM....\0\0\0\0|RIFF....WEBP|....ftypavif", re.S
+)
+_NOT_READ = {
+    rb"\xd0\xcf\x11\xe0": "is an old Office file, or has a password: save it as .docx without one",
+    rb"\{\\rtf": "is RTF: save it as .docx",
+    rb"(?:<\?xml[^>]*>\s*)?<(?:!doctype )?html|MIME-Version": "is a web page: print it to PDF",
+    rb".{0,4}ftyp(?:hei|mif)": "is a HEIC photo: export it as JPEG",
+}
 
 
 def role_of(stem: str) -> tuple[Role, str] | None:
@@ -29,7 +40,23 @@ def read_label(
     data: bytes, name: str, stem: str, role: Role, language: str = ""
 ) -> tuple[Document, ...]:
     """One document, or the several that an EU file holds. `name` is for messages."""
-    content = read_content(data, name)
+    return documents_of(read_content(data, name), name, stem, role, language)
+
+
+def read_content(data: bytes, name: str) -> Content:
+    """The slow half of reading, for which no role is needed. The format is told from the bytes."""
+    check_size(len(data), name)
+    content = _read(data, name)
+    check_length(sum(len(block.text) for block in content.blocks), name)
+    content.blocks = [b for b in content.blocks if b.text or b.unread or b.level]
+    if not any(block.text for block in content.blocks):
+        raise refusal(name, "has no text that can be read")
+    return content
+
+
+def documents_of(
+    content: Content, name: str, stem: str, role: Role, language: str = ""
+) -> tuple[Document, ...]:
     language = language or language_of(content.blocks)
     parts = _parts(content, role, name)
     divider = Divider()
@@ -56,18 +83,29 @@ def read_label(
     return tuple(documents)
 
 
-def read_content(data: bytes, name: str) -> Content:
-    """By what the file holds, whatever its name ends in."""
+def _read(data: bytes, name: str) -> Content:
+    """Each reader is imported only when it is needed, since some are slow to load."""
     if is_zip(data):
         from labels.formats.word.reader import read_word
 
-        content = read_word(Archive(data, name))
-    else:
-        content = read_text(data, name)
-    check_length(sum(len(block.text) for block in content.blocks), name)
-    if not any(block.text or block.unread for block in content.blocks):
-        raise refusal(name, "has no text")
-    return content
+        return read_word(Archive(data, name))
+    if b"%PDF-" in data[:1024]:
+        from labels.formats.pdf.reader import read_pdf
+
+        return read_pdf(data, name)
+    if _PICTURE.match(data):
+        from labels.formats.pictures import read_picture
+
+        return read_picture(data, name)
+    start = data[:2000].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    for pattern, cause in _NOT_READ.items():
+        if re.match(pattern, start, re.I | re.S):
+            raise refusal(name, cause)
+    if start.startswith((b"<?xml", b"<document", b"<!--")):
+        from labels.formats.spl import read_spl
+
+        return read_spl(data, name)
+    return read_text(data, name)
 
 
 def _parts(content: Content, role: Role, name: str) -> list[tuple[Role, Sequence[Block]]]:
@@ -98,10 +136,3 @@ def _title(sections: Sequence[Section], role: Role) -> str:
         return ""
     brand = lines[0].split()[:1] if lines else []
     return "; ".join(takewhile(lambda line: line.split()[:1] == brand, lines))
-
-
-def language_of(blocks: Sequence[Block]) -> str:
-    import py3langid  # slow to load, and only a label whose stem names no language needs it
-
-    language: str = py3langid.classify(" ".join(block.text for block in blocks)[:20_000].lower())[0]
-    return language

@@ -30,7 +30,7 @@ _TOPIC = (
     r"|effects on (?:the )?ability to drive.*|name of the .*|(?:list of )?excipients"
 )
 _USUAL_TITLE = re.compile(rf"(?:{_TOPIC})(?:(?:, and |, | and | & | ?/ ?)(?:{_TOPIC}))*:?", re.I)
-_LEAFLET_TITLE = re.compile(
+LEAFLET_HEADING = re.compile(
     r"What .* is|What you need to know|How .*(?:take|use|given|store)|Possible side|Contents of the"
     r"|Was ist|Was sollten Sie|Wie ist|Welche Nebenwirkungen|Inhalt der Packung"
     r"|Qu'est-ce que|Quel(?:le)?s sont les|Comment (?:prendre|utiliser|conserver)|Contenu de l"
@@ -55,7 +55,7 @@ def looks_like_a_heading(line: str) -> bool:
     if not line[:1].isdigit() or not (match := _numbered(plain(line))):
         return False
     title = match["title"]
-    is_usual = _USUAL_TITLE.fullmatch(title) or _LEAFLET_TITLE.match(title)
+    is_usual = _USUAL_TITLE.fullmatch(title) or LEAFLET_HEADING.match(title)
     return bool(is_usual or is_capitals(title) or "." in match["number"])
 
 
@@ -151,7 +151,7 @@ def _weight(index: int, found: dict[int, re.Match[str]], role: Role) -> float:
     """How much a numbered line that is not in capitals looks like a heading, and not a step."""
     match = found[index]
     title = match["title"]
-    if _USUAL_TITLE.fullmatch(title) or (role == Role.LEAFLET and _LEAFLET_TITLE.match(title)):
+    if _USUAL_TITLE.fullmatch(title) or (role == Role.LEAFLET and LEAFLET_HEADING.match(title)):
         return 3
     if role == Role.CARTON:
         return 1 if match["dot"] == "." and not title.endswith(".") and len(found) > 4 else 0

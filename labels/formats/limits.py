@@ -16,3 +16,14 @@ def refusal(where: str, cause: str) -> BadInputError:
 def check_length(characters: int, name: str) -> None:
     if characters > MAX_CHARACTERS:
         raise refusal(name, f"has more than the limit of {MAX_CHARACTERS:,} characters")
+
+
+def check_tags(tags: int, name: str) -> None:
+    if tags > MAX_TAGS:
+        raise refusal(name, f"has more than the limit of {MAX_TAGS:,} tags")
+
+
+def check_scanned_pages(pages: int, name: str) -> None:
+    if pages > MAX_SCANNED_PAGES:
+        cause = f"has {pages} pages that are pictures, and the limit is {MAX_SCANNED_PAGES}"
+        raise refusal(name, f"{cause}: give the Word file, or a PDF with text")

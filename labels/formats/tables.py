@@ -11,7 +11,7 @@ Cell = list[Block]
 
 _MARKER = re.compile(r"\d{1,2}(?:\.\d\d?)?\.|\(?[\da-z]\)|[A-Z]\.")
 _NUMBER = re.compile(r"\d{1,2}(?:\.\d\d?)?\.?")
-_FREQUENCY = re.compile(
+FREQUENCY = re.compile(
     r"(?:very |sehr |très |peu )?(?:(?:un)?common|rare|häufig|gelegentlich|selten|fréquen)"
     r"|not known|nicht bekannt|indéterminé",
     re.I,
@@ -82,7 +82,7 @@ def _unstacked(row: Block, cells: list[Cell]) -> Iterator[Block]:
     depth = max(map(len, cells))
     stacks = [cell for cell in cells if len(cell) > 1]
     is_stacked = len(stacks) > 1 and all(len(cell) == depth for cell in stacks)
-    if not is_stacked or not any(all(_FREQUENCY.match(b.words) for b in cell) for cell in stacks):
+    if not is_stacked or not any(all(FREQUENCY.match(b.words) for b in cell) for cell in stacks):
         yield row
         return
     for line in range(depth):

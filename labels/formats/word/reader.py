@@ -8,9 +8,10 @@ from itertools import count
 from xml.etree.ElementTree import Element
 
 from cxr_site.files.archives import Archive
+from cxr_site.files.decoding import check_size
 from cxr_site.files.xml_tree import decode_markup, parse_xml
 from labels.formats.blocks import UNREAD_PICTURE, Block, Content, may_hold_text, raised
-from labels.formats.limits import MAX_TAGS, refusal
+from labels.formats.limits import check_tags, refusal
 from labels.formats.lines import mended, split_at_breaks
 from labels.formats.symbols import in_font, symbol
 from labels.formats.tables import table_blocks, typed_row
@@ -85,9 +86,9 @@ class _Reader:
         if not (member := self._archive.members.get(path.lower())):
             return Element("")
         name = self._archive.name
-        data = self._archive.read(member) if member.file_size <= 40 * MAX_TAGS else None
-        if data is None or data.count(b"<") > MAX_TAGS:
-            raise refusal(name, f"has more than the limit of {MAX_TAGS:,} tags")
+        check_size(member.file_size, f"{name}, {path}")
+        data = self._archive.read(member)
+        check_tags(data.count(b"<"), name)
         return parse_xml(decode_markup(data, name), f"{name}, {path}", _AllButLayout())
 
     def _blocks(self, parent: Element) -> Iterator[Block]:

@@ -1,0 +1,1 @@
+"""`cxr labels`, which needs no database and starts without Django."""

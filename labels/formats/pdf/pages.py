@@ -1,0 +1,224 @@
+"""Takes from a PDF's page its pieces of text, its ruled lines and its pictures."""
+
+import ctypes
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from labels.formats.blocks import may_hold_text, raised
+from labels.formats.pieces import Piece
+from labels.formats.symbols import UNKNOWN, in_font
+
+_GAP = 1.1  # in ems: any wider parts two cells
+_THIN = 3  # in points: a ruled line
+_MOST_SHAPES = 20_000
+_LINE_END_HYPHENS = (0x02, 0xFFFE)  # as pdfium marks them
+_ADDED_TEXT = (raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_STRIKEOUT, raw.FPDF_ANNOT_WIDGET)
+
+
+class Rule(NamedTuple):
+    at: float  # across its length
+    start: float
+    end: float
+
+
+@dataclass(slots=True)
+class Page:
+    """Positions are in points, rightwards and downwards as most of its text is read."""
+
+    place: str
+    width: float
+    height: float
+    pieces: list[Piece] = field(default_factory=list)
+    turned: list[list[Piece]] = field(default_factory=list)  # text that runs another way
+    slanted: str = ""
+    across: list[Rule] = field(default_factory=list)
+    down: list[Rule] = field(default_factory=list)
+    pictures: list[float] = field(default_factory=list)  # where each starts
+    picture_share: float = 0
+    shapes: int = 0
+    is_marked_up: bool = False
+
+
+class _Type(NamedTuple):
+    size: float
+    turn: int | None  # quarter turns; None if slanted
+    is_bold: bool
+    font: str
+
+
+class _Letter(NamedTuple):
+    text: str
+    left: float
+    right: float
+    base: float
+    type: _Type
+    is_spaced: bool
+
+
+def read_page(source: Any, text: Any, place: str) -> Page:
+    frame = source.get_bbox()
+    letters = list(_letters(text, frame))
+    turns = Counter(letter.type.turn for letter in letters if letter.type.turn is not None)
+    turn = max(turns, key=turns.__getitem__, default=0)
+    page = Page(place, *_box(frame, frame, turn)[2:])
+    _add_shapes(page, source, frame, turn)
+    for each in sorted(turns, key=lambda other: other != turn):
+        running = [letter for letter in letters if letter.type.turn == each]
+        page.turned.append(list(_pieces(running, page.down if each == turn else [], place)))
+    page.pieces = page.turned.pop(0) if page.turned else []
+    page.slanted = "".join(letter.text for letter in letters if letter.type.turn is None)
+    for index in range(raw.FPDFPage_GetAnnotCount(source)):
+        annotation = raw.FPDFPage_GetAnnot(source, index)
+        page.is_marked_up |= raw.FPDFAnnot_GetSubtype(annotation) in _ADDED_TEXT
+        raw.FPDFPage_CloseAnnot(annotation)
+    return page
+
+
+def _point(x: float, y: float, frame: tuple[float, ...], turn: int) -> tuple[float, float]:
+    left, bottom, right, top = frame
+    if turn % 2:
+        return (y - bottom, x - left) if turn == 1 else (top - y, right - x)
+    return (right - x, y - bottom) if turn else (x - left, top - y)
+
+
+def _box(box: tuple[float, ...], frame: tuple[float, ...], turn: int) -> tuple[float, ...]:
+    (a, b), (c, d) = _point(box[0], box[1], frame, turn), _point(box[2], box[3], frame, turn)
+    return min(a, c), min(b, d), max(a, c), max(b, d)
+
+
+def _letters(text_page: Any, frame: tuple[float, ...]) -> Iterator[_Letter]:
+    handle = text_page.raw
+    box, x, y = raw.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
+    types: dict[int, _Type] = {}
+    is_spaced = False
+    for index in range(text_page.count_chars()):
+        code = raw.FPDFText_GetUnicode(handle, index)
+        if code in (9, 10, 13, 32):
+            is_spaced |= code in (9, 32)
+            continue
+        holder = raw.FPDFText_GetTextObject(handle, index)
+        key = ctypes.addressof(holder.contents) if holder else 0
+        kind = types.get(key) or types.setdefault(key, _type(handle, index))
+        if code in _LINE_END_HYPHENS:
+            text = "-"
+        elif (
+            code < 32
+            or 0xD800 <= code < 0xE000
+            or code > 0x10FFFF
+            or (raw.FPDFText_HasUnicodeMapError(handle, index) and not kind.font)
+        ):
+            text = UNKNOWN
+        else:
+            text = in_font(chr(code), kind.font) if code > 0xFF or kind.font else chr(code)
+        raw.FPDFText_GetLooseCharBox(handle, index, box)
+        raw.FPDFText_GetCharOrigin(handle, index, x, y)
+        left, _, right, _ = _box((box.left, box.bottom, box.right, box.top), frame, kind.turn or 0)
+        base = _point(x.value, y.value, frame, kind.turn or 0)[1]
+        yield _Letter(text, left, right, base, kind, is_spaced)
+        is_spaced = False
+
+
+def _type(handle: Any, index: int) -> _Type:
+    matrix, name = raw.FS_MATRIX(), ctypes.create_string_buffer(128)
+    raw.FPDFText_GetMatrix(handle, index, matrix)
+    raw.FPDFText_GetFontInfo(handle, index, name, len(name), None)
+    font = name.value.decode("latin-1").rpartition("+")[2]
+    size = abs(raw.FPDFText_GetFontSize(handle, index)) * math.hypot(matrix.c, matrix.d)
+    quarters = math.atan2(matrix.b, matrix.a) / (math.pi / 2)
+    turn = round(quarters) % 4 if abs(quarters - round(quarters)) < 0.1 else None
+    # pdfium knows the letters of the Symbol font, but not those of Wingdings.
+    pictorial = "Wingdings" if font.startswith("Wingdings") else ""
+    return _Type(max(size, 1), turn, "bold" in font.lower(), pictorial)
+
+
+def _pieces(letters: list[_Letter], down: list[Rule], place: str) -> Iterator[Piece]:
+    """Letters in the order of the file, parted at each new line, wide gap and ruled line."""
+    run: list[_Letter] = []
+    largest = letters[0]
+    for letter in letters:
+        if run:
+            size = max(letter.type.size, largest.type.size)
+            gap = letter.left - run[-1].right
+            if (
+                abs(letter.base - largest.base) > 0.6 * size
+                or not -1.5 * size < gap < _GAP * size
+                or (gap > 0.3 * size and _is_ruled_off(run[-1], letter, down))
+            ):
+                yield from _piece(run, place)
+                run = []
+        if not run or letter.type.size > largest.type.size:
+            largest = letter
+        run.append(letter)
+    yield from _piece(run, place)
+
+
+def _is_ruled_off(before: _Letter, letter: _Letter, down: list[Rule]) -> bool:
+    return any(
+        before.right - 1 < rule.at < letter.left + 1 and rule.start < letter.base < rule.end
+        for rule in down
+    )
+
+
+def _piece(run: list[_Letter], place: str) -> Iterator[Piece]:
+    size, base = Counter((each.type.size, each.base) for each in run).most_common(1)[0][0]
+    if len(run) < 12:  # its superscript may be most of it
+        size, base = max((each.type.size, each.base) for each in run)
+    parts = []
+    for is_raised, group in groupby(run, lambda each: base - each.base > 0.18 * size):
+        text = "".join(f" {each.text}" if each.is_spaced else each.text for each in group)
+        parts.append(raised(text) if is_raised else text)
+    if text := "".join(parts).strip():
+        is_bold = all(each.type.is_bold for each in run if each.text.isalpha())
+        yield Piece(text, place, run[0].left, run[-1].right, base, size, is_bold)
+
+
+def _add_shapes(page: Page, source: Any, frame: tuple[float, ...], turn: int) -> None:
+    for shape in source.get_objects((raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE)):
+        page.shapes += 1
+        placing = _placing(shape)
+        if shape.type == raw.FPDF_PAGEOBJ_IMAGE:
+            left, top, right, bottom = _box(placing.on_rect(*shape.get_bounds()), frame, turn)
+            page.picture_share += (right - left) * (bottom - top) / max(page.width * page.height, 1)
+            if may_hold_text(right - left, bottom - top):
+                page.pictures.append(top)
+        elif page.shapes < _MOST_SHAPES:
+            for box in _strokes(shape, placing):
+                left, top, right, bottom = _box(box, frame, turn)
+                if bottom - top < _THIN < right - left:
+                    page.across.append(Rule((top + bottom) / 2, left, right))
+                elif right - left < _THIN < bottom - top:
+                    page.down.append(Rule((left + right) / 2, top, bottom))
+
+
+def _placing(shape: Any) -> Any:
+    """Where the forms that hold a shape put it on the page."""
+    matrix = pdfium.PdfMatrix()
+    while shape := shape.container:
+        matrix = matrix.multiply(shape.get_matrix())
+    return matrix
+
+
+def _strokes(path: Any, placing: Any) -> Iterator[tuple[float, ...]]:
+    """A line is drawn as a stroke, or as a thin filled box."""
+    fill, is_stroked = ctypes.c_int(), ctypes.c_int()
+    raw.FPDFPath_GetDrawMode(path, fill, is_stroked)
+    if not is_stroked.value:
+        yield placing.on_rect(*path.get_bounds())
+        return
+    matrix = path.get_matrix().multiply(placing)
+    x, y = ctypes.c_float(), ctypes.c_float()
+    last = (0.0, 0.0)
+    for index in range(min(raw.FPDFPath_CountSegments(path), 2_000)):
+        segment = raw.FPDFPath_GetPathSegment(path, index)
+        raw.FPDFPathSegment_GetPoint(segment, x, y)
+        point = matrix.on_point(x.value, y.value)
+        if raw.FPDFPathSegment_GetType(segment) == raw.FPDF_SEGMENT_LINETO:
+            yield (*last, *point)
+        last = point

@@ -1,0 +1,120 @@
+"""Reads a PDF: its text where it has any, and by OCR where a page is a scan."""
+
+import re
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import pypdfium2 as pdfium
+
+from labels.formats.blocks import UNREAD_PICTURE, Block, Content
+from labels.formats.layout import blocks_of
+from labels.formats.limits import MAX_PAGES, check_length, check_scanned_pages, refusal
+from labels.formats.lines import mended
+from labels.formats.pdf.grids import with_tables
+from labels.formats.pdf.pages import Page, read_page
+from labels.formats.pieces import Item, Piece, whole
+
+# pdfium may not be entered by two threads at once, and a web server has several.
+_PDFIUM = threading.Lock()
+_PAGE_NUMBER = re.compile(r"^[-– ]*1(?: ?/ ?1)?[-– ]*$|\b(?:Page|Seite) 1(?: (?:of|von|sur) 1)?$")
+_EDGE = 0.13  # of a page's height
+_SCAN_PIXELS = 2_400  # along a page
+
+
+def read_pdf(data: bytes, name: str) -> Content:
+    with _PDFIUM:
+        try:
+            with pdfium.PdfDocument(data) as document:
+                pages = _pages(document, name)
+                scanned = [index for index, page in enumerate(pages) if _is_a_scan(page)]
+                check_scanned_pages(len(scanned), name)
+                scans = {index: _picture(document[index]) for index in scanned}
+        except pdfium.PdfiumError as error:
+            if error.err_code == pdfium.raw.FPDF_ERR_PASSWORD:
+                raise refusal(name, "is protected by a password: save it without one") from None
+            raise refusal(name, "is damaged or cut off: export or copy it again") from None
+    notes = []
+    if heads := _drop_running_heads(pages):
+        notes.append(f"Its running heads were left out: {'; '.join(heads[:5])}")
+    items = [list(_items(page)) for page in pages]
+    if scans:
+        from labels.formats.pictures import OCR_NOTE, read_scan
+
+        notes.append(OCR_NOTE)
+        for index, picture in scans.items():
+            items[index] = read_scan(picture, pages[index].place, pages[index].width)
+    return Content(mended(blocks_of(items, pages[0].width if pages else 0)), notes)
+
+
+def _pages(document: Any, name: str) -> list[Page]:
+    if len(document) > MAX_PAGES:
+        raise refusal(name, f"has more than the limit of {MAX_PAGES:,} pages")
+    pages = []
+    characters = 0
+    for index in range(len(document)):
+        source = document[index]
+        text = source.get_textpage()
+        characters += text.count_chars()
+        check_length(characters, name)
+        pages.append(read_page(source, text, f"page {index + 1}"))
+        source.close()
+    return pages
+
+
+def _is_a_scan(page: Page) -> bool:
+    """A picture with at most a stamp of text, or artwork whose letters were turned into shapes."""
+    letters = sum(len(piece.text) for piece in page.pieces)
+    return (page.picture_share > 0.7 and letters < 100) or (page.shapes > 0 and not letters)
+
+
+def _picture(source: Any) -> Any:
+    return source.render(scale=_SCAN_PIXELS / max(*source.get_size(), 1)).to_pil().copy()
+
+
+def _items(page: Page) -> Iterator[Item]:
+    items: list[Item] = [*with_tables(page)]
+    for top in page.pictures:
+        below = (i for i, item in enumerate(items) if isinstance(item, Piece) and item.base > top)
+        items.insert(next(below, len(items)), Block("", page.place, unread=UNREAD_PICTURE))
+    yield from items
+    for pieces in page.turned:
+        yield Block("", page.place)
+        yield from pieces
+    if page.slanted:
+        yield Block("", page.place, unread=f"slanted text was left out: {page.slanted[:60]}")
+    if page.is_marked_up:
+        yield Block("", page.place, unread="a form field or a mark added to the page was not read")
+
+
+def _drop_running_heads(pages: list[Page]) -> list[str]:
+    """Lines that stand at the same height at the edge of many pages, whatever number they bear."""
+    seen: dict[tuple[str, int], list[tuple[Page, list[Piece]]]] = defaultdict(list)
+    for page in pages:
+        for from_edge, line in _at_the_edges(page):
+            seen[re.sub(r"\d+", "0", whole(line).text), from_edge // 4].append((page, line))
+    dropped = []
+    for found in seen.values():
+        first = whole(found[0][1]).text
+        is_running = len({page.place for page, _ in found}) >= max(2, 0.4 * len(pages))
+        if is_running or (len(pages) == 1 and _PAGE_NUMBER.search(first)):
+            dropped += [first] if any(map(str.isalpha, first)) else []
+            for page, line in found:
+                page.pieces = [piece for piece in page.pieces if piece not in line]
+    watermarks = {page.slanted for page in pages}
+    if len(watermarks) == 1 and 0 < len(watermark := watermarks.pop()) < 30:
+        dropped.append(watermark)
+        for page in pages:
+            page.slanted = ""
+    return dropped
+
+
+def _at_the_edges(page: Page) -> Iterator[tuple[int, list[Piece]]]:
+    lines: dict[int, list[Piece]] = defaultdict(list)
+    for piece in page.pieces:
+        lines[round(piece.base)].append(piece)
+    bases = sorted(lines)
+    for base in sorted({*bases[:3], *bases[-3:]}):
+        if (from_edge := min(base, round(page.height) - base)) < _EDGE * page.height:
+            yield from_edge, lines[base]
