@@ -90,12 +90,10 @@ class _Setting:
             is_full = _is_full(
                 piece, following, room or self._margin(piece) - piece.left, is_ragged=not room
             )
-            lines.append(Line(piece.text, piece.place, is_full, is_apart, hangs))
+            lines.append(Line(piece.text, piece.place, is_full, is_apart, hangs, bool(room)))
         return map(typed_row, self._joiner.paragraphs(lines))
 
     def _is_apart(self, above: Piece, piece: Piece, line_above: Line) -> bool:
-        if "|" in piece.text:
-            return not (line_above.is_full and above.text.count("|") + piece.text.count("|") <= 2)
         if above.place != piece.place and is_capitals(above.text):
             return True
         step = (piece.base - above.base) / piece.size if above.place == piece.place else 0

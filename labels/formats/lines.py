@@ -9,8 +9,17 @@ from itertools import pairwise
 from labels.formats.blocks import BULLET, NUMBERED, SKIP, Block
 from labels.formats.headings import is_capitals, looks_like_a_heading
 
-_CLOSED = re.compile(r"""[.!?:][)\]"”»]*\s*$""")
+_CLOSED = re.compile(r"""[.!?:][)\]"”»]*(?: \([\d., ]+\))?\s*$""")
+# The last words of the EU template's long headings, which a subheading often follows.
+_HEADING_END = re.compile(
+    r"(?:\?|for use|interactions?|machines|handling|lactation|administration|emploi|allaitement"
+    r"|manipulation|Anwendung|sonstige Wechselwirkungen|Maschinen|Handhabung|Stillzeit)$"
+)
 _SPLIT_WORD = re.compile(r"(\w{1,40})[-‐\u00ad]$")
+_OPENS_A_SENTENCE = re.compile(
+    r"(?:The|This|These|If|Do|You|Your|There|Tell|Contact|Der|Die|Das|Wenn|Bei|Les?|La|Si|Vous"
+    r"|[A-ZÄÖÜ]\w+en Sie(?= [a-zäöü])|[A-Z]\w+ez)\s"
+)
 _LONE_NUMBER = re.compile(r"\d\d?\.\d?")
 _MID_SENTENCE = re.compile(r"(?:\d+\s)?[a-zà-ÿ]{2}")
 _WORD = re.compile(r"\w+(?:-\w+)*")
@@ -25,6 +34,7 @@ class Line:
     is_full: bool = False  # the next line's first word would not have fitted on it
     is_apart: bool = False  # a gap or a change of type sets it off from the line above
     hangs: bool = False  # it is indented under the text of the list item above
+    is_in_a_cell: bool = False
     end: str = " "  # what stands between it and the next line in the document
 
 
@@ -32,7 +42,7 @@ class Joiner:
     """Learns from a whole document whether a hyphen at the end of a line belongs to its word."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        self._words = {word for text in texts for word in _WORD.findall(text.lower())}
+        self._words = Counter(word for text in texts for word in _WORD.findall(text.lower()))
         known = Counter(
             self._is_one_word(split[1], after[0])
             for text, following in pairwise(texts)
@@ -41,11 +51,18 @@ class Joiner:
         self._is_hyphenated = known[True] > known[False]
 
     def paragraphs(self, lines: Sequence[Line]) -> Iterator[Block]:
-        start = 0
-        for index in range(1, len(lines) + 1):
-            if index == len(lines) or not _continues(lines[start], lines[index - 1], lines[index]):
+        start = bars = bars_above = 0
+        for index, (above, line) in enumerate(pairwise(lines), 1):
+            bars += above.text.count("|")
+            if bars or "|" in line.text:
+                goes_on = _row_continues(above, line, bars, bars_above)
+            else:
+                goes_on = _continues(lines[start], above, line)
+            if not goes_on:
                 yield self.joined(lines[start:index])
-                start = index
+                start, bars, bars_above = index, 0, bars
+        if lines:
+            yield self.joined(lines[start:])
 
     def joined(self, lines: Sequence[Line]) -> Block:
         own, read = [], []
@@ -53,6 +70,7 @@ class Joiner:
             text, end = line.text, line.end
             split, after = _split_word(text), _WORD.match(following.text)
             if not split or not after or after[0] in _AFTER_A_HANGING_HYPHEN:
+                end = "" if line.is_in_a_cell and after and self._is_cut(text, after[0]) else end
                 own.append(text + end)
                 read.append(text + end)
                 continue
@@ -62,6 +80,15 @@ class Joiner:
             read.append(text[:-1] + hyphen + SKIP * len(end))
         last = lines[-1].text
         return Block("".join([*own, last]), lines[0].place, joined="".join([*read, last]))
+
+    def _is_cut(self, text: str, after: str) -> bool:
+        """A word that is too long for its cell breaks with no hyphen."""
+        before = text.rpartition(" ")[2].lower()
+        if not (before.isalpha() and after.isalpha() and after.islower()):
+            return False
+        if len(after) < 3 and len(before) > 5 and self._words[before] == self._words[after] == 1:
+            return True
+        return before + after in self._words and min(self._words[before], self._words[after]) < 2
 
     def _drops_hyphen(self, before: str, after: str) -> bool:
         if not (before[-1].isalpha() and after[0].islower()):
@@ -123,7 +150,7 @@ def _is_broken(above: Block, block: Block) -> bool:
 
 
 def _starts_afresh(above: str, line: str) -> bool:
-    if BULLET.match(line) or NUMBERED.match(line) or _CLOSED.search(above[-8:]):
+    if BULLET.match(line) or NUMBERED.match(line) or _CLOSED.search(above[-20:]):
         return True
     if above.endswith((",", "-")) or line[0].islower() or line[0] == "(":
         return False
@@ -136,11 +163,26 @@ def _split_word(text: str) -> re.Match[str] | None:
     return _SPLIT_WORD.search(text[-41:]) if text.endswith(("-", "‐", SKIP)) else None
 
 
+def _row_continues(above: Line, line: Line, bars: int, bars_above: int) -> bool:
+    """A row typed with bars has as many as the row above it."""
+    if line.is_apart or not above.is_full or (line.text[0] == above.text[-1] == "|"):
+        return False
+    if more := line.text.count("|"):
+        if not bars:
+            return bool(bars_above) and not _CLOSED.search(above.text[-20:])
+        return bars + more <= bars_above or (not bars_above and line.text[0].islower())
+    return (
+        bars < bars_above
+        or above.text[-1] in ",|-"
+        or (not line.text[0].isupper() and not looks_like_a_heading(line.text))
+    )
+
+
 def _continues(first: Line, above: Line, line: Line) -> bool:
     if line.is_apart:
         return False
     is_item = bool(BULLET.match(first.text) or NUMBERED.match(first.text))
-    is_closed = bool(_CLOSED.search(above.text[-8:]))
+    is_closed = bool(_CLOSED.search(above.text[-20:]))
     if BULLET.match(line.text):
         # A range or an aside may break just before its dash.
         is_a_range = above.text[-1].isdigit() and line.text[1:].lstrip()[:1].isdigit()
@@ -150,16 +192,19 @@ def _continues(first: Line, above: Line, line: Line) -> bool:
     if not above.is_full or looks_like_a_heading(line.text):
         return False
     if looks_like_a_heading(first.text):
-        return is_capitals(line.text) if is_capitals(first.text) else _runs_on(line)
+        if is_capitals(first.text):
+            return is_capitals(line.text)
+        return line.text[0].islower() or (_runs_on(line) and not _HEADING_END.search(above.text))
     if NUMBERED.match(line.text):
         return not (is_closed or is_item)
     if is_closed:
         # Sentences are split later, so only a subheading has anything to lose here.
-        is_a_subheading = not line.is_full and not _CLOSED.search(line.text[-8:])
-        return line.text[0].islower() or not (is_a_subheading or is_item or above.text[-1] == ":")
-    return True
+        is_a_subheading = not line.is_full and not _CLOSED.search(line.text[-20:])
+        runs_on = line.text[0].islower() or line.text[0] in "(["
+        return runs_on or not (is_a_subheading or is_item)
+    return above.text[-1] in ",;(" or not _OPENS_A_SENTENCE.match(line.text)
 
 
 def _runs_on(line: Line) -> bool:
     """Whether a line is the rest of a long heading, and not the text under it."""
-    return line.text[0].islower() or not (line.is_full or _CLOSED.search(line.text[-8:]))
+    return not (line.is_full or _CLOSED.search(line.text[-20:]))

@@ -9,6 +9,8 @@ from labels.formats.blocks import BULLET, Block
 
 _MARKER = re.compile(r"\d{1,2}(?:\.\d\d?)*\.|\(?\w{1,3}\)|[A-Za-z]\.|\W{1,3}|o|[^:]{1,30}:")
 _NUMBER = re.compile(r"\d{1,2}(?:\.\d\d?)*")
+_OPEN = re.compile(r",$|\w-$")
+_LINKS = {"and", "of", "und", "der", "des", "am", "et", "du", "de"}
 _TALLEST_CELL = 14  # lines; text that starts again from higher up is a new column
 
 
@@ -67,8 +69,9 @@ def _with_markers(items: Sequence[Item]) -> list[Item]:
             found.append(line)
             continue
         gaps = [after.left - before.right for before, after in pairwise(line)]
-        is_even = len(gaps) > 1 and max(gaps) - min(gaps) < 0.5
-        is_justified = is_even and sum(piece.text.islower() for piece in line) > len(line) / 2
+        is_even = len(gaps) > 1 and max(gaps) - min(gaps) < 0.2 * line[0].size
+        words = sum(" " not in piece.text and piece.text[0].isalpha() for piece in line)
+        is_justified = is_even and words > max(2, 0.6 * len(line))
         first = line[0].text
         is_titled = len(line) == 2 and _NUMBER.fullmatch(first) and line[1].text[0].isupper()
         is_marked = _MARKER.fullmatch(first) if len(line) == 2 else BULLET.fullmatch(first)
@@ -131,10 +134,19 @@ def _first_cell(found: list[Item], piece: Piece) -> list[Piece]:
     for item in reversed(found[-_TALLEST_CELL:]):
         if not isinstance(item, Piece) or item.right >= piece.left:
             break
-        if item.base < piece.base - 0.7 * piece.size or (cell and item.base >= cell[0].base):
+        if cell and item.base >= cell[0].base:
+            break
+        if item.base < piece.base - 0.7 * piece.size and not (cell and _wraps(item, cell[0])):
             break
         cell.insert(0, item)
     return cell if cell and cell[0].base < piece.base + 2.5 * piece.size else []
+
+
+def _wraps(above: Piece, piece: Piece) -> bool:
+    """In a cell whose last line, and not its first, is level with the other cells."""
+    is_close = piece.base - above.base < 1.3 * piece.size and above.is_bold == piece.is_bold
+    is_open = piece.text[0].islower() or above.text.rpartition(" ")[2] in _LINKS
+    return is_close and (is_open or bool(_OPEN.search(above.text)))
 
 
 def continue_table(table: Table, rest: Table) -> None:
@@ -146,7 +158,7 @@ def continue_table(table: Table, rest: Table) -> None:
     last = table.rows[-1]
     filled = [at for at, cell in enumerate(rows[0]) if cell]
     if len(last) == len(rows[0]) and all(last[at] for at in filled):
-        is_open = any(last[at][-1].text.endswith((",", "-")) for at in filled)
+        is_open = any(_OPEN.search(last[at][-1].text) for at in filled)
         if is_open or all(rows[0][at][0].text[0].islower() for at in filled):
             for cell, more in zip(last, rows.pop(0), strict=True):
                 cell += more

@@ -68,6 +68,9 @@ class Divider:
                 is_another = since_row > 1 or (since_row and len(cells) != len(columns))
                 if block.starts_table or is_another or not columns:
                     columns, filled, spanning = (), cells, ""
+                elif cells == columns:  # repeated on a new page
+                    since_row = 0
+                    continue
                 blank = next((at for at, cell in enumerate(cells) if cell), 0)
                 carried = " | ".join(filter(None, filled[:blank]))
                 filled = filled[:blank] + cells[blank:]

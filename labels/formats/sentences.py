@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-_STOP = re.compile(r"""[.!?][)\]"”“’»*†¹²³⁰⁴-⁹]*(?=\s+["„“«(\[]?\s?(\w))""")
+_STOP = re.compile(r"""[.!?][)\]"”“’»*†¹²³⁰⁴-⁹]*(?:\s\([\d., ]{1,30}\))?(?=\s+["„“«(\[]?\s?(\w))""")
 _ABBREVIATION = re.compile(
     r"""(?<![\w/°])(?:
         e\.\s?g | i\.\s?e | z\.\s?[BT] | d\.\s?h | u\.\s?[aU] | i\.\s?[vm] | s\.\s?c | U\.S

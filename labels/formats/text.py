@@ -9,9 +9,10 @@ from cxr_site.files.decoding import decode
 from labels.formats.blocks import BULLET, NUMBERED, Block, Content
 from labels.formats.limits import check_length
 from labels.formats.lines import Joiner, Line
+from labels.formats.tables import typed_row
 
 _LINE = re.compile(r"([^\r\n\f\v\x85\u2028\u2029]*)(\r*\n|[\r\f\v\x85\u2028\u2029]|\Z)")
-_RULE = re.compile(r"[-=_~*+|: \t]{3,}")
+_RULE = re.compile(r"(?=.*[-=_~*]{3})[-=_~*+|: \t]+")
 _MARKDOWN_HEADING = re.compile(r"(#{1,6})\s+(.+)")
 _BOLD_LINE = re.compile(r"\*\*([^*]+)\*\*")
 _TAB_AFTER_A_MARKER = re.compile(r"(?:[\d.]{1,8}|[^\t]{1,30}:|\(?\w{1,3}[.)]|\W|o) *\t[^\t]*")
@@ -28,13 +29,13 @@ def read_text(data: bytes, name: str) -> Content:
     blocks: list[Block] = []
     for run in _runs(lines, width):
         for block in joiner.paragraphs(run):
-            blocks.append(_as_row(block) or _as_heading(block) or block)
+            blocks.append(_as_row(block) or _as_heading(block) or typed_row(block))
     return Content(blocks)
 
 
 def _wrapping_width(lines: list[str]) -> int | None:
     """The width at which lines break in mid-sentence, if they do."""
-    prose = [line for line in lines if " " in line.strip() and not _cells(line)]
+    prose = [line for line in lines if " " in line.strip() and not re.search(r"\||\S *\t", line)]
     lengths = sorted(map(len, prose))
     if not lengths:
         return None
@@ -72,8 +73,7 @@ def _runs(lines: list[tuple[str, str]], width: int | None) -> Iterator[list[Line
         is_item = bool(BULLET.match(text) or NUMBERED.match(text))
         hangs = item_indent is not None and indent > item_indent and not is_item
         item_indent = indent if is_item else item_indent if hangs else None
-        # A wrapped row goes on in a line that has fewer cells.
-        is_row = bool(_cells(text)) and not (run and _is_rest_of_row(run[-1], text))
+        is_row = bool(_cells(text))
         run.append(
             Line(
                 text,
@@ -90,25 +90,17 @@ def _runs(lines: list[tuple[str, str]], width: int | None) -> Iterator[list[Line
         yield run
 
 
-def _is_rest_of_row(above: Line, text: str) -> bool:
-    return above.is_full and above.is_apart and above.text.count("|") + text.count("|") <= 2
-
-
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
 def _cells(text: str) -> list[str]:
-    text = text.strip()
-    if text.startswith("|") and text.endswith("|"):
-        return text[1:-1].split("|")
-    if "|" in text:
-        return text.split("|")
+    """Of a row pasted from Word or a spreadsheet."""
     return text.split("\t") if "\t" in text and not _TAB_AFTER_A_MARKER.fullmatch(text) else []
 
 
 def _as_row(block: Block) -> Block | None:
-    cells = _cells(block.joined)
+    cells = _cells(block.joined) if "\n" not in block.joined else []
     return replace(block, cells=tuple(cells)) if len(cells) > 1 else None
 
 

@@ -4,7 +4,7 @@ import ctypes
 import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -41,6 +41,7 @@ class Page:
     across: list[Rule] = field(default_factory=list)
     down: list[Rule] = field(default_factory=list)
     pictures: list[float] = field(default_factory=list)  # where each starts
+    dots: list[tuple[float, float]] = field(default_factory=list)  # each one's bottom right
     picture_share: float = 0
     shapes: int = 0
     is_marked_up: bool = False
@@ -72,7 +73,8 @@ def read_page(source: Any, text: Any, place: str) -> Page:
     for each in sorted(turns, key=lambda other: other != turn):
         running = [letter for letter in letters if letter.type.turn == each]
         page.turned.append(list(_pieces(running, page.down if each == turn else [], place)))
-    page.pieces = page.turned.pop(0) if page.turned else []
+    if page.turned:
+        page.pieces = [_bulleted(piece, page.dots) for piece in page.turned.pop(0)]
     page.slanted = "".join(letter.text for letter in letters if letter.type.turn is None)
     for index in range(raw.FPDFPage_GetAnnotCount(source)):
         annotation = raw.FPDFPage_GetAnnot(source, index)
@@ -179,6 +181,14 @@ def _piece(run: list[_Letter], place: str) -> Iterator[Piece]:
         yield Piece(text, place, run[0].left, run[-1].right, base, size, is_bold)
 
 
+def _bulleted(piece: Piece, dots: list[tuple[float, float]]) -> Piece:
+    """Browsers draw a list's bullets as shapes."""
+    beside = (y for x, y in dots if 0 < piece.left - x < 2 * piece.size)
+    if any(-0.5 < piece.base - y < piece.size / 2 for y in beside):
+        return replace(piece, text=f"• {piece.text}", left=piece.left - piece.size)
+    return piece
+
+
 def _add_shapes(page: Page, source: Any, frame: tuple[float, ...], turn: int) -> None:
     for shape in source.get_objects((raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE)):
         page.shapes += 1
@@ -189,6 +199,10 @@ def _add_shapes(page: Page, source: Any, frame: tuple[float, ...], turn: int) ->
             if may_hold_text(right - left, bottom - top):
                 page.pictures.append(top)
         elif page.shapes < _MOST_SHAPES:
+            left, top, right, bottom = _box(placing.on_rect(*shape.get_bounds()), frame, turn)
+            if 2 < right - left < 8 and abs((right - left) - (bottom - top)) < 0.5:
+                page.dots.append((right, bottom))
+                continue
             for box in _strokes(shape, placing):
                 left, top, right, bottom = _box(box, frame, turn)
                 if bottom - top < _THIN < right - left:

@@ -18,7 +18,7 @@ from labels.formats.pieces import Item, Piece, whole
 
 # pdfium may not be entered by two threads at once, and a web server has several.
 _PDFIUM = threading.Lock()
-_PAGE_NUMBER = re.compile(r"^[-– ]*1(?: ?/ ?1)?[-– ]*$|\b(?:Page|Seite) 1(?: (?:of|von|sur) 1)?$")
+_PAGE_NUMBER = re.compile(r"^[-– ]*1(?: ?/ ?1)?[-– ]*$|\b(?:Page|Seite) 1(?: \w+ 1)?$| 1/1$")
 _EDGE = 0.13  # of a page's height
 _SCAN_PIXELS = 2_400  # along a page
 
@@ -98,7 +98,8 @@ def _drop_running_heads(pages: list[Page]) -> list[str]:
     for found in seen.values():
         first = whole(found[0][1]).text
         is_running = len({page.place for page, _ in found}) >= max(2, 0.4 * len(pages))
-        if is_running or (len(pages) == 1 and _PAGE_NUMBER.search(first)):
+        is_a_number = len(pages) == 1 and _PAGE_NUMBER.search(first)
+        if is_a_number or (is_running and any(map(str.isalnum, first))):
             dropped += [first] if any(map(str.isalpha, first)) else []
             for page, line in found:
                 page.pieces = [piece for piece in page.pieces if piece not in line]
