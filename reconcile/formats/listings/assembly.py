@@ -19,6 +19,7 @@ from reconcile.formats.listings.overlaps import with_repeats_numbered, without_o
 class Assembly:
     blocks: dict[Block, tuple[Row | Note, ...]]  # only those that were given, empty ones too
     warnings: tuple[str, ...] = ()
+    questions: tuple[str, ...] = ()  # those with no reply: while there is one, nothing may pass
 
     def into(self, pack: Pack) -> Pack:
         """The pack with these blocks in place of its own."""
@@ -42,7 +43,12 @@ def assemble(listings: Iterable[Listing], procedure: str) -> Assembly:
     if procedure == BASE:
         blocks = {block: tuple(map(_for_the_base_rulebook, rows)) for block, rows in blocks.items()}
     warnings = [problem.plain() for listing in listings for problem in listing.problems] + problems
-    return Assembly(_with_unique_ids(blocks, set()), tuple(dict.fromkeys(map(str, warnings))))
+    questions = [question for listing in listings for question in listing.open_questions]
+    return Assembly(
+        _with_unique_ids(blocks, set()),
+        tuple(dict.fromkeys(map(str, warnings))),
+        tuple(dict.fromkeys(map(str, questions))),
+    )
 
 
 def settle(listings: list[Listing]) -> tuple[dict[Block, list[Entry]], list[Problem]]:

@@ -21,6 +21,33 @@ class Field(StrEnum):
     PARTNER = "partner"
     AUTHOR = "author"
     TEXT = "text"
+    SEND_STATUS = "send_status"
+    FATAL = "fatal"  # death or life-threatening
+    CRITERION = "criterion"  # any other criterion of seriousness
+    KIND = "kind"  # of report: study, spontaneous and so on
+    MESSAGE_ID = "message_id"
+    MESSAGE_TYPE = "message_type"  # tells a gateway's acknowledgements from its other messages
+    # The counterpart of a row, where it stands on the row itself.
+    ACK_DATE = "ack_date"
+    ACK_STATUS = "ack_status"
+    LOG_DATE = "log_date"
+    LOG_STATUS = "log_status"
+
+
+# What a person can say that a column holds.
+REPLIES = {
+    Field.SEND_STATUS: "Whether the report was sent",
+    Field.STATUS: "Whether the report was accepted",
+    Field.FATAL: "Whether the case is fatal or life-threatening",
+    Field.CRITERION: "Whether the case is serious",
+    Field.ACK_STATUS: "Whether the partner accepted the report",
+    Field.ACK_DATE: "The date of the partner's acknowledgement",
+    Field.LOG_STATUS: "Whether we took the report into our database",
+    Field.LOG_DATE: "The date on which we logged the report",
+    Field.MESSAGE_TYPE: "Whether the row is an acknowledgement or a delivery receipt",
+    Field.DAY0: "Day 0",
+    Field.DATE: "The date to go by for this row",
+}
 
 
 _CASE = (Field.CASE, Field.VERSION, Field.PRODUCT, Field.SERIOUSNESS, Field.DAY0)
@@ -50,7 +77,18 @@ _DATE_LABELS = {
     Block.ACKS: "acknowledgement date",
     Block.LOG: "date logged",
 }
-_LABELS = {Field.ID: "row id", Field.DAY0: "day 0", Field.TEXT: "note"}
+_LABELS = {
+    Field.ID: "row id",
+    Field.DAY0: "day 0",
+    Field.TEXT: "note",
+    Field.FATAL: "death or life-threatening",
+    Field.CRITERION: "seriousness criterion",
+    Field.KIND: "kind of report",
+    Field.ACK_DATE: "acknowledgement date",
+    Field.ACK_STATUS: "acknowledgement status",
+    Field.LOG_DATE: "date logged",
+    Field.LOG_STATUS: "import status",
+}
 
 
 def fields_of(block: Block) -> tuple[Field, ...]:

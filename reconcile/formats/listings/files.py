@@ -17,6 +17,7 @@ from reconcile.formats.listings.layout import says_no_cases
 from reconcile.formats.listings.listing import Account, Listing, ListingProblem
 from reconcile.formats.listings.mapping import ListingMapping
 from reconcile.formats.listings.parts import Mappings, Part, parts_of
+from reconcile.formats.listings.sides import Parties
 from reconcile.formats.listings.table_reader import read_table
 from reconcile.formats.listings.tables import Table
 
@@ -35,10 +36,14 @@ _NO_HEADINGS = (
 
 
 def read_listings(
-    data: bytes, name: str, block: Block | None = None, mapping: AnyMapping = None
+    data: bytes,
+    name: str,
+    block: Block | None = None,
+    mapping: AnyMapping = None,
+    parties: Parties | None = None,
 ) -> tuple[Listing, ...]:
     """One file, or a ZIP of them. Never raises: errors are among each listing's problems."""
-    return read_files([(name, data)], name, block, mapping)
+    return read_files([(name, data)], name, block, mapping, parties)
 
 
 def read_files(
@@ -46,6 +51,7 @@ def read_files(
     name: str,
     block: Block | None = None,
     mapping: AnyMapping = None,
+    parties: Parties | None = None,
 ) -> tuple[Listing, ...]:
     """Files that were given together, such as a folder's, under the one `name`."""
     by_block = mapping if isinstance(mapping, dict) else dict.fromkeys(Block, mapping)

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import Literal
 
 from agreements.contract.procedures import Block
 from cxr_site.files.problems import BadInputError, Problem
+from cxr_site.text import digest, heading_key
 from reconcile.engine.records import Note, Row
 from reconcile.formats.listings.fields import Field
+
+Side = Literal["ours", "partner"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +47,28 @@ class Account:
     read: int = 0
     layout: int = 0
     refused: int = 0
+    set_aside: int = 0  # rows that do not count, such as delivery receipts
+    joined: int = 0  # further lines of a row that was read, such as one for each reaction
+
+
+@dataclass(frozen=True, slots=True)
+class SetAside:
+    reason: str
+    lines: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Question:
+    """About a column that could change the answer. Its reply goes in `ListingMapping.replies`."""
+
+    heading: str  # the reply's key
+    where: str
+    text: str
+    choices: tuple[tuple[str, str], ...]  # (reply, its words), likeliest first
+    reply: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.text}"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -82,6 +108,16 @@ class Listing:
     problems: tuple[ListingProblem, ...] = ()
     stated_empty: bool = False  # headings with no rows, or "No cases"
     account: Account = Account()
+    set_aside: tuple[SetAside, ...] = ()
+    questions: tuple[Question, ...] = ()  # those with a reply too, so that it can be changed
+    title: str = ""
+    period: tuple[date, date] | None = None  # the first and last day, if a title states them
+    # The listing whose rows these stand on: acknowledgements on sent rows, say. The lines are
+    # in that listing's account, and its mapping is the one that applies.
+    part_of: Block | None = None
+    whose: Side | None = None  # None: nothing in the file tells
+    whose_because: str = ""
+    encoding: str = ""  # what was assumed, for text that is not Unicode
 
     @property
     def name(self) -> str:
@@ -90,6 +126,19 @@ class Listing:
     @property
     def errors(self) -> list[ListingProblem]:
         return [problem for problem in self.problems if problem.severity == "error"]
+
+    @property
+    def open_questions(self) -> list[Question]:
+        return [question for question in self.questions if not question.reply]
+
+    @property
+    def unread_columns(self) -> list[Column]:
+        return [] if self.part_of else [column for column in self.columns if not column.field]
+
+    @property
+    def shape(self) -> str:
+        """The same for next month's export of the same report."""
+        return digest(sorted(heading_key(column.heading) for column in self.columns))[:16]
 
     @property
     def partners(self) -> list[str]:

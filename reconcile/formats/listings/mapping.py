@@ -4,11 +4,13 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from cxr_site.files.problems import quoted
-from reconcile.formats.listings.fields import Field
+from reconcile.formats.listings.fields import REPLIES, Field
 
 DateOrder = Literal["dmy", "mdy"]
 # What a status is mapped to when its rows are no acknowledgements, as delivery receipts are not.
 SKIP = "SKIP"
+# The reply that a column has no bearing on the answer. Any other reply is a field.
+IGNORE = "ignore"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -19,7 +21,9 @@ class ListingMapping:
     values: dict[Field, dict[str, str]] = field(default_factory=dict)
     dates: DateOrder | None = None
     first_version: Literal[0, 1] | None = None  # the bare number that means INITIAL
-    encoding: str | None = None  # of a CSV file that is neither Unicode nor Windows-1252
+    encoding: str | None = None  # of a CSV file that is not Unicode
+    # By heading, what a column that was asked about holds. A file need not have the column.
+    replies: dict[str, str] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -28,14 +32,14 @@ class ListingMapping:
             "dates": self.dates,
             "first_version": self.first_version,
             "encoding": self.encoding,
-        }
+        } | ({"replies": dict(self.replies)} if self.replies else {})
 
     @classmethod
     def from_json(cls, data: object) -> "ListingMapping":
         """Raises ValueError with the cause. Every key is optional."""
         if not isinstance(data, dict):
             raise ValueError("a mapping must be a JSON object")
-        keys = cls().to_json()
+        keys = [*cls().to_json(), "replies"]
         if unknown := [key for key in data if key not in keys]:
             raise ValueError(f"{quoted(str(unknown[0]))} is not one of {', '.join(keys)}")
         columns, values = _by_field(data, "columns"), _by_field(data, "values")
@@ -51,12 +55,16 @@ class ListingMapping:
         encoding = data.get("encoding")
         if not isinstance(encoding, str | None):
             raise ValueError("encoding must be a name such as cp932, or null")
+        replies, allowed = data.get("replies", {}), (IGNORE, *REPLIES)
+        if not (_is_text_to_text(replies) and all(each in allowed for each in replies.values())):
+            raise ValueError(f"replies must give each heading one of {', '.join(allowed)}")
         return cls(
             columns=columns,
             values=values,
             dates=dates,
             first_version=first_version,
             encoding=encoding,
+            replies=replies,
         )
 
 

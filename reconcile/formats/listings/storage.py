@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict
+from datetime import date
 from typing import Any
 
 from agreements.contract.procedures import Block
@@ -15,11 +16,14 @@ from reconcile.formats.listings.listing import (
     Envelope,
     Listing,
     ListingProblem,
+    Question,
     RefusedLine,
+    SetAside,
 )
 
 FORMAT = 1
 
+_PLAIN = ("title", "part_of", "whose", "whose_because", "encoding")
 _KINDS: dict[Block | None, Any] = {
     Block.ACKS: Acknowledgement,
     Block.LOG: LogRow,
@@ -52,6 +56,10 @@ def _listing_to_json(listing: Listing) -> dict[str, Any]:
         "problems": [asdict(problem) for problem in listing.problems],
         "stated_empty": listing.stated_empty,
         "account": asdict(listing.account),
+        "set_aside": [to_json(rows) for rows in listing.set_aside],
+        "questions": [to_json(question) for question in listing.questions],
+        "period": listing.period and [day.isoformat() for day in listing.period],
+        **{name: getattr(listing, name) for name in _PLAIN},
     }
 
 
@@ -64,6 +72,7 @@ def _entry_to_json(entry: Entry) -> dict[str, Any]:
 def _listing_from_json(data: dict[str, Any]) -> Listing:
     block = data["block"] and Block(data["block"])
     kind = _KINDS.get(block, CaseRow)
+    period = [date.fromisoformat(day) for day in data.get("period") or ()]
     return Listing(
         file=data["file"],
         digest=data["digest"],
@@ -90,4 +99,9 @@ def _listing_from_json(data: dict[str, Any]) -> Listing:
         ),
         stated_empty=data["stated_empty"],
         account=Account(**data["account"]),
+        set_aside=tuple(from_json(SetAside, rows) for rows in data.get("set_aside", ())),
+        questions=tuple(from_json(Question, each) for each in data.get("questions", ())),
+        period=(period[0], period[1]) if period else None,
+        part_of=Block(data["part_of"]) if data.get("part_of") else None,
+        **{name: data[name] for name in _PLAIN if name in data and name != "part_of"},
     )
