@@ -38,7 +38,7 @@ class ProductForm(forms.ModelForm[Product]):
 
     class Meta:
         model = Product
-        fields = ["code", "name", "synonyms"]
+        fields = ["code", "name", "synonyms", "other_company"]
 
 
 class PartnerForm(forms.ModelForm[Partner]):
@@ -48,6 +48,8 @@ class PartnerForm(forms.ModelForm[Partner]):
         required=False,
         help_text=Partner._meta.get_field("required_inputs").help_text,
     )
+
+    number_rules = _typed(LinesField, Partner, "number_rules")
 
     class Meta:
         model = Partner
@@ -59,6 +61,7 @@ class PartnerForm(forms.ModelForm[Partner]):
             "as_at_offset",
             "required_inputs",
             "first_cycle_start",
+            "number_rules",
             "active",
         ]
         widgets = {"first_cycle_start": DayInput}
@@ -91,6 +94,7 @@ class AgreementVersionForm(forms.ModelForm[AgreementVersion]):
     inbound_fatal = _typed(WindowField, AgreementVersion, "inbound_fatal")
     acknowledgement = _typed(WindowField, AgreementVersion, "acknowledgement")
     logging = _typed(WindowField, AgreementVersion, "logging")
+    limited_windows = _typed(LinesField, AgreementVersion, "limited_windows")
     amendments = AmendmentsField(
         required=False,
         help_text="One a line, such as: AMD-01 ADD PRD-3300 effective 2026-06-10, or "

@@ -10,8 +10,10 @@ from django.utils import timezone
 
 from agreements import validators
 from agreements.contract import terms as engine
+from agreements.contract.number_rules import NumberRule, parse_number_rule
+from agreements.contract.pack_windows import parse_limited_window
 from agreements.contract.procedures import BASE, EXTENDED, OPTIONAL_BLOCKS, PROCEDURES, Block
-from agreements.contract.terms import Action, Terms, Window, WindowName
+from agreements.contract.terms import Action, ReportKind, Terms, Window, WindowName
 from cxr_site.files.limits import MAX_ID_CHARACTERS
 from cxr_site.tenancy.models import TenantModel
 from cxr_site.tenancy.querysets import TenantQuerySet
@@ -19,8 +21,14 @@ from cxr_site.tenancy.scope import current_tenant
 
 WINDOW_FIELDS = tuple(name.name.lower() for name in WindowName)
 LIST_FIELDS = ("products", "formats", "outbound_countries", "inbound_countries")
-TERM_FIELDS = ("reference", "version", "effective", "calendar", *LIST_FIELDS, *WINDOW_FIELDS)
-AMENDMENT_FIELDS = ("reference", "action", "effective", "product", "window_name", "window")
+TERM_FIELDS = (
+    *("reference", "version", "effective", "calendar"),
+    *(*LIST_FIELDS, *WINDOW_FIELDS, "limited_windows"),
+)
+AMENDMENT_FIELDS = (
+    *("reference", "action", "effective"),
+    *("product", "window_name", "report_kind", "window"),
+)
 
 
 def code_field(**options: Any) -> "models.CharField[str, str]":
@@ -40,7 +48,9 @@ def window_field(label: str | None = None, *, optional: bool = True, help_text: 
 
 
 def stored_window(window: Window | None) -> dict[str, Any] | None:
-    return None if window is None else asdict(window)
+    if window is None:
+        return None
+    return {name: value for name, value in asdict(window).items() if value != ""}
 
 
 def engine_window(stored: dict[str, Any] | None) -> Window | None:
@@ -65,11 +75,21 @@ class Product(TenantModel):
         validators=[validators.validate_names],
         help_text="Other names that listings use for this product.",
     )
+    other_company = models.BooleanField(
+        "another company's",
+        default=False,
+        help_text="Listings name it, and no agreement of ours covers it.",
+    )
 
     class Meta:
         ordering = ["code"]
         constraints = [
-            models.UniqueConstraint("tenant", Upper("code"), name="one_product_per_code")
+            models.UniqueConstraint(
+                "tenant",
+                Upper("code"),
+                name="one_product_per_code",
+                violation_error_message="There is already a product with this code.",
+            )
         ]
 
     def __str__(self) -> str:
@@ -110,13 +130,24 @@ class Partner(TenantModel):
         validators=[validators.validate_day],
         help_text="The schedule opens cycles from this date. Leave it empty for no schedule.",
     )
+    number_rules = models.JSONField(
+        default=list,
+        blank=True,
+        validators=[validators.validate_number_rules],
+        help_text="What case numbers are compared without, such as: ignore the prefix GB-ACME-",
+    )
     active = models.BooleanField(default=True, help_text="Only active partners are scheduled.")
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:
         ordering = ["code"]
         constraints = [
-            models.UniqueConstraint("tenant", Upper("code"), name="one_partner_per_code")
+            models.UniqueConstraint(
+                "tenant",
+                Upper("code"),
+                name="one_partner_per_code",
+                violation_error_message="There is already a partner with this code.",
+            )
         ]
 
     def __str__(self) -> str:
@@ -126,7 +157,13 @@ class Partner(TenantModel):
     def required_blocks(self) -> tuple[Block, ...]:
         return tuple(block for block in Block if block in self.required_inputs)
 
+    @property
+    def rules_for_numbers(self) -> tuple[NumberRule, ...]:
+        return tuple(map(parse_number_rule, self.number_rules))
+
     def clean(self) -> None:
+        if self.procedure == BASE and self.number_rules:
+            raise ValidationError({"number_rules": f"Only {EXTENDED} has number rules."})
         extended = [block for block in self.required_blocks if block in OPTIONAL_BLOCKS]
         if self.procedure == BASE and extended:
             cause = f"Only {EXTENDED} reads {', '.join(extended)}."
@@ -168,6 +205,13 @@ class AgreementVersion(TenantModel):
     inbound_fatal = window_field(help_text="Empty: as fatal, inbound serious or serious.")
     acknowledgement = window_field(help_text="Empty: acknowledgements are not required.")
     logging = window_field("intake logging", optional=False)
+    limited_windows = models.JSONField(
+        "windows for one kind of report or product",
+        default=list,
+        blank=True,
+        validators=[validators.validate_limited_windows],
+        help_text="Such as: serious for study reports of PRD-1100: 3 calendar days",
+    )
     formats = models.JSONField(default=list, blank=True, validators=[validators.validate_codes])
     calendar = models.CharField(
         max_length=50,
@@ -220,6 +264,7 @@ class AgreementVersion(TenantModel):
             version=self.version,
             effective=self.effective,
             calendar=self.calendar,
+            limited_windows=tuple(map(parse_limited_window, self.limited_windows)),
             amendments=tuple(amendment.as_engine() for amendment in self.amendments.all()),
             **values,
         )
@@ -232,38 +277,41 @@ class Amendment(TenantModel):
     reference = code_field(help_text="As notes name it, such as AMD-01.")
     action = models.CharField(max_length=10, choices=[(a.value, a.value) for a in Action])
     effective = models.DateField(validators=[validators.validate_day])
-    product = code_field(blank=True, help_text="For ADD and REMOVE.")
+    product = code_field(blank=True, help_text="For ADD and REMOVE, or to limit a send window.")
     window_name = models.CharField(
         max_length=30,
         blank=True,
         choices=[(name.value, name.value) for name in WindowName],
         help_text="For WINDOW: the window that changes.",
     )
+    report_kind = models.CharField(
+        "kind of report",
+        max_length=20,
+        blank=True,
+        choices=[(kind.value, kind.value) for kind in ReportKind],
+        help_text="To limit a send window.",
+    )
     window = window_field("new window", help_text="Empty: acknowledgements are no longer required.")
     used_at = models.DateTimeField(null=True, editable=False)
 
     class Meta:
         ordering = ["id"]
-        constraints = [
-            models.UniqueConstraint(
-                "agreement", Upper("reference"), name="one_amendment_per_reference"
-            )
-        ]
 
     def __str__(self) -> str:
         return self.reference
 
     def clean(self) -> None:
         if self.action == Action.WINDOW:
-            if self.product:
-                raise ValidationError({"product": "A WINDOW amendment names no product."})
             if not self.window_name:
                 raise ValidationError({"window_name": "Say which window changes."})
+            if (self.product or self.report_kind) and self.window_name not in engine.SEND_WINDOWS:
+                cause = "Only a send window can be limited to a product or a kind of report."
+                raise ValidationError({"product" if self.product else "report_kind": cause})
             if self.window is None and self.window_name != WindowName.ACKNOWLEDGEMENT:
                 raise ValidationError({"window": "Give the new window."})
         elif self.action and not self.product:
             raise ValidationError({"product": f"Say which product to {self.action.lower()}."})
-        elif self.action and (self.window_name or self.window):
+        elif self.action and (self.window_name or self.window or self.report_kind):
             raise ValidationError({"window_name": "Only a WINDOW amendment changes a window."})
 
     def as_engine(self) -> engine.Amendment:
@@ -274,6 +322,7 @@ class Amendment(TenantModel):
             product=self.product,
             window_name=WindowName(self.window_name) if self.window_name else None,
             window=engine_window(self.window),
+            report_kind=self.report_kind,
         )
 
 
@@ -286,7 +335,11 @@ class ClosedDay(TenantModel):
     class Meta:
         ordering = ["day"]
         constraints = [
-            models.UniqueConstraint(fields=["tenant", "day"], name="one_closure_per_day")
+            models.UniqueConstraint(
+                fields=["tenant", "day"],
+                name="one_closure_per_day",
+                violation_error_message="This day is already closed.",
+            )
         ]
 
     def __str__(self) -> str:

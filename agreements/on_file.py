@@ -77,5 +77,14 @@ def synonyms() -> tuple[tuple[str, str], ...]:
     return tuple((name, product.code) for product in products for name in product.names[1:])
 
 
+def known_products() -> tuple[str, ...]:
+    """`RunInput.known_products`: the code of each product on file, or in any agreement."""
+    codes = set(Product.objects.values_list("code", flat=True))
+    versions = AgreementVersion.objects.current()
+    codes.update(*versions.values_list("products", flat=True))
+    codes.update(Amendment.objects.filter(agreement__in=versions).values_list("product", flat=True))
+    return tuple(sorted(codes - {""}))
+
+
 def closed_days() -> tuple[date, ...]:
     return tuple(ClosedDay.objects.values_list("day", flat=True))

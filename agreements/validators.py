@@ -1,16 +1,21 @@
 """What the fields of an agreement may hold: only what section 1 of a pack can print."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import date
+from typing import TypeVar
 
 from django.core.exceptions import ValidationError
 
 from agreements.contract.calendars import parse_calendar
+from agreements.contract.number_rules import parse_number_rule
+from agreements.contract.pack_windows import parse_limited_window, parse_window
 from agreements.contract.procedures import Block
-from agreements.contract.terms import MAX_WINDOW_DAYS
+from agreements.contract.terms import MAX_WINDOW_DAYS, Window
 from cxr_site.files.limits import MAX_ID_CHARACTERS
 from cxr_site.files.problems import quoted
+
+T = TypeVar("T")
 
 YEARS = range(1900, 2200)
 MAX_LIST_LENGTH = 2000
@@ -54,15 +59,33 @@ def validate_countries(codes: object) -> None:
 
 
 def validate_calendar(name: str) -> None:
+    _parsed(parse_calendar, name)
+
+
+def validate_number_rules(rules: object) -> None:
+    for rule in _checked_names(rules):
+        _parsed(parse_number_rule, rule)
+
+
+def validate_limited_windows(lines: object) -> None:
+    labels = [_parsed(parse_limited_window, line).label for line in _checked_names(lines)]
+    if repeat := first_repeat(labels):
+        raise ValidationError(f"{quoted(repeat)} is listed twice.")
+
+
+def _parsed(parser: Callable[[str], T], text: str) -> T:
     try:
-        parse_calendar(name)
+        return parser(text)
     except ValueError as error:
         raise ValidationError(f"{error}.") from None
 
 
 def validate_window(window: object) -> None:
-    """The stored form of a window is {"days": 3, "business": true, "cap": 4}."""
-    if not isinstance(window, dict) or window.keys() != {"days", "business", "cap"}:
+    """The stored form of a window is {"days": 3, "business": true, "cap": 4}.
+
+    With "following": "month" or "quarter", `days` is a day of that period.
+    """
+    if not isinstance(window, dict) or window.keys() - {"following"} != {"days", "business", "cap"}:
         raise ValidationError("A window has days, business and cap, and nothing else.")
     counts = [window["days"], *([] if window["cap"] is None else [window["cap"]])]
     if not all(type(count) is int and 0 <= count <= MAX_WINDOW_DAYS for count in counts):
@@ -71,6 +94,10 @@ def validate_window(window: object) -> None:
         raise ValidationError("Business is true or false.")
     if window["cap"] is not None and not window["business"]:
         raise ValidationError("Only business days can have a cap in calendar days.")
+    if window.get("following"):
+        if window["business"]:
+            raise ValidationError("A day of the following month or quarter is a calendar day.")
+        _parsed(parse_window, str(Window(**window)))
 
 
 def first_repeat(names: Iterable[str]) -> str | None:

@@ -74,6 +74,9 @@ class TermsSerializer(ModelBody[AgreementVersion]):
     inbound_fatal = optional_window()
     acknowledgement = WindowSerializer(allow_null=True, help_text="Null: not required.")
     logging = WindowSerializer()
+    limited_windows = NamesField(
+        required=False, help_text="Such as: serious for study reports of PRD-1: 3 calendar days"
+    )
     formats = NamesField(required=False)
     outbound_countries = NamesField(required=False, help_text="Empty: every country.")
     inbound_countries = NamesField(required=False, help_text="Empty: every country.")

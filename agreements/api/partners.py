@@ -20,6 +20,8 @@ class PartnerSerializer(ModelBody[Partner]):
         help_text=Partner._meta.get_field("required_inputs").help_text,
     )
 
+    number_rules = NamesField(required=False, help_text="Such as: ignore the prefix GB-ACME-")
+
     class Meta:
         model = Partner
         fields = ["id", *PartnerForm.Meta.fields, "created_at"]
@@ -52,7 +54,7 @@ class ProductSerializer(ModelBody[Product]):
 
     class Meta:
         model = Product
-        fields = ["id", "code", "name", "synonyms"]
+        fields = ["id", "code", "name", "synonyms", "other_company"]
 
 
 class Products(EditableResource[Product]):

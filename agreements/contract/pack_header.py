@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from typing import Any
 
-from agreements.contract.pack_lines import Line, Problems, parse_name
+from agreements.contract.number_rules import parse_number_rule
+from agreements.contract.pack_lines import NEEDS_EXTENDED, Line, Problems, parse_name
 from agreements.contract.procedures import BASE, procedure_named
 from cxr_site.files.dates import parse_date
 from cxr_site.files.problems import quoted
@@ -46,6 +47,7 @@ _LINES: dict[str, Callable[[str], dict[str, Any]]] = {
     "compiled": lambda text: {"compiled": parse_date(text)},
     "partner": _partner,
     "procedure": _procedure,
+    "number rules": lambda text: {"number_rules": tuple(map(parse_number_rule, text.split(";")))},
 }
 _LABELS = {label.upper(): label for label in _LINES}
 _LINE = re.compile(rf"({'|'.join(_LINES)})(?: ?:| |$) ?(.*)", re.I | re.A)
@@ -69,10 +71,12 @@ def parse_header(lines: Sequence[Line], problems: Problems) -> dict[str, Any]:
             problems.add(number, f"repeats line {first}", place)
         values |= problems.parse(_LINES[label], match[2], number, place) or {}
     for label in _LINES:
-        if label not in seen and label != "compiled":
+        if label not in seen and label not in ("compiled", "number rules"):
             problems.add(lines[0].number if lines else 1, f"the header has no '{label}' line")
     # No row would take part, and this procedure would call that reconciled.
     is_early = values.get("as_at", date.max) < values.get("cycle_start", date.min)
     if is_early and values.get("procedure") == BASE:
         problems.add(seen["AS AT"], "is before the cycle starts", "AS AT")
+    if "number rules" in seen and values.get("procedure") == BASE:
+        problems.add(seen["number rules"], NEEDS_EXTENDED, "number rules")
     return values

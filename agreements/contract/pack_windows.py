@@ -2,7 +2,16 @@
 
 import re
 
-from agreements.contract.terms import MAX_WINDOW_DAYS, Window, WindowName
+from agreements.contract.pack_lines import parse_name
+from agreements.contract.terms import (
+    MAX_WINDOW_DAYS,
+    MONTHS_IN,
+    SEND_WINDOWS,
+    LimitedWindow,
+    ReportKind,
+    Window,
+    WindowName,
+)
 from cxr_site.files.problems import quoted
 
 NOT_REQUIRED = "not required"
@@ -18,15 +27,29 @@ _WINDOW = re.compile(
     rf"(calendar|business|working) days?(?:{_OF_START})?"
     rf"(?:,? at most ([0-9]{{1,9}}) calendar days?(?:{_OF_START})?)?\.?"
 )
+_BY_DAY = re.compile(
+    r"(?:(?:sent|received|acknowledged|logged) )?by (?:day |the )([0-9]{1,9})(?:st|nd|rd|th)? "
+    rf"(?:day )?of the (?:following|next) ({'|'.join(MONTHS_IN)})\.?"
+)
+_LIMITED = re.compile(
+    rf"({'|'.join(SEND_WINDOWS)}) for (?:({'|'.join(ReportKind)})(?: reports| cases)?(?: of (.+?))?"
+    r"|(.+?)):? ((?:sent |within |by day |by the |[0-9]+ (?:calendar|business|working) ).*)",
+    re.I,
+)
 
 
 def parse_window(text: str, name: WindowName | None = None) -> Window:
     """With a name, the day that the window is said to start from must be that window's."""
-    match = _WINDOW.fullmatch(" ".join(text.lower().split()))
-    if not match:
+    words = " ".join(text.lower().split())
+    if match := _BY_DAY.fullmatch(words):
+        if not 1 <= int(match[1]) <= (last := 31 * MONTHS_IN[match[2]]):
+            raise ValueError(f"a day of the following {match[2]} is from 1 to {last}")
+        return Window(int(match[1]), following=match[2])
+    if not (match := _WINDOW.fullmatch(words)):
         raise ValueError(
-            f"{quoted(text)} is not a window, such as 'within 5 calendar days' "
-            "or 'within 3 business days, at most 4 calendar days'"
+            f"{quoted(text)} is not a window, such as 'within 5 calendar days', "
+            "'within 3 business days, at most 4 calendar days' "
+            "or 'by day 15 of the following month'"
         )
     number, kind, start, cap, later_start = match.groups()
     if name and (said := start or later_start) and _START_SPELLINGS[said] != _start_of(name):
@@ -46,11 +69,26 @@ def parse_optional_window(text: str, name: WindowName) -> Window | None:
     return None
 
 
+def parse_limited_window(text: str) -> LimitedWindow:
+    if not (match := _LIMITED.fullmatch(" ".join(text.split()))):
+        raise ValueError(
+            f"{quoted(text)} is not a window for a kind of report or a product, "
+            "such as 'serious for study reports of PRD-1: 3 calendar days'"
+        )
+    name, product = WindowName(match[1].lower()), match[3] or match[4] or ""
+    if product.lower().endswith((" reports", " cases")):
+        raise ValueError(f"a kind of report is one of {', '.join(ReportKind)}")
+    window = parse_window(match[5], name)
+    return LimitedWindow(name, window, (match[2] or "").lower(), product and parse_name(product))
+
+
 def write_window(window: Window | None, name: WindowName) -> str:
     if window is None:
         return NOT_REQUIRED
     length, comma, cap = str(window).partition(",")
     verb = "" if name in _STARTS else "sent "
+    if window.following:
+        return f"{verb}{window}"
     return f"{verb}within {length} of {_start_of(name)}{comma}{cap}"
 
 

@@ -5,6 +5,7 @@ from enum import StrEnum
 BASE = "PXR-2026"
 EXTENDED = "PXR-2026E"
 PROCEDURES = (BASE, EXTENDED)
+LATEST_REVISION = 2  # of PXR-2026E. The base has only one.
 
 
 def procedure_named(name: str) -> str:

@@ -18,16 +18,55 @@ class WindowName(StrEnum):
     LOGGING = "intake logging"
 
 
+class ReportKind(StrEnum):
+    STUDY = "study"
+    SPONTANEOUS = "spontaneous"
+    LITERATURE = "literature"
+    PREGNANCY = "pregnancy"
+
+
+SEND_WINDOWS = tuple(
+    name for name in WindowName if name not in (WindowName.ACKNOWLEDGEMENT, WindowName.LOGGING)
+)
+MONTHS_IN = {"month": 1, "quarter": 3}
+
+
 @dataclass(frozen=True, slots=True)
 class Window:
     days: int
     business: bool = False
     cap: int | None = None  # calendar days; only business days have one
+    following: str = ""  # "month" or "quarter": the window ends on day `days` of the next one
 
     def __str__(self) -> str:
+        if self.following:
+            return f"by day {self.days} of the following {self.following}"
         kind = "business" if self.business else "calendar"
         cap = "" if self.cap is None else f", at most {self.cap} calendar days"
         return f"{self.days} {kind} day{'' if self.days == 1 else 's'}{cap}"
+
+
+@dataclass(frozen=True, slots=True)
+class LimitedWindow:
+    """A send window for one kind of report, one product, or both (E-14)."""
+
+    name: WindowName
+    window: Window
+    report_kind: str = ""
+    product: str = ""
+
+    @property
+    def label(self) -> str:
+        return window_label(self.name, self.report_kind, self.product)
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.window}"
+
+
+def window_label(name: str, report_kind: str = "", product: str = "") -> str:
+    """Such as "serious for study reports of PRD-1"."""
+    reports = report_kind and f"{report_kind} reports"
+    return " for ".join(filter(None, [name, " of ".join(filter(None, [reports, product]))]))
 
 
 class Action(StrEnum):
@@ -38,7 +77,11 @@ class Action(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Amendment:
-    """ADD and REMOVE name a product. WINDOW names a window; None makes it not required."""
+    """One change. An amendment that makes several is several of these, with one id.
+
+    ADD and REMOVE name a product. WINDOW names a window, which a product or a kind of report
+    may limit; None makes it not required.
+    """
 
     id: str
     action: Action
@@ -46,9 +89,17 @@ class Amendment:
     product: str = ""
     window_name: WindowName | None = None
     window: Window | None = None
+    report_kind: str = ""
+
+    @property
+    def subject(self) -> str:
+        """The product or the window that it changes."""
+        if self.window_name:
+            return window_label(self.window_name, self.report_kind, self.product)
+        return self.product
 
     def __str__(self) -> str:
-        change = self.product or f"{self.window_name}  {self.window or 'not required'}"
+        change = self.subject + (f"  {self.window or 'not required'}" if self.window_name else "")
         return f"{self.id}  {self.action}  {change}  effective {self.effective}"
 
 
@@ -73,6 +124,7 @@ class Terms:
     calendar: str = ""  # a country, with a subdivision if need be: "JP", "GB-ENG"
     outbound_countries: tuple[str, ...] = ()  # none: every country
     inbound_countries: tuple[str, ...] = ()
+    limited_windows: tuple[LimitedWindow, ...] = ()
 
     def window(self, name: WindowName) -> Window | None:
         window: Window | None = getattr(self, name.name.lower())

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
+from agreements.contract.number_rules import NumberRule
 from agreements.contract.procedures import BASE, EXTENDED
 from agreements.models import Partner
 from agreements.procedures import extended_terms
@@ -25,6 +26,13 @@ def change_partner(partner: Partner, *, by: Actor, reason: str = "", **changes: 
     if changes.get("procedure", procedure) != procedure:
         by.require(Role.OWNER)
     return audited.change(partner, "partner", _check, changes, by=by, reason=reason)
+
+
+@tenant_transaction()
+def add_number_rule(partner: Partner, rule: NumberRule, *, by: Actor, reason: str = "") -> Partner:
+    partner = Partner.objects.get(pk=partner.pk)
+    rules = dict.fromkeys([*partner.rules_for_numbers, rule])
+    return change_partner(partner, by=by, reason=reason, number_rules=list(map(str, rules)))
 
 
 @tenant_transaction()

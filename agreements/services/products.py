@@ -1,7 +1,9 @@
+import re
 from typing import Any
 
 from django.core.exceptions import ValidationError
 
+from agreements.contract.product_names import folded
 from agreements.models import Product
 from cxr_site.audit import audited
 from cxr_site.files.problems import quoted
@@ -27,6 +29,17 @@ def change_product(product: Product, *, by: Actor, reason: str = "", **changes: 
 def delete_product(product: Product, *, by: Actor, reason: str = "") -> None:
     by.require(Role.ANALYST)
     audited.delete(product, "product", by=by, reason=reason)
+
+
+@tenant_transaction()
+def name_product(printed: str, code: str | None, *, by: Actor, reason: str = "") -> Product:
+    """Remembers that a printed name is the product with `code`, or with None another company's."""
+    own_code = code or " ".join(re.sub("[,;]", " ", printed).split())
+    same = (each for each in Product.objects.all() if squash(own_code) in map(squash, each.names))
+    product = next(same, None) or create_product(by=by, code=own_code, other_company=not code)
+    if folded(printed) in map(folded, product.names):
+        return product
+    return change_product(product, by=by, reason=reason, synonyms=[*product.synonyms, printed])
 
 
 def _check(product: Product) -> None:

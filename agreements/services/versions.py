@@ -118,6 +118,7 @@ def fields_from_terms(terms: Terms) -> dict[str, Any]:
         "calendar": terms.calendar,
         **{name: list(getattr(terms, name)) for name in LIST_FIELDS},
         **{name: stored_window(getattr(terms, name)) for name in WINDOW_FIELDS},
+        "limited_windows": list(map(str, terms.limited_windows)),
         "amendments": [fields_from_amendment(amendment) for amendment in terms.amendments],
     }
 
@@ -129,6 +130,7 @@ def fields_from_amendment(amendment: engine.Amendment) -> dict[str, Any]:
         "effective": amendment.effective,
         "product": amendment.product,
         "window_name": str(amendment.window_name or ""),
+        "report_kind": amendment.report_kind,
         "window": stored_window(amendment.window),
     }
 

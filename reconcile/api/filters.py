@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django_filters.rest_framework import FilterSet
 
 from cxr_site.api.filters import IdFilter
-from reconcile.engine.references import same_case, search_key
+from reconcile.engine.references import same_case, search_keys
 from reconcile.models import Cycle
 
 
@@ -17,7 +17,7 @@ class CaseFilter(django_filters.CharFilter):  # type: ignore[misc]
     def filter(self, rows: QuerySet[Any], text: str) -> QuerySet[Any]:
         if not text:
             return rows
-        alike = rows.filter(case_key=search_key(text))
+        alike = rows.filter(case_key__in=search_keys(text))
         spellings = alike.order_by().values_list("case", flat=True).distinct()
         return alike.filter(case__in=[case for case in spellings if same_case(case, text)])
 

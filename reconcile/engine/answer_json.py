@@ -1,10 +1,11 @@
 """The answer as the command line and the API print it."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from reconcile.engine.effects import effect_to_json
-from reconcile.engine.results import Answer, Choice, Finding, NoteOutcome, Pair, ReviewEntry
+from reconcile.engine.results import Answer, Choice, Finding, NoteOutcome, OnTime, Pair, ReviewEntry
 from reconcile.engine.rulebook import rulebook_named
 
 # Repeating more findings than this under every choice would make the answer grow quadratically.
@@ -14,7 +15,7 @@ _MOST_FINDINGS_IN_A_CHOICE = 200
 def answer_to_json(answer: Answer) -> dict[str, Any]:
     findings = [finding.id for finding in answer.findings]
     pairs = answer.ack_pairs + answer.log_pairs + answer.listing_pairs
-    return {
+    first_revision = {
         "pack": answer.pack,
         "partner": answer.partner,
         "procedure": answer.procedure,
@@ -36,18 +37,26 @@ def answer_to_json(answer: Answer) -> dict[str, Any]:
         "gate": answer.gate,
         "replaced": list(answer.replaced),
         "notes": [_note(outcome) for outcome in answer.notes],
-        "on_time": [
-            {"direction": r.direction, "tier": str(r.tier), "on_time": r.on_time, "total": r.total}
-            for r in answer.on_time
-        ],
+        "on_time": list(map(_rate, answer.on_time)),
         "details": {
             "findings": [_finding(finding) for finding in answer.findings],
             "pairs": [_working(pair) for pair in pairs],
         },
         "reader": answer.reader,
         "reader_digest": answer.reader_digest,
-        "rulebook_digest": rulebook_named(answer.procedure).digest,
+        "rulebook_digest": rulebook_named(answer.procedure, answer.revision).digest,
     }
+    if answer.revision == 1:
+        return first_revision
+    return first_revision | {
+        "revision": answer.revision,
+        "logged_on_time": list(map(_rate, answer.logged_on_time)),
+        "not_checked": list(answer.not_checked),
+    }
+
+
+def _rate(rate: OnTime) -> dict[str, Any]:
+    return asdict(rate) | {"tier": str(rate.tier)}
 
 
 def _working(item: Pair | Finding) -> dict[str, Any]:

@@ -11,7 +11,6 @@ from reconcile.engine.numbering import ListedCases, Numbering
 from reconcile.engine.products import Products
 from reconcile.engine.records import OWN_REPORTS, Acknowledgement, CaseRow, LogRow, Row
 from reconcile.engine.references import CaseIndex
-from reconcile.engine.rulebook import rulebook_named
 from reconcile.engine.run_input import RunInput
 from reconcile.engine.terms_in_force import TermsInForce
 from reconcile.engine.wording import some_of
@@ -21,7 +20,7 @@ class Exchange:
     def __init__(self, run_input: RunInput) -> None:
         self.input = run_input
         self.pack = pack = run_input.pack
-        self.rulebook = rulebook_named(pack.procedure)
+        self.rulebook = run_input.rulebook
         self.carries_over = self.rulebook.has("E-2")
         self.asks_when_in_doubt = self.rulebook.has("E-3")
         self.knows_resends = self.rulebook.has("E-4")

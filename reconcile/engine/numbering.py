@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
-from reconcile.engine.records import CaseRow
+from agreements.contract.number_rules import NumberRule, plain_number
+from reconcile.engine.records import CaseRow, Row, number_of
 from reconcile.engine.references import CaseIndex, split_case
 
 
@@ -23,9 +25,15 @@ class _Aliases:
 
 
 class Numbering:
+    """With `rules`, even none, numbers are also compared in their plain form (E-12)."""
+
     def __init__(
-        self, rows: Sequence[CaseRow], cross_references: Iterable[tuple[str, str]] = ()
+        self,
+        rows: Sequence[CaseRow],
+        cross_references: Iterable[tuple[str, str]] = (),
+        rules: Sequence[NumberRule] | None = None,
     ) -> None:
+        self._rules = rules
         self.index = index = CaseIndex(row.case for row in rows)
         worldwide = [(r.worldwide_id, index.spellings[r.case]) for r in rows if r.worldwide_id]
         self._with_worldwide_id = {case for _, case in worldwide}
@@ -34,12 +42,53 @@ class Numbering:
             (alias, case)
             for pair in cross_references
             for alias, number in (pair, pair[::-1])
-            for case in index.named_by(number) or self._worldwide.named_by(number)
+            for case in index.named_by(number)
+            or self._worldwide.named_by(number)
+            or self._plainly_named_by(number)
         )
         self._has_aliases = bool(self._worldwide or self._cross_references)
 
     def named_by(self, reference: str, worldwide_id: str = "") -> tuple[str, ...]:
         """The cases that a counterpart names. More than one means that it is ambiguous."""
+        if named := self._named_as_written(reference, worldwide_id):
+            return named
+        cases = self._plainly_named_by(reference)
+        return tuple(sorted(cases - self._with_worldwide_id if worldwide_id else cases))
+
+    def named_in(self, listing: Sequence[Row]) -> list[tuple[str, ...]]:
+        """For each row of a listing. E-12 is withheld where it would make two numbers one."""
+        named = [self._named_as_written(number_of(row), row.worldwide_id) for row in listing]
+        if self._rules is None or all(named):
+            return named
+        plainly = [
+            cases or self.named_by(number_of(row), row.worldwide_id)
+            for row, cases in zip(listing, named, strict=True)
+        ]
+        # Carried rows come from other listings than this cycle's rows do.
+        numbers: dict[tuple[object, ...], set[str]] = defaultdict(set)
+        for row, cases in zip(listing, plainly, strict=True):
+            numbers[cases, row.carried].add(number_of(row))
+        merged = {
+            key
+            for key, alike in numbers.items()
+            if key[0] and len(alike) > 1 and len(set(CaseIndex(alike).spellings.values())) > 1
+        }
+        return [
+            written if (cases, row.carried) in merged else cases
+            for row, written, cases in zip(listing, named, plainly, strict=True)
+        ]
+
+    def _plainly_named_by(self, reference: str) -> set[str]:
+        if self._rules is None:
+            return set()
+        return self._plain.named_by(plain_number(reference, self._rules))
+
+    @cached_property
+    def _plain(self) -> _Aliases:
+        spellings = self.index.spellings.items()
+        return _Aliases((plain_number(each, self._rules or ()), case) for each, case in spellings)
+
+    def _named_as_written(self, reference: str, worldwide_id: str) -> tuple[str, ...]:
         direct = self.index.named_by(reference)
         if not (worldwide_id or self._has_aliases):
             return direct

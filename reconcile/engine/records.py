@@ -7,11 +7,13 @@ from datetime import date
 from enum import StrEnum
 from unicodedata import normalize
 
+from agreements.contract.number_rules import NumberRule
 from agreements.contract.procedures import Block
 from agreements.contract.terms import Terms
 from cxr_site.text import DASHES
 
 INITIAL = "INITIAL"
+FOLLOW_UP = "FU"  # one with no number (E-11)
 NULLIFICATION = "NULLIFICATION"
 AMENDMENT = "AMENDMENT"
 # E-7: these versions are reports of their own, outside the order INITIAL, FU1, FU2...
@@ -24,6 +26,18 @@ class Seriousness(StrEnum):
     SERIOUS = "SERIOUS"
     NON_SERIOUS = "NON-SERIOUS"
 
+
+class Unsent(StrEnum):
+    """Why a row of our sent listing is not a transmission (E-8)."""
+
+    FAILED = "FAILED"
+    CANCELLED = "CANCELLED"
+    SCHEDULED = "SCHEDULED"
+    PENDING = "PENDING"
+    NO_DATE = "NOT SENT"
+
+
+OTHER_KIND = "other"  # a kind of report that is stated, and is no `ReportKind`
 
 ID_PREFIXES = {
     Block.OUTBOUND: "TX",
@@ -42,6 +56,8 @@ class CaseRow:
 
     `date` is SENT or RECEIVED. An eligible case has neither, and repeats its DAY 0 there.
     `carried` marks a row that an earlier cycle has already seen (E-2).
+    An unsent row with no date repeats its DAY 0 too. A partner's row may have no version or
+    products; `lacks` names "seriousness" and "day0" where those hold only a stand-in (E-11).
     """
 
     id: str
@@ -56,6 +72,12 @@ class CaseRow:
     worldwide_id: str = ""
     carried: bool = False
     source: str = field(default="", compare=False)
+    message_id: str = ""
+    unsent: Unsent | None = None
+    report_kind: str = ""  # a `ReportKind` or OTHER_KIND; empty if the row does not say
+    lacks: tuple[str, ...] = ()
+    other_case: str = ""  # the other company's number for it, which is shown but pairs nothing
+    fatal_unknown: bool = field(default=False, compare=False)  # its listing cannot say (E-10)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +93,7 @@ class Acknowledgement:
     worldwide_id: str = ""
     carried: bool = False
     source: str = field(default="", compare=False)
+    message_id: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,9 +106,15 @@ class LogRow:
     worldwide_id: str = ""
     carried: bool = False
     source: str = field(default="", compare=False)
+    message_id: str = ""
 
 
 Row = CaseRow | Acknowledgement | LogRow
+
+
+def number_of(row: Row) -> str:
+    """The case, or the reference as recorded."""
+    return row.case if isinstance(row, CaseRow) else row.reference
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,6 +156,7 @@ class Pack:
     # The optional listings that were given, empty ones too, in block order.
     # One that was not given may still hold carried rows.
     given: tuple[Block, ...] = ()
+    number_rules: tuple[NumberRule, ...] = ()
 
     def rows_of(self, block: Block) -> tuple[Row, ...]:
         """The rows of any block but the notes."""

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
+from agreements.contract.number_rules import plain_number
 from cxr_site.text import squash
 
 DIGITS = "0123456789"
@@ -19,14 +20,24 @@ def search_key(reference: str) -> str:
     """A key that all spellings of a case share. A few other cases share it too.
 
     Once hyphens are gone nobody can tell where the serial starts, so every zero is dropped.
-    Narrow what it finds with `same_case`.
+    Look rows up by `search_keys`, and narrow what that finds with `same_case`.
     """
+    return _key(plain_number(reference))
+
+
+def search_keys(reference: str) -> set[str]:
+    """With the key that rows stored by release 0.1.0 have, which keeps slashes and dots."""
+    return {search_key(reference), _key(reference)}
+
+
+def _key(reference: str) -> str:
     squashed = squash(reference)
     stem = squashed.rstrip(DIGITS)
     return stem + squashed[len(stem) :].replace("0", "")
 
 
 def same_case(one: str, other: str) -> bool:
+    one, other = plain_number(one), plain_number(other)
     return bool(CaseIndex([one]).named_by(other) or CaseIndex([other]).named_by(one))
 
 

@@ -14,6 +14,7 @@ RECONCILED = "RECONCILED"
 UNSCOPED = "UNSCOPED"
 PASS = "PASS"
 BLOCK = "BLOCK"
+LATE_LOGGING = "E-9"  # the rule of a finding that is ours alone, and not for the partner's sheet
 
 
 class Kind(StrEnum):
@@ -89,13 +90,14 @@ class Choice:
 class ReviewEntry:
     """`key` is the same in every upload in which the note or row is the same.
 
-    `kind` is note, slip, stray, before-day-0, unlisted-receipt, never-sent, early-as-at, no-rows
-    or agreement. The first choice always leaves things as they stand.
+    `kind` is note, slip, stray, before-day-0, unlisted-receipt, never-sent, no-version,
+    message-id, unsent, product, early-as-at, no-rows, agreement, or that of a `Question`.
+    The first choice always leaves things as they stand.
     """
 
     key: str
     kind: str
-    subject: str  # a note id, a row id, "cycle" or "agreement"
+    subject: str  # a note id, a row id, a product's name, "cycle" or "agreement"
     rule: str
     reason: str
     choices: tuple[Choice, ...]
@@ -117,7 +119,7 @@ class NoteOutcome:
 class OnTime:
     """Of this cycle's rows that were tested for LATE, how many were in time."""
 
-    direction: str  # "outbound" or "inbound"
+    direction: str  # "outbound", "inbound" or "logging"
     tier: Seriousness
     on_time: int
     total: int
@@ -144,7 +146,7 @@ class Answer:
     confidence: float
     pending: tuple[str, ...]
     unpaired: tuple[str, ...]
-    replaced: tuple[str, ...]  # E-4
+    replaced: tuple[str, ...]  # E-4, E-11
     review: tuple[ReviewEntry, ...]
     notes: tuple[NoteOutcome, ...]
     warnings: tuple[str, ...]
@@ -154,6 +156,9 @@ class Answer:
     # `unlisted` are the transmissions that the partner's listing lacked, acknowledged or not.
     open_rows: tuple[str, ...]
     unlisted: tuple[str, ...]
+    revision: int = 1
+    logged_on_time: tuple[OnTime, ...] = ()  # E-9: our own lateness, apart from `on_time`
+    not_checked: tuple[str, ...] = ()  # E-10, E-11: sentences, which `warnings` repeats
 
     @property
     def gate(self) -> str:

@@ -24,6 +24,7 @@ _ACCEPT = "Accept as it stands"
 def row_key(kind: str, row: Row) -> str:
     """Holds the row's content, so that a decision does not pass to another row with its id."""
     content = to_json(replace(row, carried=False, source=""))
+    content.pop("fatal_unknown", None)
     return f"{kind}:{row.id}:{digest(content)[:12]}"
 
 
@@ -77,6 +78,9 @@ def cycle_entries(exchange: Exchange, verdicts: Verdicts) -> Iterator[ReviewEntr
         key = f"{kind}:{digest(reason)[:12]}"
         return ReviewEntry(key, kind, subject, rule, reason, (verdicts.as_it_stands(label),))
 
+    for asked in exchange.input.questions:
+        choices = (verdicts.as_it_stands(asked.label),)
+        yield ReviewEntry(asked.key, asked.kind, asked.subject, asked.rule, asked.reason, choices)
     if on_file and (differing := differences(pack, on_file)):
         reason = f"The pack differs from what is on file. {'; '.join(differing)}."
         yield entry("agreement", "agreement", "R-8", reason, "Use the pack as it is printed")

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from agreements.contract.procedures import procedure_named
+from agreements.contract.procedures import LATEST_REVISION, procedure_named
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +22,7 @@ class Rulebook:
     name: str
     verdict_order: tuple[str, ...]
     rules: tuple[Rule, ...]
+    revision: int = 1
 
     def has(self, rule_id: str) -> bool:
         return any(rule.id == rule_id for rule in self.rules)
@@ -42,10 +43,15 @@ class Rulebook:
 
 
 @cache
-def rulebook_named(name: str) -> Rulebook:
+def rulebook_named(name: str, revision: int = LATEST_REVISION) -> Rulebook:
+    """A revision only adds rules, so an earlier one keeps its digest."""
+    if revision not in range(1, LATEST_REVISION + 1):
+        raise ValueError(f"revision {revision!r} of {name} needs another release of cxr")
     data = json.loads(
         (Path(__file__).parent / "rulebooks" / f"{procedure_named(name)}.json").read_bytes()
     )
     inherited = rulebook_named(data["extends"]).rules if "extends" in data else ()
-    own = tuple(Rule(**rule) for rule in data["rules"])
-    return Rulebook(name, tuple(data["verdict_order"]), inherited + own)
+    rules = [rule for rule in data["rules"] if rule.get("revision", 1) <= revision]
+    own = tuple(Rule(rule["id"], rule["title"], rule["text"]) for rule in rules)
+    reached = max(rule.get("revision", 1) for rule in rules)
+    return Rulebook(name, tuple(data["verdict_order"]), inherited + own, reached)

@@ -109,6 +109,7 @@ def _conclude(
         pack=pack.id,
         partner=pack.partner,
         procedure=pack.procedure,
+        revision=exchange.rulebook.revision,
         reader=run_input.reader,
         reader_digest=run_input.reader_digest,
         ack_pairs=tuple(sorted(pairing.ack_pairs, key=_id)),

@@ -3,9 +3,23 @@
 from dataclasses import dataclass, replace
 from datetime import date
 
+from agreements.contract.procedures import LATEST_REVISION
 from agreements.contract.terms import OnFile
 from reconcile.engine.effects import Decision, Effect, NoteReading
 from reconcile.engine.records import Pack
+from reconcile.engine.rulebook import Rulebook, rulebook_named
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """A doubt that the pack cannot show (E-15, E-16). It is a review entry until it is decided."""
+
+    key: str
+    kind: str
+    subject: str
+    rule: str
+    reason: str
+    label: str = "Accept as it stands"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -26,6 +40,16 @@ class RunInput:
     settled_effects: tuple[Effect, ...] = ()  # they apply with no further review
     closed: tuple[str, ...] = ()  # earlier rows whose MISSING finding a person has closed
     unlisted: tuple[str, ...] = ()  # transmissions from an earlier `Answer.unlisted`
+
+    revision: int = LATEST_REVISION
+    working_days: tuple[date, ...] = ()  # weekend days that the calendar makes business days
+    known_products: tuple[str, ...] = ()  # ours and other companies': nobody is asked (E-13)
+    first_seen: tuple[str, ...] = ()  # rows of other dates whose findings fall here (E-15)
+    questions: tuple[Question, ...] = ()
+
+    @property
+    def rulebook(self) -> Rulebook:
+        return rulebook_named(self.pack.procedure, self.revision)
 
     def without_notes(self) -> "RunInput":
         notes = {note.id for note in self.pack.notes}

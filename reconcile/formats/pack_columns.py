@@ -13,8 +13,19 @@ from agreements.contract.pack_lines import (
     parse_name,
 )
 from agreements.contract.procedures import Block
+from agreements.contract.terms import ReportKind
 from cxr_site.files.dates import parse_date
-from reconcile.engine.records import ID_PREFIXES, Acknowledgement, CaseRow, LogRow, Row
+from cxr_site.files.problems import quoted
+from reconcile.engine.records import (
+    FOLLOW_UP,
+    ID_PREFIXES,
+    OTHER_KIND,
+    Acknowledgement,
+    CaseRow,
+    LogRow,
+    Row,
+    Unsent,
+)
 from reconcile.formats import values
 
 BLOCK_TITLES = {
@@ -53,6 +64,25 @@ def _parse_products(text: str) -> tuple[str, ...]:
     if any(map(holds_two_codes, map(parse_name, products))):
         raise ValueError("separate several products with ;")
     return products
+
+
+def _parse_version(text: str) -> str:
+    if re.fullmatch(r"f/?u|follow[- ]?up", text, re.I):
+        return FOLLOW_UP
+    return values.parse_version(text)
+
+
+def _parse_unsent(text: str) -> Unsent | None:
+    word = text.upper().replace("CANCELED", Unsent.CANCELLED)
+    if word not in ("SENT", *Unsent):
+        raise ValueError(f"{quoted(text)} is not a status: use SENT, {', '.join(Unsent)}")
+    return None if word == "SENT" else Unsent(word)
+
+
+def _parse_kind(text: str) -> str:
+    if text.lower() not in (kinds := (*ReportKind, OTHER_KIND)):
+        raise ValueError(f"{quoted(text)} is not a kind of report: use {', '.join(kinds).upper()}")
+    return text.lower()
 
 
 def _parse_carried(text: str) -> bool:
@@ -110,24 +140,43 @@ def _text(heading: str, field: str) -> Column:
 
 def _case_columns(block: Block, case: str, dated: str = "") -> tuple[Column, ...]:
     is_ours = block in (Block.OUTBOUND, Block.INBOUND)
+    is_theirs = block in (Block.PARTNER_SENT, Block.PARTNER_RECEIVED)
+    absent = None if is_theirs else REQUIRED
+    unsent = None if block is Block.OUTBOUND else REQUIRED
     products = REQUIRED if is_ours else ()
     return (
         _id(block),
         _name(case, "case", "CASE"),
-        _VERSION,
-        Column("PRODUCT", "products", _parse_products, "; ".join, products, also_called=_PLURAL),
-        Column("SERIOUSNESS", "seriousness", values.parse_seriousness),
-        _date("DAY 0", "day0"),
-        *([_date(dated)] if dated else []),
+        Column("VERSION", "version", _parse_version, empty="", optional=True)
+        if is_theirs
+        else _VERSION,
+        Column(
+            "PRODUCT",
+            "products",
+            _parse_products,
+            "; ".join,
+            products,
+            is_theirs,
+            also_called=_PLURAL,
+        ),
+        Column("SERIOUSNESS", "seriousness", values.parse_seriousness, str, absent, is_theirs),
+        Column("DAY 0", "day0", _parse_whole_date, str, absent, is_theirs),
+        *([Column(dated, "date", _parse_whole_date, str, unsent)] if dated else []),
+        *([_STATUS] if block is Block.OUTBOUND else []),
         _text("FORMAT", "format"),
         Column("COUNTRY", "country", parse_country, empty="", optional=True, extended=True),
+        Column("KIND", "report_kind", _parse_kind, str.upper, "", optional=True),
+        _text("OTHER NUMBER", "other_case"),
         *_TRAILING,
     )
 
 
 _PLURAL = ("PRODUCTS",)
-_VERSION = Column("VERSION", "version", values.parse_version)
+_VERSION = Column("VERSION", "version", _parse_version)
+_MAYBE_VERSION = Column("VERSION", "version", _parse_version, empty="")
+_STATUS = Column("STATUS", "unsent", _parse_unsent, empty=None, optional=True)
 _TRAILING = (
+    _text("MESSAGE ID", "message_id"),
     _text("WORLDWIDE ID", "worldwide_id"),
     Column("CARRIED", "carried", _parse_carried, lambda _: "YES", False, True, extended=True),
 )
@@ -136,7 +185,7 @@ COLUMNS: dict[Block, tuple[Column, ...]] = {
     Block.ACKS: (
         _id(Block.ACKS),
         _name("REFERENCE AS RECORDED", "reference", "REFERENCE"),
-        Column("VERSION", "version", values.parse_version, empty=""),
+        _MAYBE_VERSION,
         Column("PRODUCT", "products", _parse_products, "; ".join, (), also_called=_PLURAL),
         _date("DATE"),
         Column("STATUS", "accepted", values.parse_status, ("REJECTED", "ACCEPTED").__getitem__),
@@ -146,7 +195,7 @@ COLUMNS: dict[Block, tuple[Column, ...]] = {
     Block.LOG: (
         _id(Block.LOG, "LOG ID"),
         _name("PARTNER REFERENCE", "reference", "REFERENCE"),
-        _VERSION,
+        _MAYBE_VERSION,
         _date("LOGGED"),
         _text("LOCAL CASE", "local_case"),
         *_TRAILING,

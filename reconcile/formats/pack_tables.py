@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
-from itertools import repeat
+from itertools import islice, repeat
 from typing import Any
 
 from agreements.contract.pack_lines import (
@@ -18,7 +18,7 @@ from agreements.contract.pack_lines import (
 )
 from agreements.contract.procedures import Block
 from cxr_site.files.problems import quoted
-from reconcile.engine.records import Row, Seriousness
+from reconcile.engine.records import FOLLOW_UP, Row, Seriousness, Unsent
 from reconcile.formats.pack_columns import COLUMNS, REQUIRED, Column, row_type
 
 _RULE = re.compile(r"[-= \t]*[-=]{3}[-= \t]*")
@@ -50,12 +50,41 @@ def parse_table(
         return (), []
     parsed: dict[str, Iterable[Any]] = {c.field: repeat(c.empty) for c in COLUMNS[block]}
     for column, cells in zip(columns, table, strict=True):
-        parsed[column.field] = _parse_column(column, cells, numbers, extended, problems)
+        parsed[column.field] = _parse_column(block, column, cells, numbers, extended, problems)
     if block is Block.ELIGIBLE:
         parsed["date"] = parsed["day0"]
+    elif block is Block.OUTBOUND:
+        _fill_in_unsent(parsed, len(numbers))
+    elif block in (Block.PARTNER_SENT, Block.PARTNER_RECEIVED):
+        _fill_in_what_is_lacking(parsed)
     parsed["source"] = [f"line {number}" for number in numbers]
     kind = row_type(block)
-    return tuple(map(kind, *(parsed[field.name] for field in fields(kind)))), numbers
+    values = (parsed.get(field.name, repeat(field.default)) for field in fields(kind))
+    return tuple(map(kind, *values)), numbers
+
+
+def _fill_in_unsent(parsed: dict[str, Iterable[Any]], count: int) -> None:
+    """E-8: a row with no date sent is unsent, and repeats its DAY 0."""
+    if None in (dates := parsed["date"]):
+        statuses = zip(dates, islice(parsed["unsent"], count), strict=True)
+        parsed["unsent"] = [said or (None if sent else Unsent.NO_DATE) for sent, said in statuses]
+        parsed["date"] = [sent or day0 for sent, day0 in zip(dates, parsed["day0"], strict=True)]
+
+
+def _fill_in_what_is_lacking(parsed: dict[str, Iterable[Any]]) -> None:
+    """E-11: a partner's row has stand-ins for a seriousness or DAY 0 that it does not give."""
+    rows = list(zip(parsed["date"], parsed["seriousness"], parsed["day0"], strict=False))
+    parsed["seriousness"] = [tier or Seriousness.SERIOUS for _, tier, _ in rows]
+    parsed["day0"] = [day0 or dated for dated, _, day0 in rows]
+    parsed["lacks"] = [
+        ("seriousness",) * (tier is None) + ("day0",) * (day0 is None) for _, tier, day0 in rows
+    ]
+
+
+def _needs_extended(block: Block, column: Column, value: object) -> bool:
+    if column.field == "version":
+        return value == FOLLOW_UP or (not value and block is Block.LOG)
+    return value is Seriousness.FATAL or (column.field == "date" and value is None)
 
 
 def _columns(
@@ -121,7 +150,12 @@ def _is_rule(text: str) -> bool:
 
 
 def _parse_column(
-    column: Column, cells: Sequence[str], numbers: Sequence[int], extended: bool, problems: Problems
+    block: Block,
+    column: Column,
+    cells: Sequence[str],
+    numbers: Sequence[int],
+    extended: bool,
+    problems: Problems,
 ) -> Sequence[Any]:
     if column.needs_no_parsing and column.needs_no_parsing(cells):
         return cells
@@ -135,8 +169,9 @@ def _parse_column(
                 raise ValueError("is empty")
             else:
                 known[cell] = column.empty
-            if known[cell] is Seriousness.FATAL and not extended:
-                raise ValueError(f"FATAL {NEEDS_EXTENDED}")
+            if not extended and _needs_extended(block, column, known[cell]):
+                said = "is empty, which" if cell == EMPTY_CELL else known[cell]
+                raise ValueError(f"{said} {NEEDS_EXTENDED}")
         except ValueError as error:
             causes[cell] = str(error)
     if causes:

@@ -41,7 +41,10 @@ def _table(block: Block, rows: Sequence[Row]) -> Iterator[str]:
 
 def _cell(row: Row, column: Column) -> str:
     value = getattr(row, column.field)
-    return EMPTY_CELL if value == column.empty else " ".join(column.write(value).split())
+    is_lacking = column.field in getattr(row, "lacks", ())
+    return (
+        EMPTY_CELL if is_lacking or value == column.empty else " ".join(column.write(value).split())
+    )
 
 
 def write_header(pack: Pack) -> str:
@@ -51,6 +54,7 @@ def write_header(pack: Pack) -> str:
         "compiled": str(pack.compiled or ""),
         "partner": ", ".join(filter(None, [pack.partner, pack.partner_description])),
         "procedure": pack.procedure,
+        "number rules": "; ".join(map(str, pack.number_rules)),
     }
     lines = [labelled_line(label, value) for label, value in values.items() if value]
     return "\n".join([labelled_line(TITLE, pack.id), *lines])

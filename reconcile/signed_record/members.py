@@ -6,7 +6,6 @@ from typing import Any
 
 from agreements.contract.pack_terms import write_terms
 from reconcile.engine.effects import effect_to_json
-from reconcile.engine.rulebook import rulebook_named
 from reconcile.engine.run_input import RunInput
 from reconcile.engine.serialisation import to_json
 from reconcile.formats.pack_writer import write_pack
@@ -42,7 +41,7 @@ def readable_members(run_input: RunInput) -> dict[str, bytes]:
     return {
         PACK: write_pack(pack).encode(),
         TERMS: f"{write_terms(pack.terms)}\n".encode(),
-        RULEBOOK: as_json(rulebook_named(pack.procedure).as_json()),
+        RULEBOOK: as_json(run_input.rulebook.as_json()),
         EFFECTS: as_json(effects_of(run_input)),
     }
 

@@ -12,7 +12,7 @@ from cxr_site.desk.badges import badge, in_words
 from cxr_site.desk.pages import to
 from cxr_site.desk.tables import Column, Filter, Table
 from cxr_site.desk.wording import period
-from reconcile.engine.references import search_key
+from reconcile.engine.references import search_keys
 from reconcile.engine.results import Kind
 from reconcile.forms.findings import possible_owners
 from reconcile.models import Finding, Run, RunRow
@@ -160,7 +160,7 @@ def _kind_filter() -> Filter:
 
 
 def _find(words: str) -> Q:
-    by_case = Q(case__icontains=words) | Q(case_key=search_key(words))
+    by_case = Q(case__icontains=words) | Q(case_key__in=search_keys(words))
     return by_case | Q(row_id=words.upper()) | Q(partner__code__iexact=words)
 
 

@@ -10,7 +10,7 @@ from agreements.contract.procedures import Block
 from cxr_site.desk.badges import badge, in_words
 from cxr_site.desk.tables import Column, Filter, Table
 from reconcile.engine.records import ID_PREFIXES
-from reconcile.engine.references import search_key
+from reconcile.engine.references import search_keys
 from reconcile.engine.results import Kind
 from reconcile.models import Cycle, RunRow
 from reconcile.views import links
@@ -158,5 +158,5 @@ def _status_filter() -> Filter:
 def _find(words: str) -> Q:
     """A row by its id, with what it pairs with, or a case in any spelling or by a part of it."""
     row_id = words.upper()
-    by_case = Q(case__icontains=words) | Q(case_key=search_key(words))
+    by_case = Q(case__icontains=words) | Q(case_key__in=search_keys(words))
     return Q(row_id=row_id) | Q(counterpart=row_id) | by_case

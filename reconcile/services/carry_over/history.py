@@ -11,7 +11,7 @@ from django.db.models import Q, QuerySet
 
 from cxr_site.storage.lookups import AnyOf
 from reconcile.engine.records import ID_PREFIXES, Note
-from reconcile.engine.references import same_case, search_key
+from reconcile.engine.references import same_case, search_keys
 from reconcile.models import Cycle, Run, RunNote, RunRow
 
 _MOST_WORDS_IN_AN_ID = 6
@@ -66,7 +66,8 @@ class History:
         """By identity: the rows of these cases, under any spelling or their worldwide id."""
         spellings: dict[str, set[str]] = defaultdict(set)
         for case in cases:
-            spellings[search_key(case)].add(case)
+            for key in search_keys(case):
+                spellings[key].add(case)
         spellings.pop("", None)
 
         def is_named(written: str, key: str) -> bool:

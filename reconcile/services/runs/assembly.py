@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from agreements.on_file import TermsOnFile, closed_days, synonyms, terms_on_file
+from agreements.on_file import TermsOnFile, closed_days, known_products, synonyms, terms_on_file
 from cxr_site.tenancy.scope import current_tenant
 from reconcile import models
 from reconcile.engine.records import CaseRow, Pack
@@ -31,6 +31,7 @@ class Gathered:
             "on_file": on_file.for_printed_pack if self.is_printed else on_file.for_assembled_pack,
             "closed_days": closed_days(),
             "synonyms": synonyms(),
+            "known_products": known_products(),
             "cross_references": self.cross_references,
             "warnings": (*self.warnings, *carried.warnings),
             "settled_effects": carried.settled_effects(carried.pack.terms),
@@ -42,6 +43,9 @@ class Gathered:
 def gather(cycle: Cycle, uploaded: models.Pack | None) -> Gathered:
     partner, history = cycle.partner, History(cycle)
     pack = read_pack(uploaded.content.read(), uploaded.name) if uploaded else _blank_pack(cycle)
+    if pack.procedure == partner.procedure:
+        rules = dict.fromkeys(pack.number_rules + partner.rules_for_numbers)
+        pack = replace(pack, number_rules=tuple(rules))
     file_ids: tuple[int, ...] = ()
     warnings: tuple[str, ...] = ()
     if not uploaded or cycle.inputs.exists():
