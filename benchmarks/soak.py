@@ -43,13 +43,13 @@ from cxr_site.accounts.models import User
 from cxr_site.audit import signed_heads, trail
 from cxr_site.audit.models import Event
 from cxr_site.public_keys import fingerprint
+from cxr_site.signoff.verification import verify
 from cxr_site.tenancy.actors import COMMAND_LINE, Actor
 from cxr_site.tenancy.api_keys import create_api_key
 from cxr_site.tenancy.members import add_member
 from cxr_site.tenancy.models import Tenant
 from cxr_site.tenancy.scope import all_tenants, tenant_scope
 from reconcile.models import Cycle, Job, Run
-from reconcile.signed_record.verification import verify
 from reconcile.signoff import services as sign_off
 from reconcile.signoff.models import Record
 

@@ -15,7 +15,8 @@ _LABEL_COMMANDS = ("check", "preview")
 def main() -> None:
     name = sys.argv[1] if len(sys.argv) > 1 else ""
     if name in STANDALONE_COMMANDS:
-        sys.exit(_run_standalone(name, sys.argv[2:]))
+        module = "cxr_site.signoff.cli" if name == "verify" else ""
+        sys.exit(_run_standalone(name, sys.argv[2:], module))
     if name == "--version":
         from cxr_site import __version__
 

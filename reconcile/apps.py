@@ -12,12 +12,14 @@ class ReconcileConfig(AppConfig):
 
 
 def _register_work() -> None:
-    from cxr_site.jobs import periodic, queue
-    from reconcile.services.cycles import digest, schedule
+    from cxr_site.jobs import digest, periodic, queue
+    from reconcile.services.cycles import schedule
+    from reconcile.services.cycles.digest import section
     from reconcile.services.runs import execution, new_terms, queueing
 
     queue.register(queueing.JOB_KIND, execution.execute, on_failure=execution.record_failure)
     queue.register(digest.JOB_KIND, digest.send)
+    digest.add_section(section)
     queue.register(new_terms.JOB_KIND, new_terms.run_again, on_failure=new_terms.run_all_again)
     periodic.register(schedule.tick_tenant)
     for signal in post_save, post_delete:

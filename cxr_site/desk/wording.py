@@ -6,6 +6,8 @@ from datetime import date, datetime
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
 
+from cxr_site.tenancy.scope import current_tenant
+
 
 def day(value: date) -> str:
     if isinstance(value, datetime):
@@ -29,3 +31,9 @@ def count(number: int, one: str, many: str = "") -> str:
 def listed(words: list[str], conjunction: str = "and") -> str:
     *first, last = words or [""]
     return f"{', '.join(first)} {conjunction} {last}" if first else last
+
+
+def moment(at: datetime) -> str:
+    """To the second and with its zone, so that it reads the same anywhere."""
+    local = at.astimezone(current_tenant().zone)
+    return f"{local.day} {local:%b %Y, %H:%M:%S} UTC{local.isoformat()[-6:]}"

@@ -37,3 +37,16 @@ class Job(TenantModel):
 
 
 UNFINISHED = (Job.Status.QUEUED, Job.Status.RUNNING)
+
+
+class Digest(TenantModel):
+    """A day whose e-mail has been queued, however many ticks that day has."""
+
+    day = models.DateField()
+
+    class Meta:
+        app_label = "reconcile"
+        constraints = [models.UniqueConstraint(fields=["tenant", "day"], name="one_digest_per_day")]
+
+    def __str__(self) -> str:
+        return str(self.day)

@@ -9,10 +9,12 @@ from django.core.management.base import BaseCommand, CommandError
 
 class StandaloneCommand(BaseCommand):
     requires_system_checks = ()
+    module = ""  # by default, the command's namesake in its app's `cli`
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._command = import_module(self.__module__.replace(".management.commands.", ".cli."))
+        namesake = self.__module__.replace(".management.commands.", ".cli.")
+        self._command = import_module(self.module or namesake)
         self.help = self._command.__doc__ or ""
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -21,6 +21,7 @@ register.filter("badge", badge)
 register.filter("in_words", in_words)
 register.filter("count", wording.count)
 register.filter("listed", listed)
+register.filter("moment", wording.moment)
 register.simple_tag(badge, name="badge")
 
 

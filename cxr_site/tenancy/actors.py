@@ -47,7 +47,8 @@ class Actor:
         if self.tenant_id not in (None, current_tenant().pk):
             raise PermissionDenied(f"{self} does not act for this tenant.")
         if self.role < role:
-            raise PermissionDenied(f"This needs the {role} role; yours is {self.role}.")
+            cause = f"This needs the {role} role; yours is {self.role}."
+            raise PermissionDenied(f"{cause} An owner can change your role.")
 
     def __str__(self) -> str:
         return self.label

@@ -1,6 +1,6 @@
 """What the service stores. Change it through `reconcile.services`, which also audits."""
 
-from cxr_site.jobs.models import Job
+from cxr_site.jobs.models import Digest, Job
 from cxr_site.storage.models import Blob, Original
 from reconcile.models.cycles import AddedNote, Cycle, Decision, Pack
 from reconcile.models.files import (
@@ -12,7 +12,6 @@ from reconcile.models.files import (
     SourceFile,
 )
 from reconcile.models.findings import Comment, Finding, RunFinding
-from reconcile.models.jobs import Digest
 from reconcile.models.rows import RunRow
 from reconcile.models.runs import OnTimeRate, ReviewEntry, Run, RunNote
 

@@ -1,10 +1,9 @@
 """The members of a record. Records are kept for years, so a name or a field is only ever added."""
 
-import json
-from collections.abc import Iterable, Mapping
 from typing import Any
 
 from agreements.contract.pack_terms import write_terms
+from cxr_site.signoff.verification import AUDIT, as_json
 from reconcile.engine.effects import effect_to_json
 from reconcile.engine.run_input import RunInput
 from reconcile.engine.serialisation import to_json
@@ -24,7 +23,6 @@ FINDINGS = "findings.json"
 FILES = "files.json"
 RECEIPTS = "receipts.json"
 REPORT = "report.pdf"
-AUDIT = "audit.jsonl"
 UPLOADED_PACK = "uploaded-pack.txt"  # only where the cycle ran on one
 
 REQUIRED = (
@@ -71,12 +69,3 @@ def effects_of(run_input: RunInput) -> dict[str, Any]:
         "decided": [to_json(decision) for decision in run_input.decisions],
         "from_earlier_cycles": [effect_to_json(effect) for effect in run_input.settled_effects],
     }
-
-
-def as_json(data: Any) -> bytes:
-    text = json.dumps(data, indent=2, ensure_ascii=False, default=str)
-    return f"{text}\n".encode(errors="backslashreplace")
-
-
-def as_json_lines(items: Iterable[Mapping[str, Any]]) -> bytes:
-    return "".join(f"{json.dumps(item)}\n" for item in items).encode()

@@ -1,17 +1,11 @@
-"""Checking a record, with nothing but the record."""
+"""Checking that the members of a cycle's record agree with each other."""
 
-import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
-from typing import IO, Any
+from typing import Any
 
 from agreements.contract.pack_terms import read_terms, write_terms
-from cxr_site.audit.chain import event_hash
-from cxr_site.files.problems import BadInputError
-from cxr_site.public_keys import fingerprint
-from cxr_site.sealed_zip import BrokenSealError, Sealed, UnreadableError, unseal
+from cxr_site.signoff.verification import OpenRecord, RecordKind
 from reconcile.engine.rulebook import Rule, Rulebook
 from reconcile.engine.run_input import RunInput
 from reconcile.engine.serialisation import run_input_from_json
@@ -20,53 +14,8 @@ from reconcile.formats.pack_writer import write_pack
 from reconcile.signed_record import members
 from reconcile.signed_record.replay import RESULTS, differing_fields, holds
 
-MAX_RECORD_BYTES = 2 * 2**30
-# Anyone can seal anything with a key of their own, so a member may have any shape at all.
-MISSHAPEN = (
-    *(ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError),
-    BadInputError,
-)
 
-
-@dataclass(frozen=True, slots=True)
-class Verified:
-    manifest: dict[str, Any]
-    key_fingerprint: str
-    reworded: tuple[str, ...]  # fields of the answer that this release explains in other words
-
-
-def verify(file: IO[bytes]) -> Verified:
-    """Raises BrokenSealError with every problem, or UnreadableError if it cannot be checked."""
-    sealed = unseal(file, max_bytes=MAX_RECORD_BYTES)
-    manifest = sealed.manifest
-    if manifest.get("kind") != members.KIND:
-        raise UnreadableError("It is not the signed record of a cycle.")
-    if manifest.get("format") != members.FORMAT:
-        raise UnreadableError("It is in a format that needs a later release of cxr.")
-    if absent := [name for name in members.REQUIRED if name not in manifest["members"]]:
-        raise BrokenSealError(*(f"{name} is missing." for name in absent))
-
-    record, problems = _Record(sealed), list[str]()
-    for subject, check in _CHECKS.items():
-        try:
-            problems += check(record)
-        except MISSHAPEN:
-            problems.append(f"{subject} cannot be checked: the record is not as cxr writes one.")
-    if problems:
-        raise BrokenSealError(*problems)
-    return Verified(manifest, fingerprint(sealed.key), tuple(record.differing))
-
-
-class _Record:
-    def __init__(self, sealed: Sealed) -> None:
-        self.read, self.manifest = sealed.archive.read, sealed.manifest
-
-    def json(self, name: str) -> Any:
-        return json.loads(self.read(name))
-
-    def digest(self, name: str) -> Any:
-        return self.manifest["members"][name]["sha256"]
-
+class _Record(OpenRecord):
     @cached_property
     def stored_input(self) -> Any:
         return self.json(members.RUN_INPUT)
@@ -82,6 +31,14 @@ class _Record:
     @cached_property
     def differing(self) -> list[str]:
         return differing_fields(self.answer, self.run_input)
+
+    def reworded(self) -> list[str]:
+        return self.differing
+
+    def facts(self) -> Iterator[tuple[str, str]]:
+        signed = self.manifest["sign_off"]
+        yield "cycle", "{partner}, {start} to {end}, as at {as_at}, {procedure}".format_map(signed)
+        yield "verdict", "{verdict}, gate {gate}".format_map(signed)
 
 
 def _answer(record: _Record) -> Iterator[str]:
@@ -166,33 +123,8 @@ def _sign_off(record: _Record) -> Iterator[str]:
     }
     if wrong := [name for name, value in held.items() if signed[name] != value]:
         yield f"The signature is not of the run that the record holds: {', '.join(wrong)}."
-    submitter, signer = (
-        {field: signed[role][field] for field in ("name", "email", "at", "meaning")}
-        for role in ("submitted", "signed")
-    )
-    if submitter["email"] == signer["email"]:
-        yield "The same person submitted and signed it."
     if record.answer["review"]:
         yield "It was signed with its review unsettled."
-
-
-def _audit(record: _Record) -> Iterator[str]:
-    events = [json.loads(line) for line in record.read(members.AUDIT).splitlines()]
-    for event in events:
-        if event["hash"] != event_hash(event):
-            yield f"Audit event {event['sequence']:d} has changed since it was recorded."
-    # Other cycles' events lie between these, so only neighbours can be checked against each other.
-    for earlier, later in pairwise(events):
-        step = later["sequence"] - earlier["sequence"]
-        if step < 1 or (step == 1 and later["previous_hash"] != earlier["hash"]):
-            yield f"Audit event {later['sequence']:d} does not follow from the one before it."
-    last, manifest = events[-1], record.manifest
-    if manifest["audit_heads"] != {
-        manifest["tenant"]["slug"]: f"{last['sequence']}:{last['hash']}"
-    }:
-        yield f"{members.AUDIT} does not end at the signed head of the chain."
-    elif (last["action"], last["after"]) != (members.SIGNING_ACTION, manifest["sign_off"]):
-        yield f"{members.AUDIT} does not end with this signature."
 
 
 _CHECKS = {
@@ -205,5 +137,7 @@ _CHECKS = {
     members.FINDINGS: _findings,
     members.FILES: _files,
     "The signature": _sign_off,
-    members.AUDIT: _audit,
 }
+RECORD_KIND = RecordKind(
+    members.KIND, members.FORMAT, members.SIGNING_ACTION, members.REQUIRED, _Record, _CHECKS
+)

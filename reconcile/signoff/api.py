@@ -13,7 +13,7 @@ from cxr_site.api.filters import IdFilter
 from cxr_site.api.resource import Resource
 from cxr_site.api.schema import BYTES_RESPONSE
 from cxr_site.exports.downloads import download
-from reconcile.signoff import services
+from cxr_site.signoff.steps import download_record
 from reconcile.signoff.models import Record, Signature, Submission
 
 STEP = ("name", "email", "at")
@@ -92,4 +92,4 @@ class Records(Resource[Record]):
     def download(self, request: Request, pk: str) -> FileResponse:
         """The ZIP, for `cxr verify`."""
         record = self.get_object()
-        return download(services.download_record(record, by=self.actor), record.name)
+        return download(download_record(record, by=self.actor), record.name)

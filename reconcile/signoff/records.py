@@ -1,25 +1,18 @@
 """Making the signed record of a signature from what the database holds."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
 from django.db.models import Q
 
-from cxr_site import signing
 from cxr_site.audit import trail
-from cxr_site.audit.chain import timestamp
 from cxr_site.audit.models import Event, reference
-from cxr_site.public_keys import fingerprint
 from cxr_site.sealed_zip import Sealer
+from cxr_site.signoff.verification import as_json
 from cxr_site.storage.lookups import AnyOf
-from cxr_site.tenancy.scope import current_tenant
-from reconcile import __version__
-from reconcile.exports.file_names import run_file_name
 from reconcile.models import Blob, Decision, Run, SourceFile
 from reconcile.signed_record import members
-from reconcile.signed_record.members import as_json, as_json_lines
-from reconcile.signoff.models import Record, Signature, Submission
+from reconcile.signoff.models import Signature, Submission
 from reconcile.signoff.readiness import findings_of
 
 if TYPE_CHECKING:
@@ -33,11 +26,6 @@ _receipt_sources: list[Receipts] = []
 def add_receipts(source: Receipts) -> None:
     """`source(run)` gives a JSON object for each call to a hosted model behind that run."""
     _receipt_sources.append(source)
-
-
-def signed_heads() -> Iterator[tuple[str, trail.Head]]:
-    for name, head in Record.objects.values_list("name", "audit_head"):
-        yield name, trail.Head.parse(head)
 
 
 def signatures_of(run: Run) -> list["report.Signature"]:
@@ -60,9 +48,7 @@ def add_the_run(sealer: Sealer, signature: Signature) -> None:
     sealer.add(members.RECEIPTS, as_json(receipts))
 
 
-def sign_off(signature: Signature) -> dict[str, Any]:
-    """What is signed, by whom: the same in the audit event and in the manifest."""
-    run = signature.submission.run
+def facts_of(run: Run) -> dict[str, Any]:
     pack, blobs = run.read_input().pack, _blobs(run)
     return {
         "partner": pack.partner,
@@ -75,38 +61,14 @@ def sign_off(signature: Signature) -> dict[str, Any]:
         "gate": run.gate,
         "input": blobs[members.RUN_INPUT].sha256,
         "answer": blobs[members.ANSWER].sha256,
-        "submitted": _step(signature.submission),
-        "signed": _step(signature) | {"authentication": signature.authentication},
     }
 
 
-def seal(sealer: Sealer, file: BytesIO, signature: Signature, event: Event) -> Record:
-    """In the transaction that signs, so that the record ends with `event` and agrees with it."""
-    run, tenant, key = signature.submission.run, current_tenant(), signing.signing_key()
-    head = trail.Head(event.sequence, event.hash)
+def add_the_work(sealer: Sealer, run: Run) -> None:
+    """What people did around the run."""
     sealer.add(members.FILES, as_json(list(_files(run))))
     sealer.add(members.DECISIONS, as_json(list(_decisions(run))))
     sealer.add(members.FINDINGS, as_json(list(_findings(run))))
-    sealer.add(members.AUDIT, as_json_lines(each.as_dict() for each in _events(run)))
-    facts = {
-        "kind": members.KIND,
-        "format": members.FORMAT,
-        "cxr": __version__,
-        "tenant": {"slug": tenant.slug, "name": tenant.name},
-        "sign_off": event.after,
-        "audit_heads": {tenant.slug: str(head)},
-    }
-    sealer.seal(facts, key)
-    content = Blob.of(file.getvalue())
-    return Record.objects.create(
-        signature=signature,
-        content=content.stored(),
-        name=run_file_name(run, "signed record", "zip"),
-        sha256=content.sha256,
-        size=content.size,
-        key_fingerprint=fingerprint(key.public_key()),
-        audit_head=str(head),
-    )
 
 
 def _for_the_report(signature: Signature) -> list["report.Signature"]:
@@ -123,10 +85,6 @@ def _blobs(run: Run) -> dict[str, Blob]:
         members.UPLOADED_PACK: run.pack.content if run.pack else None,
     }
     return {name: blob for name, blob in blobs.items() if blob}
-
-
-def _step(step: Submission | Signature) -> dict[str, str]:
-    return trail.snapshot(step, "name", "email", "meaning", "comment") | {"at": timestamp(step.at)}
 
 
 def _files(run: Run) -> Iterator[dict[str, Any]]:
@@ -165,7 +123,7 @@ def _findings(run: Run) -> Iterator[dict[str, Any]]:
         } | trail.snapshot(finding, *fields)
 
 
-def _events(run: Run) -> Iterable[Event]:
+def events_of(run: Run) -> Iterable[Event]:
     """A finding's events may have been filed under another cycle in which it stands."""
     findings = [reference(finding) for finding in findings_of(run).only("pk")]
     events = Event.objects.about(run.cycle) | Event.objects.filter(AnyOf("subject", findings))

@@ -17,6 +17,7 @@ from agreements.models import AgreementVersion, Partner
 from cxr_site.desk.pages import render_page, to
 from cxr_site.desk.tables import Column, Table
 from cxr_site.desk.wording import count, period
+from cxr_site.signoff.pages import awaiting
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from reconcile.engine.results import Kind
@@ -34,6 +35,7 @@ MOST_MONTHS_BACK = 1200
 @require_safe
 def home(request: TenantRequest) -> HttpResponseBase:
     context = _overview(request) if Cycle.objects.exists() else {}
+    context["awaiting"] = awaiting(request)
     if not Cycle.objects.exclude(current_run=None).exists():
         context["guide"] = _guide()
     return render_page(request, "reconcile/home.html", context)

@@ -18,6 +18,7 @@ from django.urls import reverse
 from cxr_site.accounts.models import User
 from cxr_site.audit.models import Event
 from cxr_site.public_keys import fingerprint, from_pem
+from cxr_site.signoff.verification import verify
 from cxr_site.storage.originals import unsealed
 from cxr_site.tenancy.models import Tenant
 from cxr_site.tenancy.scope import tenant_scope
@@ -27,7 +28,6 @@ from reconcile.engine.serialisation import from_json
 from reconcile.formats.pack_reader import read_pack
 from reconcile.models import Cycle, Finding, Pack, Run, RunRow, SourceFile
 from reconcile.signed_record.replay import RESULTS, differing_fields
-from reconcile.signed_record.verification import verify
 from reconcile.signoff import services
 from reconcile.signoff.models import Record
 from tests.conftest import PASSWORD

@@ -10,11 +10,11 @@ from django.db.models import F, Q, QuerySet
 
 from agreements.models import Partner
 from cxr_site.audit import trail
-from cxr_site.jobs import periodic
+from cxr_site.jobs import digest, periodic
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.scope import current_tenant, tenant_transaction
 from reconcile.models import Cycle
-from reconcile.services.cycles import digest, status
+from reconcile.services.cycles import status
 from reconcile.services.cycles.lifecycle import open_cycle
 from reconcile.services.cycles.periods import Period, unopened
 from reconcile.services.intake.originals import discard_old_drafts

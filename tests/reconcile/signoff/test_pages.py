@@ -11,9 +11,9 @@ from django.urls import reverse
 from cxr_site.audit import trail
 from cxr_site.audit.chain import event_hash
 from cxr_site.audit.models import Event
+from cxr_site.signoff.verification import verify
 from cxr_site.tenancy.guards import triggers_lifted
 from reconcile.services.runs.queueing import request_run
-from reconcile.signed_record.verification import verify
 from reconcile.signoff import services
 from reconcile.signoff.models import Record, Signature, Submission
 from tests.conftest import PASSWORD
@@ -72,6 +72,24 @@ def test_the_page_refuses_a_submitter_s_own_signature(cycle, client_for, owner):
     client.post(at("cycle_submit", cycle), {"run_id": cycle.current_run_id})
     response = client.post(at("submission_sign", Submission.objects.get()), {"password": PASSWORD})
     assert (response.status_code, Signature.objects.count()) == (403, 0)
+    assert "someone else must sign it" in response.text
+    assert "role" not in response.text.partition("<main")[2]
+
+
+def test_home_lists_what_awaits_an_approver_and_what_was_sent_back(
+    client, submission, analyst, approver
+):
+    client.force_login(approver)
+    assert at("submission_sign", submission) in client.get("/").text
+    client.force_login(analyst)
+    page = client.get("/").text
+    assert "Awaiting signature" in page
+    assert at("submission_sign", submission) not in page
+
+    services.withdraw(submission, by=as_(approver), reason="Attach the chaser")
+
+    assert "Attach the chaser" in client.get("/").text
+    assert "<strong>Sent back</strong> by" in client.get(at("cycle", submission.cycle)).text
 
 
 def test_an_open_session_alone_cannot_set_a_first_password(client_for, approver, mailoutbox):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cxr_site.public_keys import fingerprint, from_pem
 from cxr_site.sealed_zip import BrokenSealError, UnreadableError
-from reconcile.signed_record.verification import Verified, verify
+from cxr_site.signoff.verification import Verified, verify
 
 FAILED = 1
 BAD_INPUT = 2
@@ -54,8 +54,7 @@ def _facts(record: Verified, *, is_pinned: bool) -> Iterator[tuple[str, str]]:
     manifest, signed = record.manifest, record.manifest["sign_off"]
     slug = manifest["tenant"]["slug"]
     yield "tenant", slug
-    yield "cycle", "{partner}, {start} to {end}, as at {as_at}, {procedure}".format_map(signed)
-    yield "verdict", "{verdict}, gate {gate}".format_map(signed)
+    yield from record.facts
     for role in ("submitted", "signed"):
         yield role, "{name} <{email}> at {at}".format_map(signed[role])
         yield "", str(signed[role]["meaning"])

@@ -2,4 +2,4 @@ from cxr_site.management.standalone import StandaloneCommand
 
 
 class Command(StandaloneCommand):
-    """See reconcile.cli.verify."""
+    module = "cxr_site.signoff.cli"
