@@ -2,8 +2,8 @@
 
 from cxr_site.files.problems import BadInputError, Problem
 
-MAX_CHARACTERS = 5_000_000
-MAX_TAGS = 2_000_000
+MAX_CHARACTERS = 3_000_000
+MAX_TAGS = 1_000_000
 MAX_PAGES = 1_000
 MAX_PIXELS = 60_000_000
 MAX_SCANNED_PAGES = 10

@@ -1,6 +1,7 @@
 """A scan or photo, read by OCR. Its models come with the rapidocr package."""
 
 import io
+import re
 import threading
 import warnings
 from dataclasses import dataclass
@@ -53,7 +54,8 @@ def read_picture(data: bytes, name: str) -> Content:
 
 
 def read_scan(picture: Image.Image, place: str, width: float) -> list[Item]:
-    readings, pixels = _upright(picture.convert("RGB"))
+    # JPEG leaves a haze between words, which OCR then runs together.
+    readings, pixels = _upright(picture.convert("RGB").point(lambda level: level * 1.25 - 32))
     if not readings:
         return [Block("", place, unread="OCR found no text in this picture")]
     items: list[Item] = []
@@ -79,7 +81,8 @@ def _engine() -> Any:
 
     # With no least score, a line that it cannot read is reported and not dropped.
     settings = {"log_level": "critical", "use_cls": False, "text_score": 0.0}
-    return RapidOCR(params={f"Global.{key}": value for key, value in settings.items()})
+    params = {f"Global.{key}": value for key, value in settings.items()}
+    return RapidOCR(params={**params, "Det.unclip_ratio": 2.0})  # tighter boxes lose spaces
 
 
 def _upright(picture: Image.Image) -> tuple[list[_Reading], int]:
@@ -90,12 +93,17 @@ def _upright(picture: Image.Image) -> tuple[list[_Reading], int]:
         with _ENGINE:
             found = _engine()(turned)
         lines = zip(found.txts, found.scores, found.boxes, strict=True) if found.txts else ()
-        readings = [_Reading(text.strip() or UNKNOWN, score, box) for text, score, box in lines]
+        readings = [_Reading(_tidied(text), score, box) for text, score, box in lines]
         good = sum(len(r.text) for r in readings if r.score >= _SURE and _is_flat(r))
         tried.append((good, readings, turned.width))
         if good > 0.8 * sum(len(reading.text) for reading in readings) or not found.txts:
             break
     return max(tried, key=lambda each: each[0])[1:]
+
+
+def _tidied(text: str) -> str:
+    """In most types l and I look alike, and a capital does not stand within a word."""
+    return re.sub(r"(?<=[a-zäöü]{2})I(?=[a-zäöü])", "l", text.strip()) or UNKNOWN
 
 
 def _is_flat(reading: _Reading) -> bool:
@@ -118,7 +126,7 @@ def _pieces(readings: list[_Reading], place: str, scale: float) -> list[Piece]:
             right=float(box[:, 0].max()),
             base=float(box[:, 1].mean()),
             # A box's height depends on its letters, and only a large difference means other type.
-            size=0.8 * (usual if 0.7 < height / usual < 1.4 else height),
+            size=0.7 * (usual if 0.7 < height / usual < 1.4 else height),
         )
         for reading, box, height in zip(readings, boxes, heights, strict=True)
     ]

@@ -10,7 +10,7 @@ from labels.formats.blocks import UNREAD_PICTURE, Block, Content, raised
 from labels.formats.headings import HIGHLIGHTS
 from labels.formats.limits import check_tags, refusal
 from labels.formats.lines import split_at_breaks
-from labels.formats.tables import Cell, table_blocks
+from labels.formats.tables import Cell, merged_down, table_blocks
 
 _UNCLASSIFIED = "42229-5"
 _PRODUCT_DATA = "48780-1"
@@ -140,7 +140,7 @@ def _rows(rows: list[Element]) -> Iterator[list[Cell]]:
         column = 0
         for element in (*row, None):
             while reaching.get(column, (-1,))[0] >= number:
-                cells.append([replace(block, is_merged=True) for block in reaching[column][1]])
+                cells.append(merged_down(reaching[column][1]))
                 column += 1
             if element is not None:
                 cells.append(list(_flow(element)))

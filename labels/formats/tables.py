@@ -38,6 +38,12 @@ def table_blocks(rows: Iterable[list[Cell]]) -> Iterator[Block]:
             yield from (replace(block, text="", joined="") for block in blocks if block.unread)
 
 
+def merged_down(cell: Cell) -> Cell:
+    """What a cell gives each further row that it reaches. A long one stays with its first."""
+    is_short = len(cell) < 10 and sum(len(block.text) for block in cell) < 200
+    return [replace(block, is_merged=True) for block in cell] if is_short else []
+
+
 def typed_row(block: Block) -> Block:
     """A paragraph with bars between its parts is a row, in any format."""
     text = (block.joined or block.text).strip()

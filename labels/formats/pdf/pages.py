@@ -63,9 +63,9 @@ class _Letter(NamedTuple):
     is_spaced: bool
 
 
-def read_page(source: Any, text: Any, place: str) -> Page:
+def read_page(source: Any, place: str) -> Page:
     frame = source.get_bbox()
-    letters = list(_letters(text, frame))
+    letters = list(_letters(source.get_textpage(), frame))
     turns = Counter(letter.type.turn for letter in letters if letter.type.turn is not None)
     turn = max(turns, key=turns.__getitem__, default=0)
     page = Page(place, *_box(frame, frame, turn)[2:])

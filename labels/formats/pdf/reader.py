@@ -4,6 +4,7 @@ import re
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 
 import pypdfium2 as pdfium
@@ -51,16 +52,16 @@ def read_pdf(data: bytes, name: str) -> Content:
 def _pages(document: Any, name: str) -> list[Page]:
     if len(document) > MAX_PAGES:
         raise refusal(name, f"has more than the limit of {MAX_PAGES:,} pages")
-    pages = []
-    characters = 0
-    for index in range(len(document)):
-        source = document[index]
-        text = source.get_textpage()
-        characters += text.count_chars()
+    # Counted first, since that is many times quicker than reading.
+    for characters in accumulate(each.get_textpage().count_chars() for each in _opened(document)):
         check_length(characters, name)
-        pages.append(read_page(source, text, f"page {index + 1}"))
+    return [read_page(each, f"page {number}") for number, each in enumerate(_opened(document), 1)]
+
+
+def _opened(document: Any) -> Iterator[Any]:
+    for source in document:
+        yield source
         source.close()
-    return pages
 
 
 def _is_a_scan(page: Page) -> bool:

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import count
 from xml.etree.ElementTree import Element
 
@@ -14,7 +14,7 @@ from labels.formats.blocks import UNREAD_PICTURE, Block, Content, may_hold_text,
 from labels.formats.limits import check_tags, refusal
 from labels.formats.lines import mended, split_at_breaks
 from labels.formats.symbols import in_font, symbol
-from labels.formats.tables import table_blocks, typed_row
+from labels.formats.tables import merged_down, table_blocks, typed_row
 from labels.formats.word.styles import Numbering, Styles, integer, properties, value
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "\u2011"}
@@ -134,7 +134,7 @@ class _Reader:
                 if value(cell, "tcPr/vMerge", "restart") == "restart":
                     above[column] = blocks
                 elif not blocks:
-                    blocks = [replace(each, is_merged=True) for each in above.get(column, [])]
+                    blocks = merged_down(above.get(column, []))
                 cells.append(blocks)
                 column += integer(value(cell, "tcPr/gridSpan"), 1)
             yield cells
