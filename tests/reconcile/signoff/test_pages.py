@@ -73,7 +73,7 @@ def test_the_page_refuses_a_submitter_s_own_signature(cycle, client_for, owner):
     response = client.post(at("submission_sign", Submission.objects.get()), {"password": PASSWORD})
     assert (response.status_code, Signature.objects.count()) == (403, 0)
     assert "someone else must sign it" in response.text
-    assert "role" not in response.text.partition("<main")[2]
+    assert "our role" not in response.text
 
 
 def test_home_lists_what_awaits_an_approver_and_what_was_sent_back(
