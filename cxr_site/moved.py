@@ -71,6 +71,7 @@ MOVED = {
     "reconcile.management.commands.verify": "cxr_site.management.commands.verify",
     "reconcile.management.standalone": "cxr_site.management.standalone",
     "reconcile.models.blobs": "cxr_site.storage.models",
+    "reconcile.models.cycles": "reconcile.models.review",
     "reconcile.models.files": "cxr_site.storage.models agreements.contract.procedures",
     "reconcile.models.jobs": "cxr_site.jobs.models",
     "reconcile.models.lookups": "cxr_site.storage.lookups",

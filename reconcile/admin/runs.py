@@ -13,6 +13,7 @@ from cxr_site.tenancy.roles import Role
 from reconcile.admin.base import RecordAdmin
 from reconcile.admin.forms import DecisionForm
 from reconcile.models import Decision, OnTimeRate, ReviewEntry, Run
+from reconcile.models.runs import SharedQuerySet
 from reconcile.services.review import decisions
 
 
@@ -41,7 +42,10 @@ class RunAdmin(RecordAdmin[Run]):
 
 class CurrentRunList(ChangeList):
     def get_queryset(self, request: HttpRequest, *args: Any, **kwargs: Any) -> QuerySet[Any]:
-        return super().get_queryset(request, *args, **kwargs).filter(run__current_for__isnull=False)
+        parts = super().get_queryset(request, *args, **kwargs)
+        if isinstance(parts, SharedQuerySet):
+            return parts.current()
+        return parts.filter(run__current_for__isnull=False)
 
 
 class CurrentRunAdmin(RecordAdmin[Any]):
@@ -64,7 +68,7 @@ class ReviewEntryAdmin(CurrentRunAdmin):
     @page("Decide", DecisionForm)
     def decide(self, request: HttpRequest, entry: ReviewEntry, **fields: Any) -> Decision:
         """The cycle runs again with your decision."""
-        if entry.run.cycle.current_run_id != entry.run_id:
+        if not ReviewEntry.objects.current().filter(pk=entry.pk).exists():
             raise ConflictError("The cycle has run again since: open its entry from the list.")
         return decisions.decide(entry.run.cycle, entry.key, by=self.actor(request), **fields)
 

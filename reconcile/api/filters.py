@@ -3,12 +3,13 @@
 from typing import Any
 
 import django_filters
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet, Value
 from django_filters.rest_framework import FilterSet
 
 from cxr_site.api.filters import IdFilter
 from reconcile.engine.references import same_case, search_keys
-from reconcile.models import Cycle
+from reconcile.models import Cycle, Run
+from reconcile.models.runs import SharedQuerySet
 
 
 class CaseFilter(django_filters.CharFilter):  # type: ignore[misc]
@@ -33,3 +34,15 @@ class RunPartFilter(FilterSet):  # type: ignore[misc]
         if not self.form.cleaned_data["run"]:
             queryset = queryset.filter(Exists(Cycle.objects.filter(current_run=OuterRef("run"))))
         return super().filter_queryset(queryset)  # type: ignore[no-any-return]
+
+
+class SharedPartFilter(RunPartFilter):
+    """For rows and review entries, which runs share. Each is listed under the run asked for."""
+
+    def filter_queryset(self, queryset: SharedQuerySet[Any]) -> QuerySet[Any]:  # type: ignore[override]
+        if run_id := self.form.cleaned_data.pop("run"):
+            run = Run.objects.filter(pk=run_id, status=Run.Status.DONE).first()
+            queryset = queryset.of(run).annotate(listed_run=Value(int(run_id)))
+        else:
+            queryset = queryset.current().annotate(listed_run=F("run__cycle__current_run"))
+        return FilterSet.filter_queryset(self, queryset)  # type: ignore[no-any-return]

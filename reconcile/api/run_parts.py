@@ -8,12 +8,18 @@ from rest_framework import serializers
 
 from cxr_site.api.resource import Resource
 from cxr_site.api.serializers import NamesField
-from reconcile.api.filters import CaseFilter, RunPartFilter
+from reconcile.api.filters import CaseFilter, RunPartFilter, SharedPartFilter
 from reconcile.engine.records import Seriousness
 from reconcile.models import Decision, OnTimeRate, ReviewEntry, RunNote, RunRow
 
 
+class _ListedRun(serializers.IntegerField):
+    def get_attribute(self, part: RunRow | ReviewEntry) -> int:
+        return getattr(part, "listed_run", part.run_id)
+
+
 class RowSerializer(serializers.ModelSerializer[RunRow]):
+    run = _ListedRun()
     products = NamesField(source="product_list")
     findings = serializers.SerializerMethodField(help_text="The kinds of its findings.")
 
@@ -23,13 +29,14 @@ class RowSerializer(serializers.ModelSerializer[RunRow]):
             *("id", "run", "block", "row_id", "case", "version", "products", "seriousness"),
             *("day0", "date", "accepted", "format", "country", "local_case", "worldwide_id"),
             *("source", "state", "findings", "counterpart", "counterpart_date", "carried"),
+            *("message_id", "unsent", "report_kind", "other_case"),
         ]
 
     def get_findings(self, row: RunRow) -> list[str]:
         return row.kinds.split()
 
 
-class RowFilter(RunPartFilter):
+class RowFilter(SharedPartFilter):
     case = CaseFilter(help_text="In any spelling.")
 
     class Meta:
@@ -70,6 +77,7 @@ class Notes(Resource[RunNote]):
 
 class ReviewEntrySerializer(serializers.ModelSerializer[ReviewEntry]):
     cycle = serializers.IntegerField(source="run.cycle_id")
+    run = _ListedRun()
     decided = serializers.BooleanField(help_text="Someone has decided it since this run.")
 
     class Meta:
@@ -80,7 +88,7 @@ class ReviewEntrySerializer(serializers.ModelSerializer[ReviewEntry]):
         ]
 
 
-class ReviewFilter(RunPartFilter):
+class ReviewFilter(SharedPartFilter):
     decided = django_filters.BooleanFilter()
 
     class Meta:
@@ -93,10 +101,10 @@ class Review(Resource[ReviewEntry]):
 
     queryset = ReviewEntry.objects.select_related("run").annotate(
         decided=Exists(
-            Decision.objects.filter(
+            Decision.objects.standing().filter(
                 cycle=OuterRef("run__cycle"),
                 key=OuterRef("key"),
-                decided_at__gte=OuterRef("run__started_at"),
+                decided_at__gte=OuterRef("run__cycle__current_run__started_at"),
             )
         )
     )
@@ -125,7 +133,7 @@ def _choices(*values: Any) -> list[tuple[str, str]]:
 
 
 class OnTimeRateFilter(RunPartFilter):
-    direction = django_filters.ChoiceFilter(choices=_choices("outbound", "inbound"))
+    direction = django_filters.ChoiceFilter(choices=_choices("outbound", "inbound", "logging"))
     tier = django_filters.ChoiceFilter(choices=_choices(*Seriousness))
     end__gte = django_filters.DateFilter("run__cycle__end", lookup_expr="gte")
     end__lte = django_filters.DateFilter("run__cycle__end", lookup_expr="lte")

@@ -25,6 +25,7 @@ class RunSerializer(serializers.ModelSerializer[Run]):
     current = serializers.SerializerMethodField(help_text="No later run has superseded it.")
     exceptions = NamesField()
     checked = NamesField()
+    not_checked = NamesField(help_text="What its listings could not show, in sentences.")
 
     class Meta:
         model = Run
@@ -33,6 +34,7 @@ class RunSerializer(serializers.ModelSerializer[Run]):
             *("verdict", "gate", "why", "exceptions", "checked", "confidence", "counts"),
             *("procedure", "as_at", "agreement", "reader", "reader_digest", "code_version"),
             *("reason", "requested_by", "requested_at", "started_at", "finished_at"),
+            *("procedure_revision", "not_checked"),
         ]
 
     def get_current(self, run: Run) -> bool:

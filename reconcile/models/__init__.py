@@ -2,7 +2,7 @@
 
 from cxr_site.jobs.models import Digest, Job
 from cxr_site.storage.models import Blob, Original
-from reconcile.models.cycles import AddedNote, Cycle, Decision, Pack
+from reconcile.models.cycles import Cycle, Pack
 from reconcile.models.files import (
     CrossReference,
     CycleInput,
@@ -12,8 +12,9 @@ from reconcile.models.files import (
     SourceFile,
 )
 from reconcile.models.findings import Comment, Finding, RunFinding
+from reconcile.models.review import AddedNote, Decision, Withdrawal
 from reconcile.models.rows import RunRow
-from reconcile.models.runs import OnTimeRate, ReviewEntry, Run, RunNote
+from reconcile.models.runs import Dropped, OnTimeRate, ReviewEntry, Run, RunNote
 
 __all__ = [
     "AddedNote",
@@ -25,6 +26,7 @@ __all__ = [
     "Decision",
     "Digest",
     "DraftFile",
+    "Dropped",
     "FilePart",
     "Finding",
     "Job",
@@ -38,4 +40,5 @@ __all__ = [
     "RunRow",
     "SavedMapping",
     "SourceFile",
+    "Withdrawal",
 ]

@@ -1,6 +1,4 @@
-"""A cycle, and the packs, notes and decisions that people give it."""
-
-from typing import ClassVar, Self
+"""A cycle, and the packs that people give it."""
 
 from django.db import models
 from django.utils import timezone
@@ -8,9 +6,6 @@ from django.utils import timezone
 from agreements.models import Partner
 from cxr_site.storage.models import Blob
 from cxr_site.tenancy.models import AppendOnlyModel, TenantModel
-from cxr_site.tenancy.querysets import TenantQuerySet
-from reconcile.engine import records
-from reconcile.engine.effects import Effect, effect_from_json
 
 
 class Cycle(TenantModel):
@@ -94,72 +89,3 @@ class Pack(AppendOnlyModel):
 
     def __str__(self) -> str:
         return self.reference or self.name
-
-
-class AddedNote(AppendOnlyModel):
-    """A note written at the desk. It joins the notes of whatever pack the cycle has."""
-
-    cycle = models.ForeignKey(Cycle, models.PROTECT, related_name="added_notes")
-    date = models.DateField()
-    author = models.CharField(max_length=200)
-    text = models.TextField()
-    added_by = models.TextField()
-    added_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        ordering = ["id"]
-
-    def __str__(self) -> str:
-        return self.as_engine().id
-
-    def as_engine(self) -> records.Note:
-        return records.Note(self.date, self.author, self.text, source="added at the desk")
-
-
-class DecisionQuerySet(TenantQuerySet["Decision"]):
-    def standing(self) -> Self:
-        """Less those that a later decision has replaced."""
-        return self.filter(replaced_by=None)
-
-
-class Decision(AppendOnlyModel):
-    """A person's answer to a review entry, or their own reading of any note."""
-
-    cycle = models.ForeignKey(Cycle, models.PROTECT, related_name="decisions")
-    run = models.ForeignKey(
-        "Run", models.PROTECT, related_name="decisions", help_text="The run that the person saw."
-    )
-    key = models.TextField()
-    kind = models.CharField(max_length=30)
-    subject = models.TextField()
-    label = models.TextField(help_text="The choice, in words.")
-    effects = models.JSONField(default=list)
-    rows = models.JSONField(
-        default=dict, help_text="The identity of each row that the effects name, by row id."
-    )
-    reason = models.TextField()
-    replaces = models.OneToOneField(
-        "self", models.PROTECT, null=True, blank=True, related_name="replaced_by"
-    )
-    note = models.ForeignKey(
-        "RunNote",
-        models.PROTECT,
-        null=True,
-        blank=True,
-        related_name="decisions",
-        help_text="The note's text and ids, and what the reader made of it.",
-    )
-    decided_by = models.TextField()
-    decided_at = models.DateTimeField(default=timezone.now)
-
-    objects: ClassVar = DecisionQuerySet.as_manager()
-
-    class Meta:
-        ordering = ["-id"]
-
-    def __str__(self) -> str:
-        return f"{self.subject}: {self.label}"
-
-    @property
-    def engine_effects(self) -> tuple[Effect, ...]:
-        return tuple(map(effect_from_json, self.effects))

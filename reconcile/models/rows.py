@@ -4,18 +4,17 @@ from django.db import models
 
 from agreements.contract.procedures import BLOCK_CHOICES, Block
 from cxr_site.tenancy.models import AppendOnlyModel
-from cxr_site.tenancy.querysets import TenantQuerySet
 from reconcile.engine import records
 from reconcile.engine.records import Seriousness
-from reconcile.models.runs import Run
+from reconcile.models.runs import Run, SharedQuerySet
 
 PRODUCT_SEPARATOR = "\n"  # the one character that no product's name can hold
 
 
-class RunRowQuerySet(TenantQuerySet["RunRow"]):
-    def current(self) -> Self:
-        """Rows of the runs that are their cycle's current one."""
-        return self.filter(run__current_for__isnull=False)
+class RunRowQuerySet(SharedQuerySet["RunRow"]):
+    def uploaded(self) -> Self:
+        """Less the copies that were carried over."""
+        return self.filter(carried__in=[False])  # SQLite uses no index for "NOT carried"
 
 
 class RunRow(AppendOnlyModel):
@@ -32,7 +31,7 @@ class RunRow(AppendOnlyModel):
         AFTER_AS_AT = "after_as_at", "After AS AT"
         NO_PAIR = "no_pair"  # it has none and needs none here: a duplicate, or out of scope
 
-    run = models.ForeignKey(Run, models.PROTECT, related_name="rows", db_index=False)
+    run = models.ForeignKey(Run, models.PROTECT, related_name="stored_rows", db_index=False)
     block = models.CharField(max_length=20, choices=BLOCK_CHOICES)
     row_id = models.TextField()
     identity = models.CharField(max_length=24, help_text="The same in every upload and cycle.")
@@ -50,6 +49,16 @@ class RunRow(AppendOnlyModel):
     worldwide_id = models.TextField(blank=True)
     worldwide_key = models.TextField(blank=True)
     source = models.TextField(blank=True)
+    message_id = models.TextField(blank=True, default="")
+    unsent = models.CharField(
+        max_length=20, blank=True, default="", help_text="Why it is no transmission (E-8)."
+    )
+    report_kind = models.CharField(max_length=20, blank=True, default="")
+    other_case = models.TextField(blank=True, default="", help_text="The other company's number.")
+    lacks = models.CharField(
+        max_length=50, blank=True, default="", help_text="Columns that its listing lacks."
+    )
+    fatal_unknown = models.BooleanField(default=False, help_text="Its listing cannot say fatal.")
 
     state = models.CharField(max_length=20, choices=State)
     kinds = models.CharField(max_length=50, blank=True, help_text="Of its findings, space apart.")
@@ -68,7 +77,8 @@ class RunRow(AppendOnlyModel):
         indexes = [
             models.Index(fields=["run", "block", "state", "date"]),
             models.Index(fields=["run", "row_id"]),
-            models.Index(fields=["case_key"]),
+            models.Index(fields=["case_key", "carried"]),
+            models.Index(fields=["worldwide_key", "carried"]),
         ]
 
     def __str__(self) -> str:
@@ -85,6 +95,7 @@ class RunRow(AppendOnlyModel):
                 local_case=self.local_case,
                 worldwide_id=self.worldwide_id,
                 source=self.source,
+                message_id=self.message_id,
             )
         if self.block == Block.ACKS:
             return records.Acknowledgement(
@@ -92,14 +103,21 @@ class RunRow(AppendOnlyModel):
                 accepted=bool(self.accepted),
                 worldwide_id=self.worldwide_id,
                 source=self.source,
+                message_id=self.message_id,
             )
         return records.CaseRow(
             *(self.row_id, self.case, self.version, self.product_list),
-            seriousness=Seriousness(self.seriousness),
+            seriousness=Seriousness(self.seriousness or Seriousness.SERIOUS),
             day0=self.day0 or self.date,
             date=self.date,
             format=self.format,
             country=self.country,
             worldwide_id=self.worldwide_id,
             source=self.source,
+            message_id=self.message_id,
+            unsent=records.Unsent(self.unsent) if self.unsent else None,
+            report_kind=self.report_kind,
+            lacks=tuple(self.lacks.split()),
+            other_case=self.other_case,
+            fatal_unknown=self.fatal_unknown,
         )

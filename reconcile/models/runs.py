@@ -1,17 +1,23 @@
 """A run, and its answer laid out in tables that can be paged, filtered and sorted."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from django.db import models
+from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from agreements.models import AgreementVersion
 from cxr_site.jobs.models import Job
+from cxr_site.storage.lookups import AnyOf
 from cxr_site.storage.models import Blob
 from cxr_site.tenancy.models import AppendOnlyModel, TenantModel
+from cxr_site.tenancy.querysets import Row, TenantQuerySet
 from reconcile.engine.run_input import RunInput
 from reconcile.engine.serialisation import run_input_from_json
 from reconcile.models.cycles import Cycle, Pack
+
+if TYPE_CHECKING:
+    from reconcile.models.rows import RunRowQuerySet
 
 
 class Run(TenantModel):
@@ -37,6 +43,15 @@ class Run(TenantModel):
         "self", models.PROTECT, null=True, related_name="superseded_by"
     )
 
+    base = models.ForeignKey(
+        "self",
+        models.PROTECT,
+        null=True,
+        related_name="+",
+        help_text="An earlier run, whose rows and review entries this one shares.",
+    )
+    has_dropped = models.BooleanField(default=False, help_text="Whether any `Dropped` names it.")
+
     input_blob = models.ForeignKey(Blob, models.PROTECT, null=True, related_name="+")
     answer_blob = models.ForeignKey(Blob, models.PROTECT, null=True, related_name="+")
     without_notes_blob = models.ForeignKey(Blob, models.PROTECT, null=True, related_name="+")
@@ -44,6 +59,7 @@ class Run(TenantModel):
     reader = models.CharField(max_length=200, blank=True)
     reader_digest = models.TextField(blank=True)
     procedure = models.CharField(max_length=20, blank=True)
+    procedure_revision = models.PositiveSmallIntegerField(default=1)
     as_at = models.DateField("AS AT", null=True)
     agreement = models.ForeignKey(
         AgreementVersion,
@@ -53,6 +69,10 @@ class Run(TenantModel):
         help_text="The version on file at the cycle's end.",
     )
     file_ids = models.JSONField(default=list, help_text="The files that fed the cycle.")
+    decided = models.JSONField(
+        null=True, help_text="By id, each decision that it met: why that has lapsed, if it has."
+    )
+    depends_on = models.JSONField(null=True, help_text="The products and days that bear on it.")
 
     verdict = models.CharField(max_length=20, blank=True)
     gate = models.CharField(max_length=10, blank=True)
@@ -60,6 +80,7 @@ class Run(TenantModel):
     confidence = models.FloatField(null=True)
     exceptions = models.JSONField(default=list)
     checked = models.JSONField(default=list)
+    not_checked = models.JSONField(default=list, help_text="What its listings could not show.")
     warnings = models.JSONField(default=list, help_text="The first hundred; the answer has all.")
     differences = models.JSONField(default=list, help_text="The pack against what is on file.")
     counts = models.JSONField(default=dict)
@@ -79,6 +100,16 @@ class Run(TenantModel):
         return f"run {self.pk}"
 
     @property
+    def rows(self) -> "RunRowQuerySet":
+        rows: RunRowQuerySet = self.stored_rows.model.objects.of(self)
+        return rows
+
+    @property
+    def review(self) -> "SharedQuerySet[ReviewEntry]":
+        entries: SharedQuerySet[ReviewEntry] = ReviewEntry.objects.of(self)
+        return entries
+
+    @property
     def answer(self) -> dict[str, Any] | None:
         """The object that the command line prints. It can be megabytes: lists should not ask."""
         return self.answer_blob.read_json() if self.answer_blob else None
@@ -91,6 +122,42 @@ class Run(TenantModel):
         if self.input_blob is None:
             raise ValueError(f"{self} is {self.status}, so it has no stored input")
         return run_input_from_json(self.input_blob.read_json())
+
+
+class Dropped(AppendOnlyModel):
+    """A row or review entry, stored by a run's base or by an attempt at it, that it lacks."""
+
+    run = models.ForeignKey(Run, models.PROTECT, related_name="+", db_index=False)
+    table = models.CharField(max_length=20)
+    part_id = models.BigIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["part_id", "run"])]
+
+    def __str__(self) -> str:
+        return f"{self.table} {self.part_id}"
+
+
+class SharedQuerySet(TenantQuerySet[Row]):
+    """A row's `run` is the one that stored it. Later runs of the cycle may hold it as well."""
+
+    def of(self, *runs: Run | None) -> Self:
+        """What these runs hold, each being of another cycle."""
+        given = list(filter(None, runs))
+        ids = [id_ for run in given for id_ in (run.pk, run.base_id) if id_]
+        held = self.filter(run=ids[0]) if len(ids) == 1 else self.filter(AnyOf("run_id", ids))
+        dropping = [run.pk for run in given if run.has_dropped]
+        return held._less_dropped(Q(AnyOf("run_id", dropping))) if dropping else held
+
+    def current(self) -> Self:
+        """What each cycle's current run holds."""
+        current = "run__cycle__current_run"
+        held = self.filter(Q(**{current: F("run")}) | Q(**{f"{current}__base": F("run")}))
+        return held._less_dropped(Q(run=OuterRef(current)))
+
+    def _less_dropped(self, by: Q) -> Self:
+        table = self.model._meta.model_name
+        return self.filter(~Exists(Dropped.objects.filter(by, table=table, part_id=OuterRef("pk"))))
 
 
 class RunNote(AppendOnlyModel):
@@ -118,13 +185,15 @@ class RunNote(AppendOnlyModel):
 
 
 class ReviewEntry(AppendOnlyModel):
-    run = models.ForeignKey(Run, models.PROTECT, related_name="review")
+    run = models.ForeignKey(Run, models.PROTECT, related_name="stored_review")
     key = models.TextField()
     kind = models.CharField(max_length=30)
     subject = models.TextField(help_text='A note id, a row id, "cycle" or "agreement".')
     rule = models.CharField(max_length=20)
     reason = models.TextField()
     choices = models.JSONField(help_text="label, effects, verdict, adds and clears of each.")
+
+    objects: ClassVar = SharedQuerySet.as_manager()
 
     class Meta:
         verbose_name_plural = "review entries"

@@ -125,7 +125,7 @@ def source_rows(title: str, rows: list[RunRow]) -> Table:
 
 
 def _rows(cycle: Cycle) -> QuerySet[RunRow]:
-    return RunRow.objects.filter(run=cycle.current_run_id or 0)
+    return RunRow.objects.of(cycle.current_run)
 
 
 def _counts(cycle: Cycle) -> dict[str, Any]:

@@ -62,6 +62,13 @@ def hand_over(
     )
 
 
+def answering_nothing(pack: Pack) -> set[str]:
+    """Rows that pair with ours, but only to say that it was due: the partner's sending, our own
+    database, and an attempt that failed."""
+    unsent = tuple(row for row in pack.transmissions if row.unsent)
+    return {row.id for row in pack.partner_sent + pack.eligible + unsent}
+
+
 def rows_named_by(effect: Effect) -> tuple[str, ...]:
     """For an effect that has been worked out to rows."""
     match effect:

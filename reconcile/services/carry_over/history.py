@@ -43,10 +43,11 @@ class History:
         )
         self.runs = list(
             earlier.select_related("cycle")
-            .only("cycle", "pack", "as_at", "file_ids", "amendments_out")
+            .only("cycle", "pack", "base", "has_dropped", "as_at", "file_ids", "amendments_out")
             .order_by("cycle__end", "cycle__start")
         )
         self._place = {run.pk: place for place, run in enumerate(self.runs)}
+        self._place |= {run.base_id: self._place[run.pk] for run in self.runs if run.base_id}
 
     def holds(self, identities: Iterable[str]) -> set[str]:
         uploaded = self._rows().filter(AnyOf("identity", identities), carried=False)
@@ -93,7 +94,8 @@ class History:
 
     def notes(self) -> dict[str, RunNote]:
         """By id, each as the latest cycle that holds it left it. Their text loads on demand."""
-        notes = RunNote.objects.filter(AnyOf("run_id", self._place)).only("run", "key", "handed_on")
+        notes = RunNote.objects.filter(AnyOf("run_id", [run.pk for run in self.runs]))
+        notes = notes.only("run", "key", "handed_on")
         return {note.key: note for note in sorted(notes, key=lambda note: self._place[note.run_id])}
 
     def notes_handed_on(self) -> list[Note]:
@@ -112,7 +114,7 @@ class History:
         return phrases | self.cases_where(Q(AnyOf("row_id", row_ids - held_ids)))
 
     def _rows(self) -> QuerySet[RunRow]:
-        return RunRow.objects.filter(AnyOf("run_id", self._place))
+        return RunRow.objects.of(*self.runs)
 
 
 def _numbered_phrases(text: str) -> Iterator[str]:

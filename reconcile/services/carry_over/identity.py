@@ -7,12 +7,10 @@ from itertools import chain, count
 
 from agreements.contract.procedures import Block
 from cxr_site.text import id_order, squash
-from reconcile.engine.records import ID_PREFIXES, Acknowledgement, CaseRow, Pack, Row
+from reconcile.engine.records import ID_PREFIXES, Acknowledgement, CaseRow, Pack, Row, number_of
 from reconcile.engine.references import split_case
 
-
-def case_of(row: Row) -> str:
-    return row.case if isinstance(row, CaseRow) else row.reference
+case_of = number_of
 
 
 def identities(pack: Pack) -> dict[str, str]:
@@ -50,6 +48,8 @@ def _essence(block: Block, row: Row) -> str:
     """Leaves out what people correct between uploads: product, seriousness and DAY 0."""
     prefix, serial = split_case(case_of(row))
     essence = f"{block}|{prefix}{serial.lstrip('0')}|{row.version}|{row.date}"
+    if isinstance(row, CaseRow) and row.unsent:
+        return f"{essence}|unsent"
     return f"{essence}|{row.accepted}" if isinstance(row, Acknowledgement) else essence
 
 

@@ -11,6 +11,7 @@ from reconcile.engine.run_input import RunInput
 from reconcile.engine.wording import some_of
 from reconcile.models import Run
 from reconcile.services.carry_over.carrying import Carried
+from reconcile.services.carry_over.handover import answering_nothing
 
 
 def lapsed_rows(carried: Carried, answer: Answer) -> list[str]:
@@ -19,7 +20,7 @@ def lapsed_rows(carried: Carried, answer: Answer) -> list[str]:
         answer.open_rows, answer.void, answer.replaced, carried.closed
     )
     if ids:
-        not_answers = {row.id for row in carried.pack.partner_sent + carried.pack.eligible}
+        not_answers = answering_nothing(carried.pack)
         for row, other, _ in (*answer.ack_pairs, *answer.log_pairs, *answer.listing_pairs):
             ids -= {other.id} if other.id in not_answers else {other.id, row.id}
     return sorted(ids)

@@ -16,14 +16,16 @@ def find_case(text: str) -> list[RunRow]:
     candidates = rows.filter(case_key=_key(text)).exclude(case_key="")
     found = {row.pk: row for row in candidates if same_case(row.case, text.strip())}
     # A re-pointed acknowledgement, or a row under the partner's number, is spelt otherwise.
-    wanted = {(row.run_id, other) for row in found.values() for other, _ in row.pairs or ()}
+    wanted = {(row.run.cycle_id, other) for row in found.values() for other, _ in row.pairs or ()}
     if wanted:
         paired = rows.filter(
-            AnyOf("run_id", {run for run, _ in wanted}),
+            AnyOf("run__cycle_id", {cycle for cycle, _ in wanted}),
             AnyOf("row_id", {row_id for _, row_id in wanted}),
         )
-        found |= {row.pk: row for row in paired if (row.run_id, row.row_id) in wanted}
-    return sorted(found.values(), key=lambda row: (row.run.cycle.end, row.run_id, row.date, row.pk))
+        found |= {row.pk: row for row in paired if (row.run.cycle_id, row.row_id) in wanted}
+    return sorted(
+        found.values(), key=lambda row: (row.run.cycle.end, row.run.cycle_id, row.date, row.pk)
+    )
 
 
 def findings_of_case(text: str) -> list[Finding]:
@@ -32,12 +34,12 @@ def findings_of_case(text: str) -> list[Finding]:
 
 
 def counterparts(rows: Iterable[RunRow]) -> dict[str, RunRow]:
-    """For rows of one run, all the rows that they pair with, by row id."""
+    """For rows of one cycle's current run, all the rows that they pair with, by row id."""
     page = list(rows)
     ids = {other for row in page for other, _ in row.pairs or ()}
     if not ids:
         return {}
-    paired = RunRow.objects.filter(AnyOf("row_id", ids), run=page[0].run_id)
+    paired = RunRow.objects.of(page[0].run.cycle.current_run).filter(AnyOf("row_id", ids))
     return {row.row_id: row for row in paired}
 
 

@@ -92,7 +92,7 @@ def _is_news(placement: Placement, part: Sequence[Listing]) -> bool:
         notes = RunNote.objects.filter(run=cycle.current_run_id)
         held += (Note(note.date, note.author, note.text) for note in notes)
     else:
-        stored = RunRow.objects.filter(run=cycle.current_run_id, block=block, carried=False)
+        stored = RunRow.objects.of(cycle.current_run).uploaded().filter(block=block)
         held += (row.as_engine() for row in stored.filter(date__gte=min(r.date for r in rows)))
     return not Counter(map(_without_id, rows)) <= Counter(map(_without_id, held))
 

@@ -1,4 +1,4 @@
-"""Doing a run: everything slow happens outside a transaction, and one short one stores it."""
+"""Doing a run: everything slow happens outside a transaction, and a short one ends it."""
 
 import json
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ from reconcile.services.cycles import status
 from reconcile.services.cycles.lifecycle import changing
 from reconcile.services.findings.tracking import Evidence, track
 from reconcile.services.review.decisions import decisions_for
-from reconcile.services.runs import tables
+from reconcile.services.runs import storing, tables
 from reconcile.services.runs.assembly import Gathered, gather
 from reconcile.services.runs.note_readers import reader_for
 from reconcile.signals import run_finished
@@ -73,10 +73,22 @@ def execute(job: Job) -> None:
         result = _work_out(run)
     except (BadInputError, ReaderError) as error:
         raise queue.JobFailedError(str(error)) from error
-    blobs = _blobs(result)
     _summarise(run, result)
+    evidence = result.evidence
+    unwritten = storing.unwritten(
+        run,
+        {RunRow: evidence.rows, ReviewEntry: list(tables.review_table(evidence.answer))},
+        is_retry=job.attempts > 1,
+    )
+    blobs = _blobs(run, result)
+    writes = [*(blob.stored for blob in blobs), *unwritten.writes(run)]
+    if unwritten.is_large:
+        storing.write_ahead(job, run, writes)
+        writes = []
     with queue.finishing(job):
-        run.input_blob, run.answer_blob, run.without_notes_blob = (b.stored() for b in blobs)
+        for write in writes:
+            write()
+        run.input_blob, run.answer_blob, run.without_notes_blob = blobs
         _store(run, result)
         run_finished.send(Run, run=run)
 
@@ -139,12 +151,13 @@ def _answer(cycle: Cycle, gathered: Gathered, reader: NoteReader) -> tuple[RunIn
     return run_input, answer
 
 
-def _blobs(result: _Result) -> tuple[Blob, Blob, Blob]:
-    evidence = result.evidence
-    answer = without_notes = Blob.of_json(answer_to_json(evidence.answer))
+def _blobs(run: Run, result: _Result) -> tuple[Blob, Blob, Blob]:
+    evidence, base = result.evidence, run.base or Run()
+    answer = without_notes = Blob.of_json(answer_to_json(evidence.answer), base.answer_blob)
     if evidence.without_notes is not evidence.answer:
-        without_notes = Blob.of_json(answer_to_json(evidence.without_notes))
-    return Blob.of_json(run_input_to_json(result.run_input)), answer, without_notes
+        bare = answer_to_json(evidence.without_notes)
+        without_notes = Blob.of_json(bare, base.without_notes_blob or base.answer_blob)
+    return Blob.of_json(run_input_to_json(result.run_input), base.input_blob), answer, without_notes
 
 
 def _summarise(run: Run, result: _Result) -> None:
@@ -157,6 +170,7 @@ def _summarise(run: Run, result: _Result) -> None:
     run.verdict, run.gate, run.why = answer.verdict, answer.gate, answer.why
     run.confidence = answer.confidence
     run.exceptions, run.checked = list(answer.exceptions), list(answer.checked)
+    run.procedure_revision, run.not_checked = answer.revision, list(answer.not_checked)
     run.warnings = list(answer.warnings[:WARNINGS_SHOWN])
     run.differences = differences(pack, run_input.on_file) if run_input.on_file else []
     run.counts = tables.counts(evidence.rows, answer)
@@ -183,10 +197,8 @@ def _store(run: Run, result: _Result) -> None:
     result.gathered.on_file.mark_used()
 
     notes = tables.note_table(result.run_input, answer, result.handover)
-    rates = [asdict(rate) | {"tier": rate.tier.value} for rate in answer.on_time]
-    insert_many(RunRow, evidence.rows, run_id=run.pk)
+    rates = [asdict(r) | {"tier": r.tier.value} for r in answer.on_time + answer.logged_on_time]
     insert_many(RunNote, list(notes), run_id=run.pk)
-    insert_many(ReviewEntry, list(tables.review_table(answer)), run_id=run.pk)
     insert_many(OnTimeRate, rates, run_id=run.pk)
     after = trail.snapshot(run, "verdict", "gate", "reader", "code_version", "supersedes")
     after |= {"current": is_current} | {

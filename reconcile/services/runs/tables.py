@@ -15,7 +15,7 @@ from reconcile.engine.run_input import RunInput
 from reconcile.models import RunRow
 from reconcile.models.rows import PRODUCT_SEPARATOR
 from reconcile.services.carry_over.carrying import Carried
-from reconcile.services.carry_over.handover import Handover
+from reconcile.services.carry_over.handover import Handover, answering_nothing
 from reconcile.services.carry_over.identity import case_of
 
 State = RunRow.State
@@ -26,8 +26,7 @@ def row_table(carried: Carried, answer: Answer, handover: Handover) -> list[Valu
     pack = carried.pack
     pairs: dict[str, list[tuple[str, str]]] = defaultdict(list)
     answers: dict[str, Row] = {}
-    # Only the partner's receipt answers for our row: its sending, or our own database, does not.
-    not_answers = {row.id for row in pack.partner_sent + pack.eligible}
+    not_answers = answering_nothing(pack)
     for row, other, rule in (*answer.ack_pairs, *answer.log_pairs, *answer.listing_pairs):
         pairs[row.id].append((other.id, rule))
         pairs[other.id].append((row.id, rule))
@@ -134,14 +133,20 @@ def _columns(block: Block, row: Row) -> Values:
         "worldwide_id": row.worldwide_id,
         "worldwide_key": row.worldwide_id and search_key(row.worldwide_id),
         "source": row.source,
+        "message_id": row.message_id,
     }
     if isinstance(row, CaseRow):
         return values | {
             "products": PRODUCT_SEPARATOR.join(row.products),
-            "seriousness": row.seriousness.value,
-            "day0": row.day0,
+            "seriousness": "" if "seriousness" in row.lacks else row.seriousness.value,
+            "day0": None if "day0" in row.lacks else row.day0,
             "format": row.format,
             "country": row.country,
+            "unsent": str(row.unsent or ""),
+            "report_kind": str(row.report_kind),
+            "other_case": row.other_case,
+            "lacks": " ".join(row.lacks),
+            "fatal_unknown": row.fatal_unknown,
         }
     if isinstance(row, Acknowledgement):
         return values | {"products": PRODUCT_SEPARATOR.join(row.products), "accepted": row.accepted}
