@@ -52,13 +52,14 @@ def _check_all(options: Namespace) -> int:
 
         terminal = Terminal()
     reader = FolderReader()
-    status, checked, refused = 0, [], []
+    status, checked = 0, []
+    refused: list[str] = []
     for folder in options.folders:
         try:
             label_set = reader.read(folder)
         except BadInputError as error:
             status = refuse(error)
-            refused += error.problems
+            refused += map(str, error.problems)
             continue
         if terminal:
             with terminal.progress() as progress:
@@ -78,7 +79,7 @@ def _check_all(options: Namespace) -> int:
         from labels.report.page import page
 
         try:
-            options.report.write_text(page(checked, map(str, refused)), "utf-8", errors="replace")
+            options.report.write_text(page(checked, refused), "utf-8", errors="replace")
         except OSError as error:
             print(f"error: {options.report}: cannot be written: {error.strerror}", file=sys.stderr)
             return BAD_INPUT

@@ -10,7 +10,10 @@ UNREAD_PICTURE = "a picture, whose text if any was not read"
 
 _BULLETS = "•●○◦▪▫■□◼◆◇♦►▶▸➢➤✓✔·∙⋅‣⁃\uf0a7\uf0b7\uf0d8\uf02d"
 BULLET = re.compile(rf"\s*(?:[{_BULLETS}]\s*|[-‒–—−‐‑*+](?:\s+|$)|o(?:\t|\s\s)\s*){{1,2}}")
-NUMBERED = re.compile(r"\s*(?:\d{1,2}\.|\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})\)|[a-h]\.(?!\s*\w\.))\s+")
+NUMBERED = re.compile(
+    r"\s*(?:\d{1,2}\.|\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})\)|[a-h]\.(?!\s*\w\.)"
+    r"|[A-H]\.(?=\s+[A-ZÉ]\w))\s+"
+)
 
 _RAISED_LETTERS = "ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ"
 _RAISED = str.maketrans(

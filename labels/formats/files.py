@@ -61,7 +61,7 @@ def documents_of(
     parts = _parts(content, role, name)
     divider = Divider()
     numbers: Counter[Role] = Counter()
-    documents = []
+    documents: list[Document] = []
     for part_role, blocks in parts:
         numbers[part_role] += 1
         headings = (

@@ -210,7 +210,7 @@ def _us_headings(short: dict[int, str], first: int, last: int) -> dict[int, Head
             if title.startswith((HIGHLIGHTS, "FULL PRESCRIBING")):
                 headings[index] = Heading("", title, 1)
                 level = 1 if title == "FULL PRESCRIBING INFORMATION" else 2
-            elif not title[0].isdigit() and not title.startswith("See "):
+            elif not (title[0].isdigit() or title.startswith("See ") or title.endswith(".")):
                 headings[index] = Heading("", title, level)
         elif index > last and _FOR_PATIENTS.fullmatch(words.upper()):
             headings[index] = Heading("", words, 1)

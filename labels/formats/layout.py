@@ -1,6 +1,6 @@
 """Finds the paragraphs and rows among pieces of text that are placed on pages."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
@@ -66,9 +66,20 @@ class _Setting:
             if len(piece.text) > 30:
                 self._rights.setdefault(int(piece.left // 30), []).append(piece.right)
         self._margins: dict[int, float] = {}
+        self._wrapped: dict[str, list[Piece]] = defaultdict(list)
+        for above, piece in pairwise(pieces):
+            if len(above.text) > 30 and piece.text[0].islower():
+                self._wrapped[above.place].append(above)
 
     def _margin(self, piece: Piece) -> float:
-        column = int(piece.left // 30)
+        """The document's, unless this page is in columns, as a US label's Highlights are."""
+        margin = self._usual_margin(int(piece.left // 30))
+        near = (each for each in self._wrapped[piece.place] if abs(each.left - piece.left) < 40)
+        middle = piece.left + 0.6 * (margin - piece.left)
+        narrow = [each.right for each in near if each.right < middle]
+        return max(narrow) if len(narrow) > 4 and piece.right < 1.05 * max(narrow) else margin
+
+    def _usual_margin(self, column: int) -> float:
         if column not in self._margins:
             near = (self._rights.get(each, []) for each in range(column - 3, column + 2))
             rights = sorted((right for each in near for right in each), reverse=True) or [0]
@@ -112,8 +123,8 @@ class _Setting:
                 [block for part in parts for block in self.paragraphs(part, _room(cell, row))]
                 for cell, parts in zip(lines, _beside_frequencies(lines), strict=True)
             ]
-            depths = {len(cell) for cell in (*lines, *cells) if cell}
-            if len(depths) == 1 and all(cells) and len(cells) > 1:
+            depths = {*map(len, lines), *map(len, cells)}
+            if len(depths) == 1 and len(cells) > 1:
                 # Rows with no line between them.
                 yield from ([[block] for block in each] for each in zip(*cells, strict=True))
             else:

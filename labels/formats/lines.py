@@ -18,8 +18,9 @@ _HEADING_END = re.compile(
 _SPLIT_WORD = re.compile(r"(\w{1,40})[-‐\u00ad]$")
 _OPENS_A_SENTENCE = re.compile(
     r"(?:The|This|These|If|Do|You|Your|There|Tell|Contact|Der|Die|Das|Wenn|Bei|Les?|La|Si|Vous"
-    r"|[A-ZÄÖÜ]\w+en Sie(?= [a-zäöü])|[A-Z]\w+ez)\s"
+    r"|(?:Such|Nehm|Informier|Sprech|Wend|Frag)en Sie|[A-Z]\w+ez)\s"
 )
+_REFERENCE = re.compile(r"\([\d., ]+\)")
 _LONE_NUMBER = re.compile(r"\d\d?\.\d?")
 _MID_SENTENCE = re.compile(r"(?:\d+\s)?[a-zà-ÿ]{2}")
 _WORD = re.compile(r"\w+(?:-\w+)*")
@@ -187,7 +188,7 @@ def _continues(first: Line, above: Line, line: Line) -> bool:
         # A range or an aside may break just before its dash.
         is_a_range = above.text[-1].isdigit() and line.text[1:].lstrip()[:1].isdigit()
         return above.is_full and is_a_range and line.text[0] in "-–" and not is_item
-    if line.hangs:
+    if line.hangs or (is_closed and _REFERENCE.fullmatch(line.text)):
         return True
     if not above.is_full or looks_like_a_heading(line.text):
         return False

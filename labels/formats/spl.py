@@ -36,8 +36,8 @@ def _highlights(root: Element, sections: list[Element]) -> Iterator[Block]:
     summed_up = [section for section in sections if section.find(".//excerpt") is not None]
     if summed_up:
         yield Block("", _place(root), marker=HIGHLIGHTS, level=1)
-    for title in root.iterfind("title"):
-        yield from _flow(title)
+    for heading in root.iterfind("title"):
+        yield from _flow(heading)
     for section in summed_up:
         title = _title(section).lstrip("0123456789. \u00a0\u2002\u2003")
         yield Block("", _place(section), marker=title or _kind(section), level=2)

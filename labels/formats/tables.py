@@ -71,7 +71,7 @@ def _is_a_page(cell: Cell) -> bool:
         return True
     is_long = sum(len(block.text) for block in cell) > _LONGEST_CELL
     sentences = sum(block.words.endswith(".") for block in cell)
-    is_headed = len(cell) > 1 and looks_like_a_heading(cell[0].words)
+    is_headed = len(cell) > 1 and any(looks_like_a_heading(block.words) for block in cell)
     return is_headed or (is_long and sentences > 2)
 
 

@@ -68,7 +68,8 @@ def read_page(source: Any, place: str) -> Page:
     letters = list(_letters(source.get_textpage(), frame))
     turns = Counter(letter.type.turn for letter in letters if letter.type.turn is not None)
     turn = max(turns, key=turns.__getitem__, default=0)
-    page = Page(place, *_box(frame, frame, turn)[2:])
+    width, height = _box(frame, frame, turn)[2:]
+    page = Page(place, width, height)
     _add_shapes(page, source, frame, turn)
     for each in sorted(turns, key=lambda other: other != turn):
         running = [letter for letter in letters if letter.type.turn == each]

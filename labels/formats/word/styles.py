@@ -19,7 +19,7 @@ def integer(text: str, default: int = 0) -> int:
 
 def properties(element: Element | None) -> dict[str, str]:
     """A run's or paragraph's own properties. One that is switched off is empty."""
-    found = {}
+    found: dict[str, str] = {}
     for child in () if element is None else element:
         if child.tag == "numPr":
             found |= {each.tag: each.get("val", "") for each in child}

@@ -72,7 +72,8 @@ def test_an_eu_file_is_split_into_its_parts_and_loses_nothing():
     assert documents[1].title == "Velorin 20 mg tablets"
     sections = [section for document in documents for section in document.sections]
     quotes = [q for s in sections for q in (s.quote, *(passage.quote for passage in s.passages))]
-    assert re.findall(r"\w+", " ".join(quotes)) == re.findall(r"\w+", PRODUCT_INFORMATION)
+    words = re.compile(r"\d+|\w\w+")  # the letter of "A. LABELLING" is a list's marker
+    assert words.findall(" ".join(quotes)) == words.findall(PRODUCT_INFORMATION)
 
 
 def test_an_eu_file_in_a_fourth_language_is_split_by_its_shape():

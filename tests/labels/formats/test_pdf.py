@@ -1,4 +1,5 @@
 import io
+import textwrap
 
 import pytest
 from PIL import Image
@@ -59,6 +60,20 @@ def test_a_hyphen_at_a_lines_end_is_dropped_only_where_it_splits_a_word():
 
     assert (first.text, first.quote) == (f"{start}hypertension.", f"{start}hyper-tension.")
     assert second.text == f"{start}long-term hypertension in long-term use."
+
+
+def test_a_page_in_two_columns_is_read_column_by_column_among_full_pages():
+    sentence = "Take one tablet with a glass of water" + " and then rest for a while" * 40
+    lines = textwrap.wrap(f"{sentence}.", 40)
+
+    def draw(canvas):
+        for number, line in enumerate(textwrap.wrap(f"{sentence}.", 85)):
+            canvas.drawString(50, 700 - 14 * number, line)
+        canvas.showPage()
+
+    columns = ((50 + 260 * (n // 20), 700 - 14 * (n % 20), line) for n, line in enumerate(lines))
+
+    assert texts(drawn(*columns, draw=draw)) == [f"{sentence}."] * 2
 
 
 def test_a_page_on_its_side_is_read():
