@@ -3,6 +3,7 @@
 from cxr_site.files.problems import BadInputError, Problem
 
 MAX_CHARACTERS = 3_000_000
+MAX_LINES = 200_000
 MAX_TAGS = 1_000_000
 MAX_PAGES = 1_000
 MAX_PIXELS = 60_000_000

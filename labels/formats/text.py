@@ -7,22 +7,26 @@ from itertools import pairwise
 
 from cxr_site.files.decoding import decode
 from labels.formats.blocks import BULLET, NUMBERED, Block, Content
-from labels.formats.limits import check_length
+from labels.formats.limits import MAX_LINES, check_length, refusal
 from labels.formats.lines import Joiner, Line
 from labels.formats.tables import typed_row
 
 _LINE = re.compile(r"([^\r\n\f\v\x85\u2028\u2029]*)(\r*\n|[\r\f\v\x85\u2028\u2029]|\Z)")
+# Text saved from a PDF has one before each form feed.
+_PAGE_NUMBER = re.compile(r"(?<=\n) {0,200}\d{1,4}(?=\s{0,20}\f)")
 _RULE = re.compile(r"(?=.*[-=_~*]{3})[-=_~*+|: \t]+")
 _MARKDOWN_HEADING = re.compile(r"(#{1,6})\s+(.+)")
 _BOLD_LINE = re.compile(r"\*\*([^*]+)\*\*")
-_TAB_AFTER_A_MARKER = re.compile(r"(?:[\d.]{1,8}|[^\t]{1,30}:|\(?\w{1,3}[.)]|\W|o) *\t[^\t]*")
+_TAB_AFTER_A_MARKER = re.compile(r"(?:[\d.]{1,8}|[^\t]{1,30}:|\(?\w{1,3}[.)]|\W|o) *\t+[^\t]*")
 _NARROWEST, _WIDEST = 30, 200
 
 
 def read_text(data: bytes, name: str) -> Content:
     text = decode(data, name)
     check_length(len(text), name)
-    lines = _LINE.findall(text)
+    if max(text.count("\n"), text.count("\r")) > MAX_LINES:
+        raise refusal(name, f"has more than the limit of {MAX_LINES:,} lines")
+    lines = _LINE.findall(_PAGE_NUMBER.sub("", text) if "\f" in text else text)
     texts = [line.rstrip() for line, _ in lines]
     width = _wrapping_width(texts)
     joiner = Joiner(texts)

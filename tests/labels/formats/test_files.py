@@ -121,6 +121,7 @@ def test_role_and_language_are_proposed_from_the_content(text, stem):
     [
         (lambda: b" \n", "has no text"),
         (lambda: b"a" * (MAX_CHARACTERS + 1), "limit of 3,000,000 characters"),
+        (lambda: b"a\n" * 200_001, "limit of 200,000 lines"),
         (lambda: docx("<p/>" * MAX_TAGS), "limit of 1,000,000 tags"),
         (lambda: docx("<w:sdt>" * 200 + "</w:sdt>" * 200), "deeper than the limit of 100"),
         (lambda: as_word(SMPC)[:-40], "damaged or cut off"),

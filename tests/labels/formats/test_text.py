@@ -34,10 +34,21 @@ def test_a_label_is_read_as_sections_of_passages_that_keep_their_place():
         SMPC.replace(" mg", "\u00a0mg").replace("\n- ", "\n•\t"),
         SMPC.replace(" | ", "\t"),
         SMPC.replace("\n4.", "\n## 4."),
+        SMPC.replace("\n4.3 ", "\n\n   12\n\f4.3\t\t"),
         wrapped(SMPC, 60),
         wrapped(SMPC, 72),
     ],
-    ids=["windows", "utf-16", "spaced", "typeset", "tabs", "markdown", "60 wide", "72 wide"],
+    ids=[
+        "windows",
+        "utf-16",
+        "spaced",
+        "typeset",
+        "tabs",
+        "markdown",
+        "paged",
+        "60",
+        "72",
+    ],
 )
 def test_text_reads_the_same_however_it_is_saved(saved):
     assert outline(saved) == outline(SMPC)
