@@ -37,9 +37,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    from labels.model.files import ModelError
+
     if options.plant < 0:
         raise BadInputError([Problem("--plant", "cannot be negative")])
-    (_approved if options.approved else _invented)(options)
+    try:
+        (_approved if options.approved else _invented)(options)
+    except ModelError as error:
+        raise BadInputError([Problem("The label model", str(error))]) from error
     return 0
 
 

@@ -12,7 +12,6 @@ from zipfile import ZipFile
 from defusedxml.minidom import parseString
 
 _BODY = "word/document.xml"
-_WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 _LEAST_WORDS = 6  # below this a paragraph is mostly a heading, a name or an address
 # A number that counts something: not a heading's, a cross-reference or part of a name.
 _NUMBER = re.compile(
@@ -66,7 +65,7 @@ def planted(data: bytes, language: str, count: int, random: Random) -> tuple[byt
     saved = BytesIO()
     with ZipFile(BytesIO(data)) as source, ZipFile(saved, "w") as target:
         body = parseString(source.read(_BODY))
-        paragraphs = [one for one in body.getElementsByTagNameNS(_WORD, "p") if _is_prose(one)]
+        paragraphs = [one for one in _within(body.documentElement, "p") if _is_prose(one)]
         taken: set[str] = set()
         plants = [
             plant
@@ -89,7 +88,7 @@ def _plants(
             _replace(paragraph, *cut)
         if not (after := _text(paragraph)):
             # Symbols and hyphens are not text nodes, and must go too.
-            for run in paragraph.getElementsByTagNameNS(_WORD, "r"):
+            for run in _within(paragraph, "r"):
                 run.childNodes.clear()
         taken.update([before], map(_text, paragraphs[max(at - 1, 0) : at + 2]))
         yield Plant(kind, before, after)
@@ -98,12 +97,17 @@ def _plants(
 def _is_prose(paragraph: Element) -> bool:
     """Text boxes are left alone: Word stores each twice, and shows one."""
     in_box = paragraph.parentNode is not None and paragraph.parentNode.localName == "txbxContent"
-    has_box = paragraph.getElementsByTagNameNS(_WORD, "p")
+    has_box = _within(paragraph, "p")
     return not in_box and not has_box and len(_text(paragraph).split()) >= _LEAST_WORDS
 
 
+def _within(element: Element, name: str) -> list[Element]:
+    """Word's two dialects differ in their namespace alone."""
+    return element.getElementsByTagNameNS(element.namespaceURI or "", name)
+
+
 def _nodes(paragraph: Element) -> Iterator[tuple[Element, Text]]:
-    for element in paragraph.getElementsByTagNameNS(_WORD, "t"):
+    for element in _within(paragraph, "t"):
         yield from ((element, node) for node in element.childNodes if isinstance(node, Text))
 
 
