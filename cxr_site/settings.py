@@ -215,6 +215,7 @@ AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+    {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
     {
         "NAME": "django.contrib.auth.password_validation.MinimumLengthValidator",
         "OPTIONS": {"min_length": 12},
@@ -231,6 +232,7 @@ ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_EMAIL_VERIFICATION = "none"  # an address comes from an owner or the operator
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[cxr] "
+ACCOUNT_LOGIN_ON_PASSWORD_RESET = True  # the second factor is still asked for
 ACCOUNT_SESSION_REMEMBER = False
 ACCOUNT_LOGOUT_REDIRECT_URL = LOGIN_URL
 MFA_ADAPTER = "cxr_site.accounts.adapters.MfaAdapter"
@@ -271,7 +273,7 @@ LOGGING = {
         "waitress.queue": {"level": "ERROR"},
         **{
             name: {"level": (env.str("CXR_LOG_LEVEL", "") or "INFO").upper()}
-            for name in ("agreements", "celery", "cxr_site", "evals", "reconcile")
+            for name in ("agreements", "celery", "cxr_site", "evals", "labels", "reconcile")
         },
     },
 }
@@ -301,12 +303,18 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS: dict[str, Any] = {
     "TITLE": "cxr",
-    "DESCRIPTION": "Reconciles the safety cases exchanged with licensing partners.",
+    "DESCRIPTION": "Reconciles the safety cases exchanged with licensing partners. "
+    "An owner makes a key in the desk, under [Settings, API keys](/settings/keys/), or with "
+    "`cxr create_api_key`. Send it as `Authorization: Bearer KEY`, or press Authorize here.",
     "VERSION": __version__,
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_AUTHENTICATION": [],
     "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": [
+        "drf_spectacular.hooks.postprocess_schema_enums",
+        "cxr_site.api.schema.give_ids_an_example",
+    ],
     "ENUM_NAME_OVERRIDES": {
         "BlockEnum": "agreements.contract.procedures.BLOCK_CHOICES",
         "CycleStatusEnum": "reconcile.models.Cycle.Status",

@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from cxr_site.desk.forms import Guarded
 from cxr_site.text import digest
 from evals.models import HostedSetup
 from evals.services.golden_set import Parts
@@ -12,7 +13,7 @@ from reconcile.engine.effects import Effect
 _NO_EFFECT = "none"
 
 
-class HostedForm(forms.Form):
+class HostedForm(Guarded, forms.Form):
     url = forms.ChoiceField(label="Endpoint", help_text="Only the operator can add to this list.")
     provider = forms.ChoiceField(label="Protocol", choices=HostedSetup.Provider.choices)
     model = forms.CharField(max_length=200, help_text="Its exact name. It needs a price on file.")
@@ -54,7 +55,7 @@ class HostedForm(forms.Form):
         fields["url"].choices = [(url, url) for url in endpoints]
 
 
-class ShadowForm(forms.Form):
+class ShadowForm(Guarded, forms.Form):
     reader = forms.ChoiceField(
         required=False,
         widget=forms.RadioSelect,

@@ -15,7 +15,9 @@ from django.utils.http import urlencode
 from cxr_site.accounts.models import User
 from cxr_site.audit import trail
 from cxr_site.audit.models import reference
+from cxr_site.desk.forms import STALE, fingerprint
 from cxr_site.desk.pages import REFUSALS, refusals_as_messages, show_refusal
+from cxr_site.errors import ConflictError
 from cxr_site.tenancy.access import TenantRequest, has_role
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.members import member_users
@@ -90,7 +92,12 @@ class TenantAdmin(RolePermissions, admin.ModelAdmin[Row]):
     def change_view(
         self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
-        self.get_object_or_404(request, object_id)
+        current = fingerprint(trail.snapshot(self.get_object_or_404(request, object_id)))
+        # The form's own address says what it was showing.
+        shown = request.GET.get("shown", current) if request.method == "POST" else current
+        if shown != current:
+            vars(request)["refusal"] = ConflictError(STALE)
+        form_url = form_url or f"?{urlencode({'shown': shown})}"
         return super().change_view(request, object_id, form_url, extra_context)
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
@@ -101,7 +108,7 @@ class TenantAdmin(RolePermissions, admin.ModelAdmin[Row]):
             if request.method != "POST":
                 raise
             # The save was rolled back. Go through the form again, this time with the causes.
-            request.refusal = refusal  # type: ignore[attr-defined]
+            vars(request)["refusal"] = refusal
             return view()
 
     def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:

@@ -5,6 +5,7 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import Direction, OpenApiResponse
 
 from cxr_site.api.errors import ErrorSerializer
+from cxr_site.api.serializers import LARGEST_ID
 from cxr_site.exports.downloads import BYTES
 
 TEXT_RESPONSE: dict[Any, Any] = {(200, "text/plain"): OpenApiTypes.STR}
@@ -30,3 +31,12 @@ class Schema(AutoSchema):
             for code, description in REFUSALS.items()
         }
         return refusals | super()._get_response_bodies(direction)
+
+
+def give_ids_an_example(result: dict[str, Any], **hook: Any) -> dict[str, Any]:
+    """Otherwise the reference page's "Try it out" fills in the largest id that there can be."""
+    for component in result["components"]["schemas"].values():
+        for field in component.get("properties", {}).values():
+            if field.get("maximum") == LARGEST_ID:
+                field["example"] = 1
+    return result

@@ -1,6 +1,7 @@
 from typing import Any
 
 import django_filters
+from django.db.models.functions import TruncDate
 from django_filters.rest_framework import FilterSet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -10,9 +11,10 @@ from rest_framework.response import Response
 
 from cxr_site.api.resource import Resource
 from cxr_site.api.serializers import NamesField
-from cxr_site.audit import trail
+from cxr_site.audit import signed_heads
 from cxr_site.audit.chain import HASHED_FIELDS, timestamp
 from cxr_site.audit.models import Event, EventQuerySet
+from cxr_site.tenancy.scope import current_tenant
 
 
 class EventSerializer(serializers.ModelSerializer[Event]):
@@ -35,12 +37,16 @@ class EventFilter(FilterSet):  # type: ignore[misc]
     about = django_filters.CharFilter(
         method="on_or_within", help_text="A record and what is in it, such as reconcile.cycle:12."
     )
-    since = django_filters.DateFilter("at", lookup_expr="date__gte")
-    until = django_filters.DateFilter("at", lookup_expr="date__lte")
+    since = django_filters.DateFilter("day", lookup_expr="gte", help_text="In the tenant's zone.")
+    until = django_filters.DateFilter("day", lookup_expr="lte", help_text="In the tenant's zone.")
 
     class Meta:
         model = Event
         fields = ["action", "actor", "subject"]
+
+    def filter_queryset(self, queryset: EventQuerySet) -> Any:
+        in_zone = queryset.alias(day=TruncDate("at", tzinfo=current_tenant().zone))
+        return super().filter_queryset(in_zone)
 
     def on_or_within(self, events: EventQuerySet, name: str, record: str) -> EventQuerySet:
         return events.about(record)
@@ -57,4 +63,4 @@ class Audit(Resource[Event]):
     @action(detail=False)
     def verify(self, request: Request) -> Response:
         """Walk the whole chain."""
-        return Response(VerificationSerializer(trail.verify()).data)
+        return Response(VerificationSerializer(signed_heads.verify()).data)

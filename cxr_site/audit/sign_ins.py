@@ -25,10 +25,10 @@ ACTIONS = {
 }
 
 
-def record_for_user(action: str, user: User, by: Actor | None = None) -> None:
+def record_for_user(action: str, user: User, by: Actor | None = None, **change: Any) -> None:
     for membership in memberships_of(user):
         with tenant_scope(membership.tenant):
-            trail.record(action, user, by=by or Actor.for_member(membership))
+            trail.record(action, user, by=by or Actor.for_member(membership), **change)
 
 
 @receiver(list(ACTIONS))

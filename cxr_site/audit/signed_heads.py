@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from cxr_site.audit import trail
 from cxr_site.audit.chain import first_link
 from cxr_site.audit.models import Event
 from cxr_site.audit.trail import Head
@@ -25,3 +26,9 @@ def problems(from_outside: Iterable[SignedHead] = ()) -> Iterator[str]:
                 f"The trail no longer holds event {head.sequence}, which {carrier} was signed "
                 "with: it was cut short or rewritten."
             )
+
+
+def verify() -> trail.Verification:
+    """The chain, and every signed head that it must still hold."""
+    chain = trail.verify()
+    return trail.Verification(chain.head, [*chain.problems, *problems()])

@@ -75,8 +75,8 @@ def audit_event(request: TenantRequest, event_id: int) -> HttpResponseBase:
 @role_required(Role.VIEWER)
 @require_safe
 def audit_check(request: TenantRequest) -> HttpResponseBase:
-    result = trail.verify()
-    context = {"head": result.head, "problems": [*result.problems, *signed_heads.problems()]}
+    result = signed_heads.verify()
+    context = {"head": result.head, "problems": result.problems}
     return render_page(request, "desk/audit_check.html", context)
 
 

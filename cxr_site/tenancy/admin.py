@@ -3,14 +3,17 @@
 from typing import Any
 
 from django.contrib import admin
+from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
 from cxr_site.admin.base import REASON, TenantAdmin
 from cxr_site.admin.site import site
+from cxr_site.desk.forms import REPEATED, is_first_use
+from cxr_site.errors import ConflictError
 from cxr_site.tenancy import api_keys, invitations, members, tenants
-from cxr_site.tenancy.credentials import Kind
+from cxr_site.tenancy.credentials import Kind, new_secret
 from cxr_site.tenancy.models import ApiKey, Invitation, Membership, Tenant
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import current_tenant
@@ -30,6 +33,8 @@ class SettingsAdmin(TenantAdmin[Tenant]):
     has_delete_permission = has_add_permission
 
     def save_model(self, request: HttpRequest, obj: Tenant, form: Any, change: bool) -> None:
+        if "reader" in form.changed_data and obj.reader == Tenant.Reader.HOSTED:
+            raise ValidationError({"reader": "Turn a hosted model on in Settings, Hosted model."})
         tenants.change_settings(by=self.actor(request), reason=REASON, **form.cleaned_data)
 
 
@@ -67,6 +72,13 @@ class CredentialAdmin(TenantAdmin[Kind]):
     def save_model(self, request: HttpRequest, obj: Kind, form: Any, change: bool) -> None:
         stored, vars(obj)["secret"] = self.issue(request, form.cleaned_data)
         obj.pk = stored.pk
+
+    def add_view(
+        self, request: HttpRequest, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        if request.method == "POST" and not is_first_use(request.GET.get("once", "")):
+            vars(request)["refusal"] = ConflictError(REPEATED)
+        return super().add_view(request, f"?once={new_secret()}", extra_context)
 
     def response_add(self, request: HttpRequest, obj: Kind, *args: Any, **kw: Any) -> HttpResponse:
         if secret := vars(obj)["secret"]:  # on the page itself: a message is kept in a cookie

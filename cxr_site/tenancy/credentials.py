@@ -6,7 +6,9 @@ from typing import TypeVar
 
 from django.utils import timezone
 
+from cxr_site.accounts.models import User
 from cxr_site.audit import trail
+from cxr_site.audit.models import Event, reference
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.models import Credential
 from cxr_site.tenancy.roles import Role
@@ -28,6 +30,14 @@ def find_active(kind: type[Kind], secret: str) -> Kind | None:
     with all_tenants("a secret names its own tenant"):
         found = kind._default_manager.select_related("tenant").filter(digest=digest(secret)).first()
     return found if isinstance(found, kind) and found.status == "active" else None
+
+
+def made_by(user: User, kind: type[Kind]) -> list[Kind]:
+    """Those that still work. The trail knows who made each."""
+    events = Event.objects.filter(action__in=("api_key.created", "invitation.created"))
+    theirs = set(events.filter(actor_kind="user", actor_id=user.pk).values_list("subject"))
+    unrevoked = kind._default_manager.filter(revoked_at=None).order_by("pk")
+    return [each for each in unrevoked if each.status == "active" and (reference(each),) in theirs]
 
 
 @tenant_transaction()

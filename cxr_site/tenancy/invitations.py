@@ -30,8 +30,16 @@ def invite(email: str, role: str, *, by: Actor) -> tuple[Invitation, str | None]
     secret = credentials.new_secret()
     invitation = _store(normalise_email(email), role, secret, by)
     link = absolute_url(reverse("accept_invitation", args=[secret]))
-    if not settings.CXR_HAS_MAIL_SERVER:
-        return invitation, link
+    if settings.CXR_HAS_MAIL_SERVER:
+        _mail(invitation, link, by)
+    # Only now, so that an earlier link goes on working if this one could not be sent.
+    waiting = Invitation.objects.filter(email=invitation.email, accepted_at=None, revoked_at=None)
+    for earlier in waiting.filter(pk__lt=invitation.pk):
+        revoke_invitation(earlier, by=by, reason="Replaced by a new invitation.")
+    return invitation, None if settings.CXR_HAS_MAIL_SERVER else link
+
+
+def _mail(invitation: Invitation, link: str, by: Actor) -> None:
     context = {"invitation": invitation, "by": by, "link": link}
     body = render_to_string("tenancy/invitation_mail.txt", context)
     subject = " ".join(f"[cxr] Join {invitation.tenant}".split())
@@ -40,7 +48,6 @@ def invite(email: str, role: str, *, by: Actor) -> tuple[Invitation, str | None]
     except OSError as error:
         revoke_invitation(invitation, by=by, reason="The mail could not be sent.")
         raise ValidationError(f"The invitation could not be sent: {error}") from error
-    return invitation, None
 
 
 def revoke_invitation(invitation: Invitation, *, by: Actor, reason: str = "") -> None:
@@ -77,8 +84,6 @@ def _store(email: str, role: str, secret: str, by: Actor) -> Invitation:
     invitation.full_clean()
     if Membership.objects.filter(user__email=email).exists():
         raise ValidationError({"email": f"{email} is already a member."})
-    for earlier in Invitation.objects.filter(email=email, accepted_at=None, revoked_at=None):
-        revoke_invitation(earlier, by=by, reason="Replaced by a new invitation.")
     invitation.save()
     trail.record("invitation.created", invitation, by=by, after=trail.snapshot(invitation))
     return invitation

@@ -5,8 +5,9 @@ from django.db.models import QuerySet
 
 from cxr_site.accounts.models import User
 from cxr_site.audit import trail
+from cxr_site.tenancy import credentials
 from cxr_site.tenancy.actors import Actor
-from cxr_site.tenancy.models import Membership
+from cxr_site.tenancy.models import ApiKey, Invitation, Membership
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import all_tenants, tenant_transaction
 
@@ -46,16 +47,29 @@ def change_role(membership: Membership, role: str, *, by: Actor, reason: str = "
     membership.full_clean()
     membership.save(update_fields=["role"])
     trail.record("member.changed", membership, by=by, before=before, after=after, reason=reason)
+    if role != Role.OWNER:
+        _revoke_invitations(membership, by)
 
 
 @tenant_transaction()
-def remove_member(membership: Membership, *, by: Actor, reason: str = "") -> None:
+def remove_member(
+    membership: Membership, *, by: Actor, reason: str = "", keep_keys: bool = False
+) -> None:
+    """The invitations and keys that they made go too: they have seen each secret."""
     by.require(Role.OWNER)
     membership.refresh_from_db()
     _keep_an_owner(membership)
     before = {"role": membership.role}
     trail.record("member.removed", membership, by=by, before=before, reason=reason)
+    _revoke_invitations(membership, by)
+    for key in () if keep_keys else credentials.made_by(membership.user, ApiKey):
+        credentials.revoke(key, "api_key.revoked", by=by, reason="Its maker was removed.")
     membership.delete()
+
+
+def _revoke_invitations(former_owner: Membership, by: Actor) -> None:
+    for each in credentials.made_by(former_owner.user, Invitation):
+        credentials.revoke(each, "invitation.revoked", by=by, reason="Its maker is not an owner.")
 
 
 def _keep_an_owner(leaving: Membership) -> None:

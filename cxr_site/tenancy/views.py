@@ -5,6 +5,7 @@ from typing import Any
 from allauth.account.utils import perform_login
 from django import forms
 from django.conf import settings
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.password_validation import validate_password
 from django.contrib.auth.views import redirect_to_login
@@ -63,6 +64,7 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
         return render(request, "tenancy/invitation.html", context, status=403)
     # The link alone never opens an account that exists: its holder must sign in as usual.
     if request.user.is_anonymous and User.objects.filter(email=invitation.email).exists():
+        messages.info(request, f"Sign in as {invitation.email} to join {invitation.tenant}.")
         return redirect_to_login(request.path)
 
     data = request.POST if request.method == "POST" else None

@@ -4,9 +4,12 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from agreements.contract.procedures import EXTENDED
 from cxr_site.files.problems import BadInputError, Problem, quoted
 from evals.result import Result
 from reconcile.engine.effects import Effect, effect_from_json, effect_to_json
+from reconcile.engine.results import RECONCILED, UNSCOPED
+from reconcile.engine.rulebook import rulebook_named
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +56,7 @@ def read_keys(text: str, name: str) -> dict[str, Key]:
     """Keys by pack id. Raises BadInputError with every line that is wrong."""
     keys: dict[str, Key] = {}
     problems = []
+    verdicts = (RECONCILED, UNSCOPED, *rulebook_named(EXTENDED).verdict_order)
     for number, line in enumerate(text.split("\n"), start=1):
         if not line.strip():
             continue
@@ -64,6 +68,8 @@ def read_keys(text: str, name: str) -> dict[str, Key]:
             if data["pack"] in keys:
                 raise ValueError(f"{quoted(data['pack'])} already has a key")
             keys[data["pack"]] = Key.of(data)
+            if data["verdict"] not in verdicts:
+                raise ValueError(f"{quoted(data['verdict'])} is not one of {', '.join(verdicts)}")
         except (json.JSONDecodeError, RecursionError):
             problems.append(Problem(where, "this is not a line of JSON"))
         except ValueError as error:

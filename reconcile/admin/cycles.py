@@ -6,6 +6,7 @@ from django.http import FileResponse, HttpRequest
 
 from cxr_site.admin.editable import page
 from cxr_site.admin.site import site
+from cxr_site.desk.forms import OptionalReasonForm, ReasonForm
 from cxr_site.exports.downloads import download
 from cxr_site.tenancy.roles import Role
 from reconcile.admin import forms
@@ -79,7 +80,7 @@ class CycleAdmin(RecordAdmin[Cycle]):
         """Rows and notes dated after AS AT take no part."""
         return lifecycle.change_as_at(cycle, by=self.actor(request), **fields)
 
-    @page("Run", forms.OptionalReasonForm)
+    @page("Run", OptionalReasonForm)
     def run(self, request: HttpRequest, cycle: Cycle, reason: str) -> Run:
         """Reconcile the cycle with its inputs and the agreement as they now stand."""
         return queueing.request_run(cycle, by=self.actor(request), reason=reason)
@@ -95,7 +96,7 @@ class InputAdmin(RecordAdmin[CycleInput]):
     list_select_related = ["file", "cycle__partner"]
     list_filter = ["block"]
 
-    @page("Withdraw the declaration", forms.ReasonForm)
+    @page("Withdraw the declaration", ReasonForm)
     def withdraw(self, request: HttpRequest, declared: CycleInput, reason: str) -> Cycle:
         """The listing is awaited again. A file is withdrawn from its own page."""
         inputs.withdraw_declaration(declared, by=self.actor(request), reason=reason)

@@ -6,6 +6,7 @@ from django.http import FileResponse, HttpRequest
 
 from cxr_site.admin.editable import page
 from cxr_site.admin.site import site
+from cxr_site.desk.forms import ReasonForm
 from cxr_site.exports.downloads import download
 from cxr_site.tenancy.roles import Role
 from reconcile.admin import forms
@@ -61,13 +62,13 @@ class FileAdmin(RecordAdmin[SourceFile]):
         _report(self, request, new)
         return new
 
-    @page("Withdraw", forms.ReasonForm)
+    @page("Withdraw", ReasonForm)
     def withdraw(self, request: HttpRequest, file: SourceFile, reason: str) -> SourceFile:
         """Its rows leave the cycles that it fed. Earlier runs keep them."""
         file_services.withdraw_file(file, by=self.actor(request), reason=reason)
         return file
 
-    @page("Purge the original", forms.ReasonForm, role=Role.OWNER)
+    @page("Purge the original", ReasonForm, role=Role.OWNER)
     def purge(self, request: HttpRequest, file: SourceFile, reason: str) -> SourceFile:
         """The file's own bytes are deleted for good. Its digest and its rows stay."""
         originals.purge_original(file, by=self.actor(request), reason=reason)

@@ -6,6 +6,7 @@ from agreements.contract.procedures import BLOCK_CHOICES, Block
 from agreements.form_fields import DayInput
 from agreements.models import Partner
 from agreements.validators import validate_day
+from cxr_site.desk.forms import OptionalReasonForm, ReasonForm
 from cxr_site.files.limits import MAX_NOTE_CHARACTERS
 from cxr_site.tenancy.members import member_users
 from reconcile.formats.listings.mapping import ListingMapping
@@ -35,14 +36,6 @@ def day_field(**options: Any) -> forms.DateField:
 def block_field(**options: Any) -> forms.TypedChoiceField:
     choices = BLANK + BLOCK_CHOICES
     return forms.TypedChoiceField(choices=choices, coerce=Block, empty_value=None, **options)
-
-
-class ReasonForm(forms.Form):
-    reason = forms.CharField(widget=forms.Textarea({"rows": 2}), help_text="For the audit trail.")
-
-
-class OptionalReasonForm(forms.Form):
-    reason = forms.CharField(required=False, help_text="For the audit trail.")
 
 
 class PacksForm(forms.Form):

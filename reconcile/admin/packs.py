@@ -4,10 +4,11 @@ from django.http import FileResponse, HttpRequest
 from agreements.models import AgreementVersion
 from cxr_site.admin.editable import page
 from cxr_site.admin.site import site
+from cxr_site.desk.forms import OptionalReasonForm, ReasonForm
 from cxr_site.exports.downloads import download
 from cxr_site.tenancy.roles import Role
 from reconcile.admin.base import RecordAdmin
-from reconcile.admin.forms import OptionalReasonForm, PacksForm, ReasonForm
+from reconcile.admin.forms import PacksForm
 from reconcile.models import Cycle, Pack
 from reconcile.services.intake import packs
 

@@ -74,7 +74,7 @@ def test_nobody_can_change_their_address(client_for, owner):
 def test_a_forgotten_password_is_reset_by_mail(tenant, client, mailoutbox):
     client.post(reverse("account_reset_password"), {"email": "owner@example.com"})
     follow_password_link(client, mailoutbox[0].body)
-    assert actions()[-1] == "user.password_changed"
+    assert actions()[-2:] == ["user.password_changed", "user.signed_in"]
     sign_in(client, NEW_PASSWORD)
     assert is_signed_in(client)
 

@@ -18,6 +18,8 @@ def released(request):
 
 
 def takes_every_call_of(old, new):
+    if new == "*args **kwargs":  # a mixin that hands everything on
+        return True
     old, new = old.split(), (new or "").split()
     for stars in "*", "**":
         had, has = ([a for a in side if re.match(r"\**", a)[0] == stars] for side in (old, new))

@@ -5,8 +5,8 @@ from django.http import HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
 
+from cxr_site.desk.forms import OptionalReasonForm
 from cxr_site.desk.pages import posted, refusals_on, render_page
-from cxr_site.desk.tenant_settings.forms import ReasonForm
 from cxr_site.tenancy.access import TenantRequest
 
 
@@ -19,9 +19,10 @@ def confirm(
     consequence: str,
     done: str,
     back: str,
+    asking: type[OptionalReasonForm] = OptionalReasonForm,
 ) -> HttpResponseBase:
     """A page that asks before `service(subject)` takes something away."""
-    form = ReasonForm(posted(request))
+    form = asking(posted(request))
     name = str(subject)
     if form.is_valid():
         with refusals_on(form):

@@ -5,6 +5,7 @@ from zoneinfo import available_timezones
 
 from django import forms
 
+from cxr_site.desk.forms import Guarded, Once, OptionalReasonForm
 from cxr_site.tenancy.models import Tenant
 from cxr_site.tenancy.roles import Role
 
@@ -23,11 +24,7 @@ ROLES = {
 KEY_LIFETIMES = {"30": "30 days", "90": "90 days", "365": "One year", "": "Until it is revoked"}
 
 
-def _reason() -> forms.CharField:
-    return forms.CharField(required=False, max_length=2000, help_text="For the audit trail.")
-
-
-class GeneralForm(forms.Form):
+class GeneralForm(Guarded, OptionalReasonForm):
     name = forms.CharField(label="Company name", max_length=200, help_text="As exports print it.")
     time_zone = forms.ChoiceField(help_text="Decides when a day ends, and how times are shown.")
     reader = forms.ChoiceField(
@@ -40,7 +37,8 @@ class GeneralForm(forms.Form):
         required=False,
         help_text="A person confirms each note, however sure the reader is.",
     )
-    reason = _reason()
+
+    field_order = ["name", "time_zone", "reader", "review_every_note"]
 
     def __init__(self, tenant: Tenant, data: Any = None) -> None:
         shown = ("name", "time_zone", "reader", "review_every_note")
@@ -56,20 +54,21 @@ class GeneralForm(forms.Form):
         ]
 
 
-class InvitationForm(forms.Form):
+class InvitationForm(Once, forms.Form):
     email = forms.EmailField(label="E-mail address", max_length=254)
     role = forms.ChoiceField(choices=Role.choices, initial=Role.ANALYST)
 
 
-class RoleForm(forms.Form):
+class RoleForm(Guarded, OptionalReasonForm):
     role = forms.ChoiceField(
         choices=[(role, f"{role.label}. {words}") for role, words in ROLES.items()],
         widget=forms.RadioSelect,
     )
-    reason = _reason()
+
+    field_order = ["role"]
 
 
-class ApiKeyForm(forms.Form):
+class ApiKeyForm(Once, forms.Form):
     name = forms.CharField(max_length=100, help_text="What will use it, such as Nightly export.")
     role = forms.ChoiceField(choices=Role.choices, initial=Role.VIEWER)
     days = forms.TypedChoiceField(
@@ -82,5 +81,14 @@ class ApiKeyForm(forms.Form):
     )
 
 
-class ReasonForm(forms.Form):
-    reason = _reason()
+class RemovalForm(OptionalReasonForm):
+    keep_keys = forms.BooleanField(
+        label="Keep these keys working",
+        required=False,
+        help_text="Only if a program needs them, and this person no longer has a copy.",
+    )
+
+    field_order = ["keep_keys"]
+
+
+ReasonForm = OptionalReasonForm  # its name in the first release

@@ -1,4 +1,5 @@
 from django.contrib import messages
+from django.core.exceptions import ValidationError
 from django.http import HttpResponseBase
 from django.shortcuts import redirect
 
@@ -15,6 +16,8 @@ def general(request: TenantRequest) -> HttpResponseBase:
     form = GeneralForm(request.tenant, posted(request))
     if form.is_valid():
         with refusals_on(form):
+            if form.changed_data == ["reason"]:
+                raise ValidationError("Nothing is changed, so this reason would not be kept.")
             change_settings(by=request.actor, **form.cleaned_data)
             messages.success(request, "Saved. A new reader counts from a cycle's next run.")
             return redirect("settings")

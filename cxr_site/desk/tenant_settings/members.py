@@ -2,21 +2,25 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.contrib import messages
+from django.core.exceptions import ValidationError
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
 from cxr_site.desk.badges import badge
+from cxr_site.desk.forms import OptionalReasonForm
 from cxr_site.desk.pages import posted, refusals_on, render_page
 from cxr_site.desk.tables import Column, Table
 from cxr_site.desk.tenant_settings.confirming import confirm
-from cxr_site.desk.tenant_settings.forms import ROLES, InvitationForm, RoleForm
+from cxr_site.desk.tenant_settings.forms import ROLES, InvitationForm, RemovalForm, RoleForm
 from cxr_site.desk.tenant_settings.links import action_column
 from cxr_site.desk.tenant_settings.tabs import render_tab
+from cxr_site.desk.wording import listed
 from cxr_site.tenancy import invitations
 from cxr_site.tenancy.access import TenantRequest, role_required
+from cxr_site.tenancy.credentials import made_by
 from cxr_site.tenancy.members import change_role, remove_member
-from cxr_site.tenancy.models import Invitation, Membership
+from cxr_site.tenancy.models import ApiKey, Invitation, Membership
 from cxr_site.tenancy.roles import Role
 
 _ROLE = Column("Role", lambda row: row.get_role_display())
@@ -68,6 +72,8 @@ def member(request: TenantRequest, membership_id: int) -> HttpResponseBase:
     form = RoleForm(posted(request), initial={"role": membership.role})
     if form.is_valid():
         with refusals_on(form):
+            if form.cleaned_data["role"] == membership.role:
+                raise ValidationError({"role": "That is their role already."})
             change_role(membership, by=request.actor, **form.cleaned_data)
             messages.success(request, f"{membership} now has the {membership.role} role.")
             return redirect(_afterwards(request, membership))
@@ -85,12 +91,21 @@ def member(request: TenantRequest, membership_id: int) -> HttpResponseBase:
 @role_required(Role.OWNER)
 def remove(request: TenantRequest, membership_id: int) -> HttpResponseBase:
     membership = get_object_or_404(Membership, pk=membership_id)
+    consequences = [
+        "They lose their access at once, and work assigned to them has no owner.",
+        "What they did stays on the record.",
+    ]
+    if invited := [*map(str, made_by(membership.user, Invitation))]:
+        consequences.append(f"Their invitations to {listed(invited)} are revoked.")
+    if keys := [*map(str, made_by(membership.user, ApiKey))]:
+        consequences.append(f"The API keys that they made stop working: {listed(keys)}.")
     return confirm(
         request,
         remove_member,
         membership,
         verb="Remove",
-        consequence="They lose their access at once. What they did stays on the record.",
+        consequence=" ".join(consequences),
+        asking=RemovalForm if keys else OptionalReasonForm,
         done="is no longer a member",
         back=_afterwards(request, membership),
     )

@@ -15,6 +15,8 @@ from evals import commands
 from evals.answer_keys.check import UncheckableError
 from evals.reports.comparison import NotComparableError
 
+_EARLIER_NAMES = {"check-keys": ["check-labels"]}
+
 
 def _subcommands() -> dict[str, ModuleType]:
     return {
@@ -33,7 +35,11 @@ class Command(BaseCommand):
         for name, module in _subcommands().items():
             description = module.__doc__ or ""
             summary = description.partition("\n")[0]
-            module.add_arguments(subparsers.add_parser(name, help=summary, description=description))
+            subparser = subparsers.add_parser(
+                name, aliases=_EARLIER_NAMES.get(name, ()), help=summary, description=description
+            )
+            subparser.set_defaults(subcommand=name)
+            module.add_arguments(subparser)
 
     def handle(self, *args: str, **options: Any) -> None:
         try:
