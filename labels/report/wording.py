@@ -39,7 +39,8 @@ def remarks(label_set: LabelSet, result: Result) -> dict[str, list[str]]:
     """Lines by heading: all that a reader needs, beside the flags, to trust the verdict."""
     followers: dict[str, dict[str, None]] = {}
     for pair in result.compared:
-        followers.setdefault(pair.source, {})[pair.target] = None
+        follower = "its own other parts" if pair.target == pair.source else pair.target
+        followers.setdefault(pair.source, {})[follower] = None
     gaps = result.not_compared
     found = {
         "Not compared, and may hold safety text": [_gap(g) for g in gaps if _needs_review(g)],
