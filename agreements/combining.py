@@ -5,6 +5,7 @@ later one becomes the amendments that lead to it. What no amendment can say is s
 no case is less late or less missing than under its own version, and is named as a compromise.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -14,7 +15,7 @@ from typing import Any
 from agreements.contract.terms import Action, Amendment, Terms, Window, WindowName
 from cxr_site.text import id_order, squash
 
-Subject = str | WindowName  # a squashed product, or a window
+Subject = str | WindowName  # a window, or squashed: a product or a limited window
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,22 +60,35 @@ def _amendments_leading_to(version: Terms, earlier: Terms, extended: bool) -> tu
             continue
         if new:
             bridge.append(replace(new, effective=day))
+        elif old and old.window_name:
+            bridge.append(replace(old, id="", effective=day, window=None))
         elif old:
             bridge.append(Amendment("", Action.REMOVE, day, old.product))
     kept = [amendment for amendment in earlier.amendments if amendment.effective < day]
     coming = [amendment for amendment in _in_order(version) if amendment.effective > day]
     if {squash(one.id) for one in kept} & {squash(one.id) for one in coming}:
         # Ids settle ties on a date, so if one must be renumbered they all are, in their order.
-        coming = [replace(amendment, id="") for amendment in coming]
-    return tuple(_with_unique_ids([*kept, *bridge, *coming], day))
+        renumbered = {one.id for one in coming}
+    else:
+        renumbered = set()
+    return (*kept, *_with_free_ids([*bridge, *coming], kept, renumbered, day))
 
 
 def _state(terms: Terms, day: date) -> dict[Subject, Amendment]:
     """For each product and window, the amendment that says how it stands on a day."""
     printed = [Amendment("", Action.ADD, day, product) for product in terms.products]
     printed += [Amendment("", Action.WINDOW, day, "", n, terms.window(n)) for n in WindowName]
+    printed += [
+        Amendment("", Action.WINDOW, day, each.product, each.name, each.window, each.report_kind)
+        for each in terms.limited_windows
+    ]
     amended = [amendment for amendment in _in_order(terms) if amendment.effective <= day]
-    return {entry.window_name or squash(entry.product): entry for entry in (*printed, *amended)}
+    return {_subject(entry): entry for entry in (*printed, *amended)}
+
+
+def _subject(change: Amendment) -> Subject:
+    is_general = change.window_name and change.subject == change.window_name
+    return WindowName(change.subject) if is_general else squash(change.subject)
 
 
 def _in_order(terms: Terms) -> list[Amendment]:
@@ -85,15 +99,21 @@ def _holds(entry: Amendment | None) -> Window | bool:
     return entry is not None and (entry.window or entry.action == Action.ADD)
 
 
-def _with_unique_ids(amendments: Sequence[Amendment], day: date) -> Iterator[Amendment]:
+def _with_free_ids(
+    changes: Sequence[Amendment], kept: Sequence[Amendment], renumbered: set[str], day: date
+) -> Iterator[Amendment]:
     """An amendment keeps its id where it can, so that a note can still take it out of force."""
-    seen = set()
-    numbers = count(1)
-    for amendment in amendments:
-        while not amendment.id or squash(amendment.id) in seen:
-            amendment = replace(amendment, id=f"AMD-{day:%Y%m%d}-{next(numbers)}")
-        seen.add(squash(amendment.id))
-        yield amendment
+    taken = {squash(one.id) for one in kept}
+    used = taken | {squash(one.id) for one in changes}
+    free = (id_ for n in count(1) if squash(id_ := f"AMD-{day:%Y%m%d}-{n}") not in used)
+    new_ids: dict[str, str] = defaultdict(lambda: next(free))
+    for change in changes:
+        if not change.id:
+            yield replace(change, id=next(free))
+        elif change.id in renumbered or squash(change.id) in taken:
+            yield replace(change, id=new_ids[change.id])
+        else:
+            yield change
 
 
 def _union(lists: Iterable[tuple[str, ...]]) -> tuple[str, ...]:

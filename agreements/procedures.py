@@ -16,6 +16,10 @@ def extended_terms(terms: Terms) -> list[str]:
     present = {
         **{f"the {name} window": name not in BASE_WINDOWS for name in windows},
         "business days": any(window.business for window in windows.values()),
+        "a day of the following month or quarter": any(w.following for w in windows.values()),
+        "windows for a kind of report or a product": bool(terms.limited_windows),
+        "an amendment with several changes": len({a.id for a in terms.amendments})
+        < len(terms.amendments),
         "acknowledgements not required": terms.acknowledgement is None,
         "a holiday calendar": bool(terms.calendar),
         "countries": bool(terms.outbound_countries or terms.inbound_countries),

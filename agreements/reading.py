@@ -11,9 +11,9 @@ from agreements.contract.pack_amendments import parse_amendment
 from agreements.contract.pack_header import BLOCK_TITLE, is_title, parse_header
 from agreements.contract.pack_lines import EMPTY_CELL, Problems, lines_of, parse_name, says_none
 from agreements.contract.pack_terms import parse_terms, read_terms
-from agreements.contract.pack_windows import parse_optional_window
+from agreements.contract.pack_windows import parse_limited_window, parse_optional_window
 from agreements.contract.procedures import BASE, PROCEDURES
-from agreements.contract.terms import Amendment, Terms, Window, WindowName
+from agreements.contract.terms import Amendment, LimitedWindow, Terms, Window, WindowName
 from cxr_site.files.dates import parse_date
 from cxr_site.files.decoding import plain
 from cxr_site.files.problems import BadInputError, Problem, quoted
@@ -84,6 +84,11 @@ def _parse_amendments(text: str) -> tuple[Amendment, ...]:
     return tuple(parse_amendment(line) for line in lines if line.strip())
 
 
+def _parse_limited_windows(text: str) -> tuple[LimitedWindow, ...]:
+    lines = () if says_none(text) else re.split(r"[;\r\n]", text)
+    return tuple(parse_limited_window(line) for line in lines if line.strip())
+
+
 # Each heading is a label of section 1, with the field that it fills and its parser.
 _COLUMNS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "partner": ("partner", parse_name),
@@ -94,6 +99,7 @@ _COLUMNS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "effective": ("effective", parse_date),
     "schedule a": ("products", _parse_list),
     **{n.replace("-", " "): (n.name.lower(), partial(_parse_window, name=n)) for n in WindowName},
+    "limited windows": ("limited_windows", _parse_limited_windows),
     "formats": ("formats", _parse_list),
     "calendar": ("calendar", parse_calendar),
     "outbound countries": ("outbound_countries", lambda text: _parse_list(text.upper())),

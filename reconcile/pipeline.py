@@ -7,7 +7,7 @@ from typing import Any
 from reconcile.engine.mentions import HeldIds
 from reconcile.engine.records import Pack
 from reconcile.engine.run_input import RunInput
-from reconcile.formats.calendars import holidays_for
+from reconcile.formats.calendars import holidays_for, working_days_for
 from reconcile.readers.protocol import NoteReader
 
 
@@ -23,5 +23,6 @@ def prepare(
         reader_digest=reader.digest if notes else "",
         readings=tuple(readings),
         holidays=tuple(sorted({*holidays_for(pack), *closed_days})),
+        working_days=tuple(working_days_for(pack)),
         **other_inputs,
     )

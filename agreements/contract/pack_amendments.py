@@ -4,7 +4,7 @@ import re
 from datetime import date
 
 from agreements.contract.pack_lines import cells_of, parse_name
-from agreements.contract.pack_windows import parse_optional_window
+from agreements.contract.pack_windows import parse_limited_window, parse_optional_window
 from agreements.contract.terms import Action, Amendment, WindowName
 from cxr_site.files.dates import parse_date
 from cxr_site.files.problems import quoted
@@ -22,6 +22,7 @@ _FILLER = re.compile(
     re.I,
 )
 _WINDOW_NAME = re.compile("|".join(sorted(WindowName, key=len, reverse=True)), re.I)
+_LIMIT = re.compile(r"\s*(for .*?)( not required)?(?:[ ,:]|effective|from)*", re.I)
 _SEVERAL_CODES = re.compile(r";|\b[a-z]+-[0-9]+\b.*\b[a-z]+-[0-9]+\b", re.I)
 _CODE = re.compile(r"[a-z]+-[0-9]+", re.I)
 _AFTER_A_NAME = re.compile(r"(?: (?:to|from) schedule a)?[ ,:|]*(?: effective[ :]*)?$", re.I)
@@ -93,6 +94,11 @@ def _in_words(text: str) -> Amendment:
 def _window_amendment(amendment_id: str, effective: date, rest: str) -> Amendment:
     written_name, rest = _take(_WINDOW_NAME, " ".join(rest.split()), "window's name")
     name = WindowName(written_name.lower())
+    if limit := _LIMIT.fullmatch(rest):
+        # "Not required" leaves the rows that it was for to the general window.
+        limited = parse_limited_window(f"{name} {limit[1]}{' 0 calendar days' * bool(limit[2])}")
+        change = limited.product, name, None if limit[2] else limited.window, limited.report_kind
+        return Amendment(amendment_id, Action.WINDOW, effective, *change)
     window = parse_optional_window(_FILLER.sub(" ", rest).strip(), name)
     return Amendment(amendment_id, Action.WINDOW, effective, window_name=name, window=window)
 

@@ -23,9 +23,22 @@ from agreements.contract.pack_lines import (
     parse_name,
     says_none,
 )
-from agreements.contract.pack_windows import REQUIRED_WINDOWS, parse_optional_window, write_window
+from agreements.contract.pack_windows import (
+    REQUIRED_WINDOWS,
+    parse_limited_window,
+    parse_optional_window,
+    write_window,
+)
 from agreements.contract.procedures import EXTENDED
-from agreements.contract.terms import Action, Amendment, Terms, Window, WindowName
+from agreements.contract.terms import (
+    SEND_WINDOWS,
+    Action,
+    Amendment,
+    LimitedWindow,
+    Terms,
+    Window,
+    WindowName,
+)
 from cxr_site.files.dates import parse_date
 from cxr_site.files.problems import quoted
 
@@ -108,22 +121,29 @@ def parse_terms(
             problems.add(title.number, f"section 1 has no '{label}' line, and is not {NOT_ON_FILE}")
             failed = True
     for label, (number, text) in labelled.items():
-        field, parser = _LINES[label]
+        field, parser = _LINES.get(label, ("limited_windows", parse_limited_window))
         try:
             value = parser(text)
             if not extended and (label not in _BASE_LABELS or _is_extended_window(label, value)):
                 raise ValueError(f"{quoted(text)} {NEEDS_EXTENDED}")
         except ValueError as error:
-            problems.add(number, str(error), label)
+            problems.add(number, str(error), label.partition(" window on")[0])
             failed = True
         else:
+            if isinstance(value, LimitedWindow):
+                earlier = values.get(field, ())
+                if value.label.casefold() in (each.label.casefold() for each in earlier):
+                    problems.add(number, "repeats an earlier line", value.label)
+                value = (*earlier, value)
             values |= value if isinstance(value, dict) else {field: value}
     amendments = tuple(_amendments(amendment_lines, extended, problems))
     return None if failed else Terms(**values, amendments=amendments)
 
 
 def _is_extended_window(label: str, value: object) -> bool:
-    return label in _BASE_WINDOWS and not (isinstance(value, Window) and not value.business)
+    return label in _BASE_WINDOWS and not (
+        isinstance(value, Window) and value == Window(value.days)
+    )
 
 
 def _sorted_out(lines: Sequence[Line], problems: Problems) -> tuple[dict[str, Line], list[Line]]:
@@ -136,6 +156,8 @@ def _sorted_out(lines: Sequence[Line], problems: Problems) -> tuple[dict[str, Li
         if match and not (match[1].lower() in tuple(WindowName) and _is_window_amendment(text)):
             label = _SPELLINGS.get(match[1].lower(), match[1].lower())
             text = match[2]
+            if label in SEND_WINDOWS and text.lower().startswith("for "):
+                label, text = f"{label} window on line {number}", f"{label} {text}"
             if label in labelled:
                 problems.add(number, f"repeats line {labelled[label].number}", label)
             if label != "amendments":
@@ -169,12 +191,14 @@ def _is_window_amendment(text: str) -> bool:
 
 
 def _amendments(lines: Sequence[Line], extended: bool, problems: Problems) -> Iterator[Amendment]:
-    seen: dict[str, int] = {}
+    """Under PXR-2026E an amendment may make several changes, one to a line."""
+    seen: dict[tuple[str, str], int] = {}
     for number, text in lines:
         if amendment := problems.parse(parse_amendment, text, number, "amendment"):
             if amendment.action is Action.WINDOW and not extended:
                 problems.add(number, f"a change of window {NEEDS_EXTENDED}", "amendment")
-            if (first := seen.setdefault(amendment.id, number)) != number:
+            change = amendment.id, amendment.subject.casefold() if extended else ""
+            if (first := seen.setdefault(change, number)) != number:
                 problems.add(number, f"{amendment.id} is already on line {first}", "amendment")
             yield amendment
 
@@ -192,6 +216,7 @@ def write_terms(terms: Terms | None) -> str:
             for name in WindowName
             if terms.window(name) or name in _BASE_WINDOWS
         },
+        **{each.label: write_window(each.window, each.name) for each in terms.limited_windows},
         "calendar": terms.calendar,
         "outbound countries": _write_list(terms.outbound_countries),
         "inbound countries": _write_list(terms.inbound_countries),

@@ -126,6 +126,12 @@ class Terms:
     inbound_countries: tuple[str, ...] = ()
     limited_windows: tuple[LimitedWindow, ...] = ()
 
+    @property
+    def named_products(self) -> tuple[str, ...]:
+        """Those on schedule A, and those that an amendment adds or removes."""
+        changed = (each.product for each in self.amendments if not each.window_name)
+        return (*self.products, *changed)
+
     def window(self, name: WindowName) -> Window | None:
         window: Window | None = getattr(self, name.name.lower())
         return window

@@ -166,8 +166,9 @@ def _store_amendments(version: AgreementVersion, given: Sequence[Mapping[str, An
             amendment.full_clean(exclude=["agreement"], validate_constraints=False)
         except ValidationError as error:
             causes += [f"{amendment}: {message}" for message in error.messages]
-    if repeat := first_repeat(amendment.reference for amendment in amendments):
-        causes.append(f"{repeat} is recorded twice.")
+    changes = (f"{each} is recorded twice for {each.as_engine().subject}" for each in amendments)
+    if not causes and (repeat := first_repeat(changes)):
+        causes.append(f"{repeat}.")
     if causes:
         raise ValidationError({"amendments": causes})
     version.amendments.all().delete()

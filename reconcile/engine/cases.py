@@ -1,13 +1,13 @@
 """A pack's rows, gathered by case. No rule looks beyond one case, except through a note."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from datetime import date
 from itertools import chain
 from typing import Any, TypeVar
 
 from cxr_site.text import id_order
-from reconcile.engine.records import Acknowledgement, CaseRow, LogRow, Row
+from reconcile.engine.records import Acknowledgement, CaseRow, LogRow, Row, version_of
 
 R = TypeVar("R", bound=Row)
 ByCase = dict[str, list[R]]
@@ -35,10 +35,12 @@ def rows_in(block: ByCase[R]) -> Iterator[R]:
     return chain.from_iterable(block.values())
 
 
-def by_version(rows: Iterable[R]) -> dict[str, list[R]]:
+def by_version(rows: Iterable[R], read_as: Mapping[str, str] | None = None) -> dict[str, list[R]]:
+    """`read_as` has, by row id, the versions that E-11 has given."""
     versions: dict[str, list[R]] = {}
     for row in rows:
-        versions.setdefault(row.version, []).append(row)
+        version = read_as[row.id] if read_as and row.id in read_as else version_of(row)
+        versions.setdefault(version, []).append(row)
     return versions
 
 
@@ -56,6 +58,10 @@ class Cases:
 
     def blocks(self) -> list[ByCase[Any]]:
         return [getattr(self, name) for name in _BLOCKS]
+
+    def case_blocks(self) -> list[ByCase[CaseRow]]:
+        theirs = [self.partner_sent, self.partner_received]
+        return [self.transmissions, self.receipts, *theirs, self.eligible]
 
     def only(self, cases: Collection[str]) -> "Cases":
         return Cases(*({c: block[c] for c in cases if c in block} for block in self.blocks()))

@@ -22,6 +22,11 @@ def differences(pack: Pack, on_file: OnFile) -> list[str]:
 
 
 def _described(terms: Terms) -> dict[str, str]:
+    changes: dict[str, list[str]] = {}
+    for each in terms.amendments:
+        changes.setdefault(f"amendment {each.id.upper()}", []).append(
+            " ".join(str(each).split()[1:])
+        )
     return {
         "agreement": terms.agreement,
         "version": terms.version,
@@ -32,7 +37,8 @@ def _described(terms: Terms) -> dict[str, str]:
         "calendar": terms.calendar,
         "outbound countries": _listed(terms.outbound_countries),
         "inbound countries": _listed(terms.inbound_countries),
-        **{f"amendment {a.id.upper()}": " ".join(str(a).split()[1:]) for a in terms.amendments},
+        **{f"{each.label} window": str(each.window) for each in terms.limited_windows},
+        **{name: _listed(texts) for name, texts in changes.items()},
     }
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from functools import cache, cached_property
 
+from agreements.contract.terms import Amendment
 from cxr_site.text import squash
 from reconcile.engine.cases import ByCase, Cases, R, by_case
 from reconcile.engine.numbering import ListedCases, Numbering
@@ -25,8 +26,14 @@ class Exchange:
         self.asks_when_in_doubt = self.rulebook.has("E-3")
         self.knows_resends = self.rulebook.has("E-4")
         self.own_reports = OWN_REPORTS if self.rulebook.has("E-7") else frozenset()
-        self.products = Products(run_input.synonyms)
-        self.amendments = {a.id: a for a in pack.terms.amendments} if pack.terms else {}
+        self.is_revised = self.rulebook.revision > 1  # E-8 to E-15
+        self._changes = pack.terms.amendments if pack.terms else ()
+        self.amendments = {change.id: change for change in self._changes}
+        agreed = pack.terms.named_products if pack.terms else ()
+        self.products = Products(
+            run_input.synonyms, agreed if self.is_revised else None, run_input.known_products
+        )
+        self.first_seen = frozenset(run_input.first_seen if self.is_revised else ())
         self.closed = frozenset(run_input.closed)
         self.unlisted = frozenset(run_input.unlisted)
         self.terms_without = cache(self._terms_without)
@@ -35,18 +42,23 @@ class Exchange:
         self.rows: dict[str, Row] = {}
         self.case_of: dict[str, str] = {}  # a row that names no case is a case of its own
         self.slips: dict[str, str] = {}  # R-2: acknowledgement id to the case it may mean
-        self.outbound = Numbering(pack.transmissions, run_input.cross_references)
-        self.inbound = Numbering(pack.receipts, run_input.cross_references)
+        self.crossed: dict[str, str] = {}  # by row id, the case that its message id overruled
+        rules = pack.number_rules if self.is_revised else None
+        self.outbound = Numbering(pack.transmissions, run_input.cross_references, rules)
+        self.inbound = Numbering(pack.receipts, run_input.cross_references, rules)
+        sent, unsent = pack.transmissions, []
+        if self.is_revised and (unsent := [row for row in sent if row.unsent]):
+            sent = tuple(row for row in sent if not row.unsent)
         self._listed_out = ListedCases(self.outbound, pack.partner_received + pack.eligible)
         self._listed_in = ListedCases(self.inbound, pack.partner_sent)
         self.cases = Cases(
-            self._gather(self._own(pack.transmissions, self.outbound)),
+            self._gather(self._own(sent, self.outbound)),
             self._gather(self._acknowledgements()),
             self._gather(self._own(pack.receipts, self.inbound)),
             self._gather(self._log_rows()),
             self._gather(self._listed(pack.partner_sent, self._listed_in)),
             self._gather(self._listed(pack.partner_received, self._listed_out)),
-            self._gather(self._listed(pack.eligible, self._listed_out)),
+            self._gather([*self._listed(pack.eligible, self._listed_out), *self._owed(unsent)]),
         )
 
     def outbound_case(self, reference: str) -> str | None:
@@ -79,16 +91,19 @@ class Exchange:
         return row.id in self._receipt_ids
 
     def cases_touched_by(self, amendment_id: str) -> Sequence[str]:
-        amendment = self.amendments[amendment_id]
-        if amendment.window_name:
+        changes = self._changes_by_id[amendment_id]
+        if any(change.window_name for change in changes):
             return self._all_cases
-        (product,) = self.products.named((amendment.product,))
-        return self._cases_by_product.get(product, ())
+        products = self.products.named(tuple(change.product for change in changes))
+        if len(products) == 1:
+            return self._cases_by_product.get(min(products), ())
+        return [case for each in sorted(products) for case in self._cases_by_product.get(each, ())]
 
     def _terms_without(self, taken_out: frozenset[str]) -> TermsInForce | None:
         if self.pack.terms is None:
             return None
-        return TermsInForce(self.pack.terms, taken_out, self._holidays, self.products)
+        working_days = frozenset(self.input.working_days)
+        return TermsInForce(self.pack.terms, taken_out, self._holidays, self.products, working_days)
 
     def _gather(self, rows: Iterable[tuple[str, R]]) -> ByCase[R]:
         groups = by_case(rows)
@@ -110,24 +125,47 @@ class Exchange:
         spellings = numbering.index.spellings
         return ((spellings[row.case], row) for row in self._taking_part(rows))
 
+    def _owed(self, unsent: Iterable[CaseRow]) -> Iterator[tuple[str, CaseRow]]:
+        """E-8: an unsent row is an eligible case from its DAY 0, whenever it was to go."""
+        spellings = self.outbound.index.spellings
+        for row in unsent:
+            if row.day0 <= self.pack.as_at:
+                yield spellings[row.case], row
+            else:
+                self.warnings.append(f"{row.id} is dated after AS AT and takes no part (R-6)")
+
     def _acknowledgements(self) -> Iterator[tuple[str, Acknowledgement]]:
         one_slip_from = cache(self.outbound.index.one_slip_from)
-        for ack in self._taking_part(self.pack.acknowledgements):
-            named = self.outbound.named_by(ack.reference, ack.worldwide_id)
+        for ack, named in self._named(self.pack.acknowledgements, self.outbound):
             may_slip = not named and ack.version and ack.products and not ack.worldwide_id
             if may_slip and (near := one_slip_from(ack.reference)):
                 self.slips[ack.id] = near
-                named = () if self.asks_when_in_doubt else (near,)
+                if not self.asks_when_in_doubt:
+                    yield near, ack
+                    continue
             yield self._one_case(ack, ack.reference, named), ack
 
     def _log_rows(self) -> Iterator[tuple[str, LogRow]]:
-        for row in self._taking_part(self.pack.log_rows):
-            named = self.inbound.named_by(row.reference, row.worldwide_id)
+        for row, named in self._named(self.pack.log_rows, self.inbound):
             yield self._one_case(row, row.reference, named), row
 
     def _listed(self, rows: Iterable[CaseRow], cases: ListedCases) -> Iterator[tuple[str, CaseRow]]:
-        for row in self._taking_part(rows):
-            yield self._one_case(row, row.case, cases.named_by_row(row)), row
+        for row, named in self._named(rows, cases):
+            yield self._one_case(row, row.case, named), row
+
+    def _named(
+        self, listing: Iterable[R], cases: Numbering | ListedCases
+    ) -> Iterator[tuple[R, tuple[str, ...]]]:
+        """The rows that take part, and the cases that each names. A message id comes first."""
+        rows = list(self._taking_part(listing))
+        by_message = cases.by_message(rows) if self.is_revised else {}
+        for row, named in zip(rows, cases.named_in(rows), strict=True):
+            if by_message and (case := by_message.get(row.id)):
+                if named and case not in named:
+                    self.crossed[row.id] = named[0]
+                yield row, (case,)
+            else:
+                yield row, named
 
     def _one_case(self, row: Row, reference: str, named: tuple[str, ...]) -> str:
         if len(named) == 1:
@@ -172,9 +210,17 @@ class Exchange:
     @cached_property
     def _amendments_by_product(self) -> dict[frozenset[str], list[str]]:
         amendments = defaultdict(list)
-        for amendment_id, amendment in sorted(self.amendments.items()):
-            amendments[self.products.named((amendment.product,))].append(amendment_id)
+        for amendment_id, changes in sorted(self._changes_by_id.items()):
+            for product in {self.products.named((change.product,)) for change in changes}:
+                amendments[product].append(amendment_id)
         return amendments
+
+    @cached_property
+    def _changes_by_id(self) -> dict[str, list[Amendment]]:
+        changes = defaultdict(list)
+        for change in self._changes:
+            changes[change.id].append(change)
+        return changes
 
     @cached_property
     def _all_cases(self) -> list[str]:

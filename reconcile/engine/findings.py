@@ -6,7 +6,7 @@ from datetime import date
 from agreements.contract.terms import Window
 from reconcile.engine.products import Products
 from reconcile.engine.records import CaseRow, Row, Seriousness
-from reconcile.engine.results import Finding, Kind
+from reconcile.engine.results import LATE_LOGGING, Finding, Kind
 from reconcile.engine.terms_in_force import Deadline, TermsInForce
 from reconcile.engine.wording import day, days
 
@@ -33,6 +33,12 @@ def late(row: CaseRow, deadline: Deadline, verb: str, rule: str) -> Finding:
     return Finding(row, Kind.LATE, rule, arithmetic, over, deadline.date)
 
 
+def logged_late(log_row: Row, receipt: CaseRow, deadline: Deadline) -> Finding:
+    over = (log_row.date - deadline.date).days
+    arithmetic = f"received {deadline}; logged {day(log_row.date)}; {days(over)} over"
+    return Finding(log_row, Kind.LATE, LATE_LOGGING, arithmetic, over, deadline.date, (receipt,))
+
+
 def missing(
     row: CaseRow, deadline: Deadline, as_at: date, opening: str, rule: str, *others: Row
 ) -> Finding:
@@ -52,9 +58,9 @@ def rejected(row: CaseRow, rejection: Row, as_at: date) -> Finding:
 
 def differences_from_eligible(row: CaseRow, listed: CaseRow) -> Iterator[str]:
     """E-6."""
-    if row.day0 != listed.day0:
+    if row.day0 != listed.day0 and "day0" not in listed.lacks:
         yield f"day 0 is {row.day0} here and {listed.day0} in {listed.id}"
-    if _is_serious(row) != _is_serious(listed):
+    if _is_serious(row) != _is_serious(listed) and "seriousness" not in listed.lacks:
         yield f"{row.seriousness} here and {listed.seriousness} in {listed.id}"
 
 
@@ -68,7 +74,8 @@ def differences_from_partner(
     earlier, later = sorted((row.date, listed.date))
     if later > terms.deadline(earlier, window).date:
         dates = f"{day(row.date)} here and {day(listed.date)} in {listed.id}"
-        yield f"dated {dates}, more than {window} apart"
+        limit = f"the later is not {window}" if window.following else f"more than {window} apart"
+        yield f"dated {dates}, {limit}"
 
 
 def _is_serious(row: CaseRow) -> bool:

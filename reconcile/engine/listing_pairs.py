@@ -1,11 +1,14 @@
 """Pairs our rows with the partner's listings (E-5) and with our eligible cases (E-6)."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from reconcile.engine.cases import ByCase, by_version
 from reconcile.engine.records import OWN_REPORTS, CaseRow
 from reconcile.engine.results import Pair
+from reconcile.engine.unversioned import LastDay
+
+ReadAs = Mapping[str, str] | None  # see `by_version`
 
 
 @dataclass(slots=True)
@@ -14,6 +17,7 @@ class ListingPairs:
     listed: set[str] = field(default_factory=set)  # our rows that the listing has
     unmatched: list[CaseRow] = field(default_factory=list)  # its rows that we do not have
     _by_row: dict[str, list[CaseRow]] = field(default_factory=dict)
+    sent_again: list[str] = field(default_factory=list)  # its rows that a later one replaced
 
     def add(self, row: CaseRow, listed: CaseRow, rule: str) -> None:
         self.pairs.append(Pair(row, listed, rule))
@@ -25,14 +29,24 @@ class ListingPairs:
 
 
 def pair_partner_sent(
-    receipts: ByCase[CaseRow], listing: ByCase[CaseRow], is_awaited: Callable[[CaseRow], bool]
+    receipts: ByCase[CaseRow],
+    listing: ByCase[CaseRow],
+    is_awaited: Callable[[CaseRow], bool],
+    read_as: ReadAs = None,
+    last_day: LastDay | None = None,
 ) -> ListingPairs:
+    """With `last_day`, of the logging window, a report that was sent again is replaced (E-11)."""
     result = ListingPairs()
-    for version, _, rows, listed in _by_case_and_version(receipts, listing, set()):
+    for version, _, rows, listed in _by_case_and_version(receipts, listing, set(), read_as):
         if version in OWN_REPORTS:
-            result.unmatched += _pair_reports(rows, listed, result)[len(rows) :]
+            lost = _lost_and_sent_again(rows, listed, last_day) if last_day else []
+            result.sent_again += lost
+            standing = [report for report in listed if report.id not in lost]
+            result.unmatched += _pair_reports(rows, standing, result)[len(rows) :]
         elif rows:
             _pair_nearest(rows[0], listed, result)
+            arrived = result.pairs[-1].counterpart
+            result.sent_again += [each.id for each in listed if each.date < arrived.date]
             result.listed.update(row.id for row in rows)
         else:
             # A repeat that is out of scope, or closed, must not hide one that is awaited.
@@ -41,10 +55,15 @@ def pair_partner_sent(
 
 
 def pair_partner_received(
-    transmissions: ByCase[CaseRow], listing: ByCase[CaseRow], replaced: set[str]
+    transmissions: ByCase[CaseRow],
+    listing: ByCase[CaseRow],
+    replaced: set[str],
+    read_as: ReadAs = None,
 ) -> ListingPairs:
     result = ListingPairs()
-    for version, copies, rows, listed in _by_case_and_version(transmissions, listing, replaced):
+    for version, copies, rows, listed in _by_case_and_version(
+        transmissions, listing, replaced, read_as
+    ):
         if version in OWN_REPORTS:
             result.unmatched += _pair_reports(rows, listed, result)[len(copies) :]
         elif rows:
@@ -60,6 +79,20 @@ def _pair_nearest(row: CaseRow, repeats: list[CaseRow], result: ListingPairs) ->
     result.add(row, min(repeats, key=lambda repeat: abs(repeat.date - row.date)), "E-5")
 
 
+def _lost_and_sent_again(
+    rows: list[CaseRow], listed: list[CaseRow], last_day: LastDay
+) -> list[str]:
+    """Reports of one DAY 0 are one report. It first arrived when only a later copy could have."""
+    first_receipts = {row.day0: row for row in reversed(rows)}
+    return [
+        report.id
+        for report in listed
+        if (receipt := first_receipts.get(report.day0))
+        and last_day(report.date) < receipt.date
+        and any(o.day0 == report.day0 and report.date < o.date <= receipt.date for o in listed)
+    ]
+
+
 def _pair_reports(
     rows: list[CaseRow], listed: list[CaseRow], result: ListingPairs
 ) -> list[CaseRow]:
@@ -71,10 +104,10 @@ def _pair_reports(
 
 
 def pair_eligible_cases(
-    ours: ByCase[CaseRow], listing: ByCase[CaseRow], replaced: set[str]
+    ours: ByCase[CaseRow], listing: ByCase[CaseRow], replaced: set[str], read_as: ReadAs = None
 ) -> ListingPairs:
     result = ListingPairs()
-    for version, copies, rows, listed in _by_case_and_version(ours, listing, replaced):
+    for version, copies, rows, listed in _by_case_and_version(ours, listing, replaced, read_as):
         if version in OWN_REPORTS and rows:
             # Each report needs a transmission of its own: that of its DAY 0, if there is one.
             same_day0 = {row.day0: row for row in reversed(rows)}
@@ -94,11 +127,11 @@ def pair_eligible_cases(
 
 
 def _by_case_and_version(
-    ours: ByCase[CaseRow], listing: ByCase[CaseRow], replaced: set[str]
+    ours: ByCase[CaseRow], listing: ByCase[CaseRow], replaced: set[str], read_as: ReadAs = None
 ) -> Iterator[tuple[str, list[CaseRow], list[CaseRow], list[CaseRow]]]:
     """A version, all our rows of it, those of them that were not replaced, and the listing's."""
     for case, listed_rows in listing.items():
         our_versions = by_version(ours.get(case, ()))
-        for version, listed in by_version(listed_rows).items():
+        for version, listed in by_version(listed_rows, read_as).items():
             copies = our_versions.get(version, [])
             yield version, copies, [row for row in copies if row.id not in replaced], listed

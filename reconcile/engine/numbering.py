@@ -33,7 +33,7 @@ class Numbering:
         cross_references: Iterable[tuple[str, str]] = (),
         rules: Sequence[NumberRule] | None = None,
     ) -> None:
-        self._rules = rules
+        self._rows, self._rules = rows, rules
         self.index = index = CaseIndex(row.case for row in rows)
         worldwide = [(r.worldwide_id, index.spellings[r.case]) for r in rows if r.worldwide_id]
         self._with_worldwide_id = {case for _, case in worldwide}
@@ -50,14 +50,14 @@ class Numbering:
 
     def named_by(self, reference: str, worldwide_id: str = "") -> tuple[str, ...]:
         """The cases that a counterpart names. More than one means that it is ambiguous."""
-        if named := self._named_as_written(reference, worldwide_id):
+        if named := self.named_as_written(reference, worldwide_id):
             return named
         cases = self._plainly_named_by(reference)
         return tuple(sorted(cases - self._with_worldwide_id if worldwide_id else cases))
 
     def named_in(self, listing: Sequence[Row]) -> list[tuple[str, ...]]:
         """For each row of a listing. E-12 is withheld where it would make two numbers one."""
-        named = [self._named_as_written(number_of(row), row.worldwide_id) for row in listing]
+        named = [self.named_as_written(number_of(row), row.worldwide_id) for row in listing]
         if self._rules is None or all(named):
             return named
         plainly = [
@@ -78,6 +78,19 @@ class Numbering:
             for row, written, cases in zip(listing, named, plainly, strict=True)
         ]
 
+    def by_message(self, listing: Sequence[Row]) -> dict[str, str]:
+        """E-11: by row id, the case of a message that both sides have for just one case."""
+        numbers: dict[str, set[str]] = defaultdict(set)
+        for row in listing:
+            if row.message_id:
+                numbers[row.message_id].add(number_of(row))
+        cases: dict[str, set[str]] = defaultdict(set)
+        for own in self._rows if numbers else ():
+            if len(numbers.get(own.message_id, ())) == 1:
+                cases[own.message_id].add(self.index.spellings[own.case])
+        single = {message: min(found) for message, found in cases.items() if len(found) == 1}
+        return {row.id: single[row.message_id] for row in listing if row.message_id in single}
+
     def _plainly_named_by(self, reference: str) -> set[str]:
         if self._rules is None:
             return set()
@@ -88,7 +101,7 @@ class Numbering:
         spellings = self.index.spellings.items()
         return _Aliases((plain_number(each, self._rules or ()), case) for each, case in spellings)
 
-    def _named_as_written(self, reference: str, worldwide_id: str) -> tuple[str, ...]:
+    def named_as_written(self, reference: str, worldwide_id: str) -> tuple[str, ...]:
         direct = self.index.named_by(reference)
         if not (worldwide_id or self._has_aliases):
             return direct
@@ -111,7 +124,9 @@ class ListedCases:
     def __init__(self, ours: Numbering, rows: Sequence[CaseRow]) -> None:
         self._ours = ours
         self._apart = _printed_apart(ours.index, {row.case for row in rows})
-        unknown = (row.case for row in rows if not ours.named_by(row.case, row.worldwide_id))
+        unknown = (
+            row.case for row in rows if not ours.named_as_written(row.case, row.worldwide_id)
+        )
         self._only_listed = CaseIndex([*unknown, *self._apart])
 
     def named_by(self, reference: str) -> tuple[str, ...]:
@@ -125,6 +140,19 @@ class ListedCases:
         if named or self._ours.index.named_by(row.case):
             return named
         return self._only_listed.named_by(row.case)
+
+    def named_in(self, listing: Sequence[Row]) -> list[tuple[str, ...]]:
+        """A number from which E-12 is withheld is a case of its own."""
+        return [
+            self.named_by_row(row)
+            if isinstance(row, CaseRow)
+            and (named or not self._ours.named_by(row.case, row.worldwide_id))
+            else self._only_listed.named_by(number_of(row))
+            for row, named in zip(listing, self._ours.named_in(listing), strict=True)
+        ]
+
+    def by_message(self, listing: Sequence[Row]) -> dict[str, str]:
+        return self._ours.by_message(listing)
 
 
 def _printed_apart(ours: CaseIndex, listed: set[str]) -> set[str]:

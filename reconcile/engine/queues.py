@@ -5,24 +5,31 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from reconcile.engine.products import Products
-from reconcile.engine.records import Acknowledgement, CaseRow, LogRow, Row
+from reconcile.engine.records import (
+    Acknowledgement,
+    CaseRow,
+    LogRow,
+    Row,
+    could_be_one_version,
+    version_of,
+)
 
 
 def qualifies(counterpart: Row, row: CaseRow, products: Products) -> bool:
     """The tests of R-1 and R-4, for two rows of one case."""
     if counterpart.date < row.date:
         return False
-    if isinstance(counterpart, LogRow):
-        return counterpart.version == row.version
-    return counterpart.version in (row.version, "") and products.agree(
-        row.products, counterpart.products
-    )
+    if counterpart.version != row.version and not could_be_one_version(
+        counterpart.version, row.version
+    ):
+        return False
+    return isinstance(counterpart, LogRow) or products.agree(row.products, counterpart.products)
 
 
 def keys_of(row: CaseRow, products: Products) -> list[tuple[str, str]]:
     """Every (version, product) under which a row can be asked for. Empty means any."""
     names = ("", *products.named(row.products))
-    return [(version, name) for version in (row.version, "") for name in names]
+    return [(version, name) for version in (version_of(row), "") for name in names]
 
 
 def keys_sought_by(counterpart: Row, products: Products) -> list[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date
 
 from reconcile.engine.cases import Cases, by_case, in_order
 from reconcile.engine.effects import AmendmentOut, Effect, Merge, Repoint, Restore, Void
@@ -19,6 +20,12 @@ class Record:
     amendments_out: frozenset[str]
     repointed: dict[str, str]
     merges: tuple[Merge, ...]
+
+    def last_day_to_answer(self, sent: date) -> date:
+        return self.terms.listing_deadline(sent).date if self.terms else sent
+
+    def last_day_to_log(self, received: date) -> date:
+        return self.terms.logging_deadline(received).date if self.terms else received
 
 
 def record_of(exchange: Exchange, cases: Cases, effects: Iterable[Effect]) -> Record:

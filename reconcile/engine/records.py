@@ -112,6 +112,19 @@ class LogRow:
 Row = CaseRow | Acknowledgement | LogRow
 
 
+def version_of(row: Row) -> str:
+    """E-11: unnumbered follow-ups with different DAY 0s are different versions."""
+    if row.version == FOLLOW_UP and isinstance(row, CaseRow):
+        return f"{FOLLOW_UP} {row.day0}"
+    return row.version
+
+
+def could_be_one_version(one: str, other: str) -> bool:
+    if FOLLOW_UP in (one, other) and one[:2] == other[:2]:
+        return True
+    return one == other or not one or not other
+
+
 def number_of(row: Row) -> str:
     """The case, or the reference as recorded."""
     return row.case if isinstance(row, CaseRow) else row.reference

@@ -9,7 +9,7 @@ from operator import attrgetter
 from reconcile.engine.cases import in_order
 from reconcile.engine.products import Products
 from reconcile.engine.queues import Queues, keys_of, keys_sought_by
-from reconcile.engine.records import INITIAL, OWN_REPORTS, Acknowledgement, CaseRow, Row
+from reconcile.engine.records import INITIAL, OWN_REPORTS, Acknowledgement, CaseRow, Row, version_of
 from reconcile.engine.terms_in_force import TermsInForce
 
 _date = attrgetter("date")
@@ -31,7 +31,7 @@ def replaced_unanswered(
     # Two amendment reports with different DAY 0s are two reports: one must not hide the other.
     reports: dict[tuple[str, date | None], list[CaseRow]] = defaultdict(list)
     for row in sent:
-        reports[row.version, row.day0 if row.version in OWN_REPORTS else None].append(row)
+        reports[version_of(row), row.day0 if row.version in OWN_REPORTS else None].append(row)
     for copies in reports.values():
         for row in copies:
             if deadline := terms.acknowledgement_deadline(row.date):
@@ -63,7 +63,7 @@ def replaced_after_rejection(
     """Step 3: each rejected transmission that was sent again, and its re-send."""
     versions: dict[str, list[int]] = defaultdict(list)
     for place, row in enumerate(sent):
-        versions[row.version].append(place)
+        versions[version_of(row)].append(place)
     later_versions: list[int] = []
     for version in sorted(versions, key=_rank, reverse=True):
         copies, is_ranked = versions[version], version not in OWN_REPORTS
@@ -97,7 +97,7 @@ def earliest_day0s(replacements: Iterable[tuple[CaseRow, CaseRow]]) -> dict[str,
 
 
 def _chain_order(row: CaseRow) -> tuple[object, ...]:
-    return row.date, _rank(row.version), in_order(row)
+    return row.date, _rank(version_of(row)), in_order(row)
 
 
 def _rank(version: str) -> tuple[int, str]:

@@ -1,22 +1,25 @@
 """Review entries that are not about notes: doubtful rows (E-3, E-5), the cycle, the agreement."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
+from agreements.contract.product_names import folded
 from cxr_site.text import digest
+from reconcile.engine.cases import rows_in
 from reconcile.engine.differences import differences
-from reconcile.engine.effects import Decision, Repoint
+from reconcile.engine.effects import Decision, Repoint, Void
 from reconcile.engine.exchange import Exchange
+from reconcile.engine.outcome import Doubt
 from reconcile.engine.queues import Queues
 from reconcile.engine.record import Record
-from reconcile.engine.records import Acknowledgement, CaseRow, Row
+from reconcile.engine.records import Acknowledgement, CaseRow, LogRow, Row, Unsent, number_of
 from reconcile.engine.results import ReviewEntry
 from reconcile.engine.serialisation import to_json
-from reconcile.engine.station import Doubt
 from reconcile.engine.trials import Trials
 from reconcile.engine.verdict import Verdicts
-from reconcile.engine.wording import day
+from reconcile.engine.wording import day, some_of
 
 _ACCEPT = "Accept as it stands"
 
@@ -43,9 +46,14 @@ def row_entries(
     def transmissions_of(case: str) -> Queues:
         return Queues(record.cases.transmissions.get(case, ()), exchange.products)
 
-    for kind, row in sorted(doubts, key=lambda doubt: (doubt.row.id, doubt.kind)):
+    for kind, row, given_to in sorted(doubts, key=lambda doubt: (doubt.row.id, doubt.kind)):
         case = None if row.id in record.repointed else exchange.slips.get(row.id)
-        if case and isinstance(row, Acknowledgement) and transmissions_of(case).earliest(row):
+        if (
+            case
+            and not given_to
+            and isinstance(row, Acknowledgement)
+            and transmissions_of(case).earliest(row)
+        ):
             accept = (Repoint(row.id, case),)
             choices = (
                 verdicts.as_it_stands(f"It is not for {case}"),
@@ -53,17 +61,66 @@ def row_entries(
             )
             reason = f"{row.id} quotes {row.reference}, which is one slip from {case}."
             yield ReviewEntry(row_key("slip", row), "slip", row.id, "E-3", reason, choices)
+        elif given_to:
+            yield _guess_entry(row, given_to, trials, verdicts)
         else:
             rule, reason = _explained(kind, row)
             accepted = (verdicts.as_it_stands(_ACCEPT),)
             yield ReviewEntry(row_key(kind, row), kind, row.id, rule, reason, accepted)
 
 
+def _guess_entry(row: Row, given_to: CaseRow, trials: Trials, verdicts: Verdicts) -> ReviewEntry:
+    meant = f"{given_to.version} of {day(given_to.date)}"
+    reason = (
+        f"{row.id}, for {number_of(row)} on {day(row.date)}, does not say which report it is for, "
+        f"and more than one fits. It was given to {meant} ({given_to.id})."
+    )
+    choices = [verdicts.as_it_stands(f"It is for {meant}")]
+    if not isinstance(row, LogRow):
+        aside = (Void((row.id,)),)
+        choices.append(verdicts.choice("It is not: set it aside", aside, trials.instead("", aside)))
+    key = row_key("no-version", row)
+    return ReviewEntry(key, "no-version", row.id, "E-11", reason, tuple(choices))
+
+
+def product_entries(record: Record, verdicts: Verdicts) -> Iterator[ReviewEntry]:
+    """E-13: one question for each unknown name that could bring a row into scope."""
+    if not (record.exchange.is_revised and (terms := record.terms)):
+        return
+    rows: dict[str, list[str]] = defaultdict(list)
+    spellings: dict[str, str] = {}
+    for block in record.cases.case_blocks():
+        for row in rows_in(block):
+            if not row.carried and not terms.covers_a_product_of(row):
+                for name in filter(record.exchange.products.is_unknown, row.products):
+                    rows[folded(name)].append(row.id)
+                    spellings[folded(name)] = min(spellings.get(folded(name), name), name)
+    choices = (verdicts.as_it_stands("It is another company's product"),)
+    for plain, name in sorted(spellings.items()):
+        reason = (
+            f"{name} is not a known product, so {some_of(sorted(rows[plain]))} cannot be held "
+            "to the agreement. Is it one of ours under another name?"
+        )
+        yield ReviewEntry(f"product:{digest(plain)[:12]}", "product", name, "E-13", reason, choices)
+
+
 def _explained(kind: str, row: Row) -> tuple[str, str]:
+    if kind == "message-id":
+        return "E-11", (
+            f"{row.id} quotes {number_of(row)}, but was paired by its message id, "
+            f"{row.message_id}, which is that of another case."
+        )
     if not isinstance(row, CaseRow):
         wanted = "transmission" if isinstance(row, Acknowledgement) else "receipt"
         named = f"{row.reference} {row.version}".rstrip()
         return "E-3", f"{row.id}, for {named} on {day(row.date)}, qualifies for no {wanted}."
+    if kind == "unsent":
+        status = (
+            "has no date sent"
+            if row.unsent is Unsent.NO_DATE
+            else f"is listed as {str(row.unsent).lower()}"
+        )
+        return "E-8", f"{row.id}, {row.case} {row.version}, {status}: it did not reach the partner."
     if kind == "before-day-0":
         return "E-3", f"{row.id} is dated {row.date}, before its day 0 of {row.day0}."
     if kind == "never-sent":

@@ -1,14 +1,26 @@
 """What is worth knowing about a row, and is neither a finding nor a matter for review."""
 
 from collections.abc import Iterator
+from typing import Any
 
+from agreements.contract.calendars import why_a_subdivision_is_needed
+from agreements.contract.procedures import BLOCK_NAMES, Block
+from agreements.contract.product_names import folded
 from agreements.contract.terms import Action
-from reconcile.engine.cases import rows_in
+from reconcile.engine.cases import ByCase, rows_in
+from reconcile.engine.outcome import Outcome
 from reconcile.engine.pairing import Pairing
 from reconcile.engine.record import Record
-from reconcile.engine.records import Acknowledgement
-from reconcile.engine.station import Outcome
-from reconcile.engine.wording import some_of
+from reconcile.engine.records import Acknowledgement, CaseRow
+from reconcile.engine.suggestions import foretell
+from reconcile.engine.wording import counted, some_of
+
+_COMPARED = {
+    "version": "version",
+    "products": "product",
+    "seriousness": "seriousness",
+    "day0": "day 0",
+}
 
 
 def row_warnings(record: Record, pairing: Pairing, outcome: Outcome) -> Iterator[str]:
@@ -21,7 +33,10 @@ def row_warnings(record: Record, pairing: Pairing, outcome: Outcome) -> Iterator
         ("product", [ack.id for ack in acks if not ack.products]),
     ):
         if lacking:
-            yield f"{some_of(sorted(lacking))}: no {field}, so that test and R-2 are skipped"
+            yield _lacking(record, sorted(lacking), field)
+    if record.exchange.is_revised:
+        yield from _products_as_printed(record)
+        yield from _numbers_and_calendar(record, pairing)
     for row_id in outcome.closed:
         yield f"{row_id} has no counterpart, but a person has closed it (E-2)"
     # A misspelt product looks just like one that is out of scope, and nothing else would show it.
@@ -31,6 +46,69 @@ def row_warnings(record: Record, pairing: Pairing, outcome: Outcome) -> Iterator
         yield f"{row_ids}: no counterpart, but out of scope ({first}: {reason})"
     yield from _case_row_warnings(record)
     yield from _idle_removals(record)
+
+
+def _lacking(record: Record, ack_ids: list[str], field: str) -> str:
+    if record.exchange.input.revision == 1:
+        return f"{some_of(ack_ids)}: no {field}, so that test and R-2 are skipped"
+    paired_by = "case number and date" if field == "version" else "case number"
+    return (
+        f"No {field} is given on {counted(len(ack_ids), 'acknowledgement')}: paired by {paired_by}"
+    )
+
+
+def not_checked(record: Record) -> Iterator[str]:
+    """E-10, E-11: what the listings gave no way to check."""
+    cases, terms = record.cases, record.terms
+    if not (record.exchange.is_revised and terms):
+        return
+    for block, rows, inbound in (
+        (Block.OUTBOUND, cases.transmissions, False),
+        (Block.INBOUND, cases.receipts, True),
+        (Block.ELIGIBLE, cases.eligible, False),
+    ):
+        day0s = {row.day0 for row in rows_in(rows) if row.fatal_unknown and not row.carried}
+        if any(terms.has_a_fatal_window(day0, inbound=inbound) for day0 in day0s):
+            yield (
+                f"{BLOCK_NAMES[block]}: the fatal window was not checked, because the listing has "
+                "no column for death or life-threatening"
+            )
+    for block, rows in (
+        (Block.PARTNER_SENT, cases.partner_sent),
+        (Block.PARTNER_RECEIVED, cases.partner_received),
+    ):
+        lacks = {name for row in rows_in(rows) for name in _what_it_lacks(row)}
+        if words := [word for name, word in _COMPARED.items() if name in lacks]:
+            yield f"{BLOCK_NAMES[block]}: not compared where it gives none: {', '.join(words)}"
+
+
+def _what_it_lacks(row: CaseRow) -> list[str]:
+    return [*row.lacks, *(name for name in ("version", "products") if not getattr(row, name))]
+
+
+def _products_as_printed(record: Record) -> Iterator[str]:
+    blocks: list[ByCase[Any]] = [*record.cases.case_blocks(), record.cases.acknowledgements]
+    printed = {row.products for block in blocks for row in rows_in(block)}
+    run_input = record.exchange.input
+    names = [*run_input.known_products, *(code for _, code in run_input.synonyms)]
+    names += run_input.pack.terms.named_products if run_input.pack.terms else ()
+    spellings = {folded(name): name for name in names}
+    for name in {name for each in printed for name in each}:
+        if product := record.exchange.products.shortened(name):
+            yield f"{name} is read as the product {spellings[product]} (E-13)"
+
+
+def _numbers_and_calendar(record: Record, pairing: Pairing) -> Iterator[str]:
+    exchange = record.exchange
+    if any(exchange.case_of[row.id].startswith("\0") for row in pairing.strays):
+        for each in foretell(exchange.pack, exchange.input.cross_references):
+            if each.rule:
+                yield (
+                    f"{BLOCK_NAMES[each.block]}: {each.matched:,} of {each.total:,} match a case; "
+                    f"with the number rule '{each.rule}', {each.matched_with_rule:,} would (E-12)"
+                )
+    if record.terms and (cause := why_a_subdivision_is_needed(record.terms.terms.calendar)):
+        yield cause
 
 
 def _idle_removals(record: Record) -> Iterator[str]:

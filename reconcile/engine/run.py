@@ -11,15 +11,21 @@ from reconcile.engine.exchange import Exchange
 from reconcile.engine.grounding import Grounder
 from reconcile.engine.note_review import NoteReview
 from reconcile.engine.notes import ReadNote, read_notes
+from reconcile.engine.outcome import Outcome
 from reconcile.engine.pairing import MERGED, Pairing, pair
 from reconcile.engine.queues import qualifies
 from reconcile.engine.record import Record, record_of
 from reconcile.engine.records import Acknowledgement, CaseRow, LogRow, Row, Seriousness
 from reconcile.engine.results import Answer, OnTime, Pair, Readings
-from reconcile.engine.row_review import cycle_entries, is_about_a_held_row, row_entries
-from reconcile.engine.row_warnings import row_warnings
+from reconcile.engine.row_review import (
+    cycle_entries,
+    is_about_a_held_row,
+    product_entries,
+    row_entries,
+)
+from reconcile.engine.row_warnings import not_checked, row_warnings
 from reconcile.engine.run_input import RunInput
-from reconcile.engine.station import Outcome, assess
+from reconcile.engine.station import assess
 from reconcile.engine.trials import Applied, Trials
 from reconcile.engine.verdict import Verdicts
 
@@ -103,8 +109,10 @@ def _conclude(
     decided = {decision.key for decision in run_input.decisions}
     other_entries = [
         *cycle_entries(exchange, verdicts),
+        *product_entries(record, verdicts),
         *row_entries(record, outcome.doubts, trials, verdicts),
     ]
+    unchecked = tuple(not_checked(record))
     return Answer(
         pack=pack.id,
         partner=pack.partner,
@@ -124,16 +132,19 @@ def _conclude(
         confidence=round(note_review.confidence, 4),
         pending=tuple(sorted(outcome.pending)),
         unpaired=_unpaired(record, pairing),
-        replaced=tuple(sorted(pairing.replaced)),
+        replaced=tuple(sorted([*pairing.replaced, *outcome.sent_again])),
         review=(*note_review.entries, *(e for e in other_entries if e.key not in decided)),
         notes=tuple(note.outcome for note in notes),
         warnings=(
             *run_input.warnings,
+            *unchecked,
             *sorted([*exchange.warnings, *row_warnings(record, pairing, outcome)]),
             *(warning for note in notes for warning in note.warnings),
         ),
         checked=tuple(str(block) for block in OPTIONAL_BLOCKS if block in pack.given),
         on_time=tuple(_on_time(outcome)),
+        logged_on_time=tuple(_logged_on_time(outcome)),
+        not_checked=unchecked,
         open_rows=tuple(sorted(outcome.open_rows)),
         unlisted=tuple(sorted(outcome.unlisted)),
     )
@@ -152,3 +163,10 @@ def _on_time(outcome: Outcome) -> Iterator[OnTime]:
             on_time, late = (outcome.timed[inbound, tier, in_time] for in_time in (True, False))
             if on_time or late:
                 yield OnTime(direction, tier, on_time, on_time + late)
+
+
+def _logged_on_time(outcome: Outcome) -> Iterator[OnTime]:
+    for tier in Seriousness:
+        on_time, late = outcome.logged[tier, True], outcome.logged[tier, False]
+        if on_time or late:
+            yield OnTime("logging", tier, on_time, on_time + late)

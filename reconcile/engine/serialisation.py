@@ -4,14 +4,13 @@ Field names are part of the format. A new field needs a default, so that old inp
 """
 
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import fields
 from datetime import date
 from enum import Enum
 from functools import cache
 from types import NoneType, UnionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
-from agreements.contract.procedures import EXTENDED
 from reconcile.engine.effects import Effect, effect_from_json, effect_to_json
 from reconcile.engine.run_input import RunInput
 
@@ -22,20 +21,16 @@ Converter = Callable[[Any], Any]
 
 
 def run_input_to_json(run_input: RunInput) -> dict[str, Any]:
-    rulebook = run_input.rulebook
-    data = {"format": FORMAT, "rulebook": rulebook.digest} | to_json(run_input)
+    data = {"format": FORMAT, "rulebook": run_input.rulebook.digest} | to_json(run_input)
     # A stored input that names no revision is of the first, whatever the default is today.
     data.pop("revision", None)
-    return data | {"revision": rulebook.revision} if rulebook.revision > 1 else data
+    return data | {"revision": run_input.revision} if run_input.revision > 1 else data
 
 
 def run_input_from_json(data: dict[str, Any]) -> RunInput:
     if data.get("format") != FORMAT:
         raise ValueError(f"run input format {data.get('format')!r} needs another release of cxr")
-    run_input = from_json(RunInput, data)
-    if run_input.pack.procedure == EXTENDED:
-        return replace(run_input, revision=data.get("revision", 1))
-    return run_input
+    return from_json(RunInput, {"revision": 1} | data)
 
 
 def to_json(record: Any) -> dict[str, Any]:

@@ -1,9 +1,6 @@
 """The station: from a record and its pairs to findings, by arithmetic alone."""
 
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from agreements.contract.procedures import Block
 from reconcile.engine import findings
@@ -13,37 +10,42 @@ from reconcile.engine.listing_pairs import (
     pair_partner_received,
     pair_partner_sent,
 )
+from reconcile.engine.outcome import Doubt, Outcome
 from reconcile.engine.pairing import MERGED, Pairing
 from reconcile.engine.record import Record
-from reconcile.engine.records import CaseRow, Row, Seriousness
-from reconcile.engine.results import Finding, Kind, Pair
+from reconcile.engine.records import CaseRow, Row, Unsent, version_of
+from reconcile.engine.results import Finding, Kind
 from reconcile.engine.terms_in_force import Deadline, TermsInForce
+from reconcile.engine.unversioned import ListedVersions, needs_dates_or_ids
 
-
-class Doubt(NamedTuple):
-    """A row that is no finding, but that a person must look at (E-3, E-5)."""
-
-    kind: str
-    row: Row
-
-
-@dataclass(slots=True)
-class Outcome:
-    findings: list[Finding] = field(default_factory=list)
-    pending: list[str] = field(default_factory=list)
-    doubts: list[Doubt] = field(default_factory=list)
-    listing_pairs: list[Pair] = field(default_factory=list)
-    open_rows: list[str] = field(default_factory=list)
-    unlisted: list[str] = field(default_factory=list)
-    closed: list[str] = field(default_factory=list)
-    # Each `PS` or `EC` row that has no counterpart and is out of scope, with the reason.
-    not_awaited: list[tuple[str, str]] = field(default_factory=list)
-    # By (inbound, seriousness, in time).
-    timed: Counter[tuple[bool, Seriousness, bool]] = field(default_factory=Counter)
+_STOPPED = (Unsent.FAILED, Unsent.CANCELLED)
+_UNSENT = {
+    None: "never sent",
+    Unsent.NO_DATE: "no date sent",
+    Unsent.FAILED: "the send failed",
+    Unsent.CANCELLED: "the send was cancelled",
+    Unsent.SCHEDULED: "only scheduled",
+    Unsent.PENDING: "still waiting to be sent",
+}
 
 
 def assess(record: Record, pairing: Pairing) -> Outcome:
     return _Station(record, pairing).assess()
+
+
+def _listed_versions(record: Record, replaced: set[str]) -> ListedVersions:
+    cases, versions = record.cases, ListedVersions()
+    for ours, theirs, last_day, inbound in (
+        (cases.receipts, cases.partner_sent, record.last_day_to_log, True),
+        (cases.transmissions, cases.partner_received, record.last_day_to_answer, False),
+    ):
+        for case, listed in theirs.items():
+            rows = [row for row in ours.get(case, ()) if row.id not in replaced]
+            if needs_dates_or_ids(rows, listed):
+                versions.read_partners(rows, listed, last_day, inbound=inbound)
+    for case, listed in cases.eligible.items():
+        versions.read_eligible(cases.transmissions.get(case, ()), listed)
+    return versions
 
 
 class _Station:
@@ -51,14 +53,21 @@ class _Station:
         self.record, self.pairing = record, pairing
         self.exchange, self.pack = record.exchange, record.exchange.pack
         cases, replaced = record.cases, pairing.replaced
-        self.theirs_sent = pair_partner_sent(cases.receipts, cases.partner_sent, self._is_awaited)
-        self.theirs_received = pair_partner_received(
-            cases.transmissions, cases.partner_received, replaced
+        is_revised = self.exchange.is_revised
+        self.versions = _listed_versions(record, replaced) if is_revised else ListedVersions()
+        read_as, last_day = self.versions.read_as, record.last_day_to_log if is_revised else None
+        self.theirs_sent = pair_partner_sent(
+            cases.receipts, cases.partner_sent, self._is_awaited, read_as, last_day
         )
-        self.eligible = pair_eligible_cases(cases.transmissions, cases.eligible, replaced)
+        self.theirs_received = pair_partner_received(
+            cases.transmissions, cases.partner_received, replaced, read_as
+        )
+        self.eligible = pair_eligible_cases(cases.transmissions, cases.eligible, replaced, read_as)
+        self.to_log: set[str] = set()  # receipts that are in scope, and no duplicates
         self.paired = {pair.row.id for pair in pairing.ack_pairs + pairing.log_pairs}
         self.outcome = Outcome(
-            listing_pairs=self.theirs_sent.pairs + self.theirs_received.pairs + self.eligible.pairs
+            listing_pairs=self.theirs_sent.pairs + self.theirs_received.pairs + self.eligible.pairs,
+            sent_again=self.theirs_sent.sent_again if is_revised else [],
         )
 
     def assess(self) -> Outcome:
@@ -66,7 +75,7 @@ class _Station:
         if terms := self.record.terms:
             self._check_rows(cases.transmissions, terms, inbound=False)
             self._check_rows(cases.receipts, terms, inbound=True)
-            self._check_log_rows()
+            self._check_log_rows(terms)
             self._check_listed_rows(terms)
         else:
             # No findings without terms, but what is unanswered must reach the cycle that has them.
@@ -76,6 +85,10 @@ class _Station:
             self.outcome.open_rows += [row.id for row in rows if row.id not in settled]
         if self.exchange.asks_when_in_doubt:
             self.outcome.doubts += [doubt for doubt in self._doubts() if self._is_new(doubt.row)]
+        else:
+            # The base procedure has no rule for a send that failed, and must not pass over it.
+            unsent = (row for row in rows_in(cases.transmissions) if row.unsent)
+            self.outcome.doubts += [Doubt("unsent", row) for row in unsent]
         return self.outcome
 
     def _check_rows(self, block: ByCase[CaseRow], terms: TermsInForce, *, inbound: bool) -> None:
@@ -87,8 +100,8 @@ class _Station:
         for rows in block.values():
             first_copies: dict[str, CaseRow] = {}
             for row in rows:
-                first_copy = first_copies.setdefault(row.version, row)
-                in_cycle = start <= row.date <= end
+                first_copy = first_copies.setdefault(version_of(row), row)
+                in_cycle = start <= row.date <= end or row.id in self.exchange.first_seen
                 if row.id in self.pairing.replaced:
                     continue
                 if first_copy is not row and self._can_be_a_duplicate(row):
@@ -101,20 +114,26 @@ class _Station:
                     continue
                 if in_cycle and row.version not in self.exchange.own_reports:
                     self._check_timely(row, terms, inbound, verb)
-                if has_listings and row.date <= end:
+                if has_listings and (in_cycle or row.date <= end):
                     self._check_against_listings(row, terms, inbound)
+                if inbound:
+                    self.to_log.add(row.id)
                 if in_cycle or self.exchange.carries_over:
                     check_counterpart(row, terms)
 
     def _is_new(self, row: Row) -> bool:
         return not row.carried or row.date >= self.pack.cycle_start
 
+    def _is_of_this_cycle(self, row: Row) -> bool:
+        pack = self.pack
+        return pack.cycle_start <= row.date <= pack.cycle_end or row.id in self.exchange.first_seen
+
     def _can_be_a_duplicate(self, row: CaseRow) -> bool:
         return row.id not in self.pairing.resends and row.version not in self.exchange.own_reports
 
     def _check_timely(self, row: CaseRow, terms: TermsInForce, inbound: bool, verb: str) -> None:
         day0 = self.pairing.resends.get(row.id, row.day0)
-        deadline = terms.send_deadline(inbound, row.seriousness, day0)
+        deadline = terms.deadline_to_send(row, day0, inbound=inbound)
         in_time = row.date <= deadline.date
         self.outcome.timed[inbound, row.seriousness, in_time] += 1
         if not in_time:
@@ -187,7 +206,7 @@ class _Station:
         return (is_covered or deadline.date < pack.cycle_start) and deadline.date <= pack.as_at
 
     def _await_own_row(self, row: CaseRow, deadline: Deadline, opening: str, *others: Row) -> None:
-        if row.date <= self.pack.cycle_end:
+        if row.date <= self.pack.cycle_end or row.id in self.exchange.first_seen:
             rule = "E-2" if row.date < self.pack.cycle_start else "XR-1"
             self._await(row, deadline, opening, rule, *others)
 
@@ -215,8 +234,12 @@ class _Station:
         terms = self.record.terms
         return not (self._is_closed(row) or (terms and terms.why_out_of_scope(row, inbound=True)))
 
-    def _check_log_rows(self) -> None:
+    def _check_log_rows(self, terms: TermsInForce) -> None:
         pairs = [pair for pair in self.pairing.log_pairs if pair.rule != MERGED]
+        if self.exchange.is_revised:
+            # A receipt's log rows are in date order, and all but the first are duplicates.
+            for receipt, log_row, _ in {pair.row.id: pair for pair in reversed(pairs)}.values():
+                self._check_logged_in_time(receipt, log_row, terms)
         receipts = {pair.row.id: pair.row for pair in pairs}
         if len(receipts) == len(pairs):
             return
@@ -224,8 +247,22 @@ class _Station:
             self.outcome.findings += [
                 findings.logged_again(log_row, first, receipts[receipt])
                 for log_row in further
-                if log_row.date >= self.pack.cycle_start
+                if log_row.date >= self.pack.cycle_start or log_row.id in self.exchange.first_seen
             ]
+
+    def _check_logged_in_time(self, receipt: CaseRow, log_row: Row, terms: TermsInForce) -> None:
+        """E-9. A later receipt's log row waits for that receipt's own cycle."""
+        start = self.pack.cycle_start
+        is_first_seen = log_row.id in self.exchange.first_seen or (
+            not log_row.carried and log_row.date >= start
+        )
+        is_due = self._is_of_this_cycle(receipt) or (receipt.date < start and is_first_seen)
+        if is_due and receipt.id in self.to_log:
+            deadline = terms.logging_deadline(receipt.date)
+            in_time = log_row.date <= deadline.date
+            self.outcome.logged[receipt.seriousness, in_time] += 1
+            if not in_time:
+                self.outcome.findings.append(findings.logged_late(log_row, receipt, deadline))
 
     def _check_listed_rows(self, terms: TermsInForce) -> None:
         for row in self.theirs_sent.unmatched:
@@ -238,8 +275,8 @@ class _Station:
             if reason := terms.why_out_of_scope(row, inbound=False):
                 self.outcome.not_awaited.append((row.id, reason[1]))
             elif self._stays_open(row):
-                deadline = terms.send_deadline(False, row.seriousness, row.day0)
-                self._await(row, deadline, "never sent; day 0", "E-6")
+                deadline = terms.deadline_to_send(row, row.day0, inbound=False)
+                self._await(row, deadline, f"{_UNSENT[row.unsent]}; day 0", "E-6")
 
     def _doubts(self) -> Iterator[Doubt]:
         cases, pack = self.record.cases, self.pack
@@ -247,6 +284,15 @@ class _Station:
             yield Doubt("stray", stray)
         for block in (cases.transmissions, cases.receipts, cases.partner_sent):
             yield from (Doubt("before-day-0", row) for row in rows_in(block) if row.date < row.day0)
+        for counterpart, given_to in (*self.pairing.guesses, *self.versions.guesses):
+            yield Doubt("no-version", counterpart, given_to)
+        if crossed := self.exchange.crossed:
+            rows: Iterator[Row] = (row for block in cases.blocks() for row in rows_in(block))
+            yield from (Doubt("message-id", row) for row in rows if row.id in crossed)
+        # A send that went wrong, and was not made again, is never passed over in silence.
+        if stopped := [r for r in self.eligible.unmatched if r.unsent in _STOPPED]:
+            told = {*(finding.row.id for finding in self.outcome.findings), *self.outcome.closed}
+            yield from (Doubt("unsent", row) for row in stopped if row.id not in told)
         for row in self.theirs_received.unmatched:
             yield Doubt("never-sent", row)
         if Block.PARTNER_SENT in pack.given:

@@ -7,7 +7,15 @@ from datetime import date, timedelta
 from functools import cache
 from typing import NamedTuple
 
-from agreements.contract.terms import Action, Amendment, Terms, Window, WindowName
+from agreements.contract.terms import (
+    MONTHS_IN,
+    Action,
+    Amendment,
+    ReportKind,
+    Terms,
+    Window,
+    WindowName,
+)
 from cxr_site.text import id_order
 from reconcile.engine.products import Products
 from reconcile.engine.records import CaseRow, Seriousness
@@ -36,8 +44,21 @@ class Deadline(NamedTuple):
     date: date  # the last day that is in time
 
     def __str__(self) -> str:
+        if self.window.following:
+            return f"{day(self.start)}, due {self.window} = {day(self.date)}"
         length = self.window if self.window.business else days(self.window.days)
         return f"{day(self.start)} + {length} = {day(self.date)}"
+
+
+_Limit = tuple[WindowName, str, str]  # with a kind of report and a product
+
+
+def _limit(name: WindowName, kind: str, product: str, products: Products) -> _Limit:
+    return name, kind, product and min(products.named((product,)))
+
+
+def _last_day(deadline: Deadline) -> tuple[date, str]:
+    return deadline.date, str(deadline.window)
 
 
 class TermsInForce:
@@ -47,15 +68,25 @@ class TermsInForce:
         taken_out: Collection[str],
         holidays: Collection[date],
         products: Products,
+        working_days: Collection[date] = (),
     ) -> None:
+        self._working_days = working_days
         self.terms = terms
         self._holidays = holidays
         self._products = products
         self._schedule = products.named(terms.products)
         self._history: dict[object, list[Amendment]] = defaultdict(list)
+        self._limited: dict[_Limit, Window | None] = {
+            _limit(each.name, each.report_kind, each.product, products): each.window
+            for each in terms.limited_windows
+        }
         for amendment in sorted(terms.amendments, key=lambda a: (a.effective, id_order(a.id))):
             if amendment.id not in taken_out:
-                subject = amendment.window_name or products.named((amendment.product,))
+                name, kind = amendment.window_name, amendment.report_kind
+                subject: object = name or products.named((amendment.product,))
+                if name and (kind or amendment.product):
+                    subject = limit = _limit(name, kind, amendment.product, products)
+                    self._limited.setdefault(limit, None)
                 self._history[subject].append(amendment)
         # A month of rows has few distinct dates.
         self.deadline = cache(self._deadline)
@@ -63,6 +94,31 @@ class TermsInForce:
         self.acknowledgement_deadline = cache(self._acknowledgement_deadline)
         self.logging_deadline = cache(self._logging_deadline)
         self._covers = cache(self._covers_any)
+        self._limited_deadline = cache(self._most_specific_deadline)
+
+    def deadline_to_send(self, row: CaseRow, day0: date, *, inbound: bool) -> Deadline:
+        """E-14: the shortest of the windows that could be the row's."""
+        if not self._limited:
+            return self.send_deadline(inbound, row.seriousness, day0)
+        names = _SEND_WINDOWS[inbound, row.seriousness]
+        covered = tuple(name for name in row.products if self._covers((name,), row.day0))
+        deadlines = (
+            self._limited_deadline(names, kind, product, day0)
+            for kind in ([row.report_kind] if row.report_kind else ["", *ReportKind])
+            for product in sorted(
+                self._products.named(covered or row.products or self.terms.products)
+            )
+            or [""]
+        )
+        return min(deadlines, key=_last_day)
+
+    def has_a_fatal_window(self, on: date, *, inbound: bool) -> bool:
+        names = {WindowName.FATAL, WindowName.INBOUND_FATAL} if inbound else {WindowName.FATAL}
+        is_limited = any(name in names for name, _, _ in self._limited)
+        return is_limited or any(self._window(name, on) for name in names)
+
+    def covers_a_product_of(self, row: CaseRow) -> bool:
+        return not row.products or self._covers(row.products, row.day0)
 
     def why_out_of_scope(self, row: CaseRow, *, inbound: bool) -> tuple[str, str] | None:
         """The rule and the reason, or None for a row in scope."""
@@ -90,6 +146,28 @@ class TermsInForce:
     def _send_deadline(self, inbound: bool, seriousness: Seriousness, day0: date) -> Deadline:
         return self._first_deadline(_SEND_WINDOWS[inbound, seriousness], day0)
 
+    def _most_specific_deadline(
+        self, names: tuple[WindowName, ...], kind: str, product: str, day0: date
+    ) -> Deadline:
+        """The first tier that has a window decides. A more specific one of a later tier holds
+        too, so that being fatal cannot lengthen a study's window."""
+        found = []
+        for tier, name in enumerate(names):
+            for limit in {(name, k, p) for k in (kind, "") for p in (product, "")}:
+                if specificity := bool(limit[1]) + bool(limit[2]):
+                    latest = self._latest_amendment(limit, day0)
+                    window = latest.window if latest else self._limited.get(limit)
+                else:
+                    window = self._window(name, day0)
+                if window:
+                    found.append((tier, specificity, self.deadline(day0, window)))
+        first = min(tier for tier, _, _ in found)
+        best = max(specificity for tier, specificity, _ in found if tier == first)
+        return min(
+            (due for tier, how, due in found if how > best or (tier, how) == (first, best)),
+            key=_last_day,
+        )
+
     def _logging_deadline(self, start: date) -> Deadline:
         return self._first_deadline((WindowName.LOGGING,), start)
 
@@ -113,12 +191,19 @@ class TermsInForce:
         return history[effective - 1] if effective else None
 
     def _deadline(self, start: date, window: Window) -> Deadline:
+        if months := MONTHS_IN.get(window.following):
+            begins = (start.year * 12 + start.month - 1) // months * months + months
+            first, after = (date(m // 12, m % 12 + 1, 1) for m in (begins, begins + months))
+            return Deadline(
+                start, window, min(first + timedelta(window.days), after) - timedelta(1)
+            )
         if not window.business:
             return Deadline(start, window, start + timedelta(window.days))
         last, left = start, window.days
         while left:
             last += timedelta(1)
-            left -= last.weekday() < _SATURDAY and last not in self._holidays
+            is_open = last.weekday() < _SATURDAY or last in self._working_days
+            left -= is_open and last not in self._holidays
         if window.cap is not None:
             last = min(last, start + timedelta(window.cap))
         return Deadline(start, window, last)

@@ -396,4 +396,4 @@ def test_e5_listed_case_that_only_looks_like_ours_is_not_its_repeat(other, findi
 def test_e6_unsent_case_that_is_out_of_scope_gets_a_warning():
     result = check(tx(), ack(), ec(1, "C-22", products=("PDR-1",)))
     (warning,) = result.warnings
-    assert (result.gate, warning[:5], "PDR-1" in warning) == ("PASS", "EC-1:", True)
+    assert (result.gate, warning[:5], "PDR-1" in warning) == ("BLOCK", "EC-1:", True)
