@@ -46,7 +46,10 @@ def _negation(text: str, language: str, random: Random) -> _Cuts:
     if not (matches := list(_NEGATIONS[language].finditer(text))):
         return []
     match = random.choice(matches)
-    return [(*match.span(group), "") for group in (1, 2) if match[group]]
+    cuts = [(*match.span(group), "") for group in (1, 2) if match[group]]
+    if match[0].startswith("N"):  # the sentence needs a new capital
+        cuts[0] = match.start(), match.end(1) + 1, text[match.end(1)].upper()
+    return cuts
 
 
 def _removal(text: str, language: str, random: Random) -> _Cuts:

@@ -39,6 +39,7 @@ def read(data):
     [
         ("de", "Es darf nicht mit Milch gegeben werden.", "Es darf mit Milch gegeben werden."),
         ("de", "Es ist keine Anpassung der Dosis nötig.", "Es ist eine Anpassung der Dosis nötig."),
+        ("fr", "Ne prenez pas ce médicament le soir.", "Prenez ce médicament le soir."),
         ("fr", "La dose ne doit pas être doublée.", "La dose doit être doublée."),
         ("fr", "Cette association n’est pas du tout sûre.", "Cette association est du tout sûre."),
     ],
