@@ -196,6 +196,8 @@ def _continues(first: Line, above: Line, line: Line) -> bool:
         if is_capitals(first.text):
             return is_capitals(line.text)
         return line.text[0].islower() or (_runs_on(line) and not _HEADING_END.search(above.text))
+    if line.text[0].isupper() and is_capitals(above.text) and not is_capitals(line.text):
+        return False
     if line.text.startswith("EU/"):  # an authorisation's number stands alone
         return False
     if NUMBERED.match(line.text):
