@@ -79,7 +79,7 @@ def test_a_page_in_two_columns_is_read_column_by_column_among_full_pages():
 def test_a_title_that_fills_its_line_does_not_run_into_the_text_under_it():
     lines = ["WARNING: LIVER FAILURE, ADDICTION, OVERHEATING AND ACCIDENTAL EXPOSURE", "See below."]
 
-    assert texts(drawn((50, 700, lines[0]), (50, 686, lines[1]))) == lines
+    assert outline(drawn((50, 700, lines[0]), (50, 686, lines[1]))) == outline("\n".join(lines))
 
 
 def test_a_page_on_its_side_is_read():
