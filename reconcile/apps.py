@@ -1,5 +1,5 @@
 from django.apps import AppConfig
-from django.db.models.signals import post_delete, post_save
+from django.db.models.signals import post_delete, post_save, pre_save
 
 
 class ReconcileConfig(AppConfig):
@@ -24,8 +24,10 @@ def _register_work() -> None:
     periodic.register(schedule.tick_tenant)
     for signal in post_save, post_delete:
         signal.connect(new_terms.agreement_changed, sender="agreements.AgreementVersion")
+    for signal in pre_save, post_save, post_delete:
         for sender in "agreements.Product", "agreements.ClosedDay":
             signal.connect(new_terms.product_or_closed_day_changed, sender=sender)
+    post_delete.connect(new_terms.cycle_removed, sender="reconcile.Cycle")
     post_save.connect(new_terms.partner_changed, sender="agreements.Partner")
     post_save.connect(new_terms.settings_changed, sender="tenancy.Tenant")
 

@@ -11,7 +11,7 @@ from cxr_site.desk.wording import count, day, period
 from reconcile.engine.results import PASS, RECONCILED, UNSCOPED
 from reconcile.engine.rulebook import rulebook_named
 from reconcile.models import Cycle, Run
-from reconcile.services.runs.new_terms import ran_on_other_terms
+from reconcile.services.runs.freshness import why_out_of_date
 
 Fact = tuple[str, str | int | date]
 
@@ -41,7 +41,7 @@ class Statement:
         if run.status != Run.Status.DONE:
             raise ValueError(f"{run} is {run.status}, so there is nothing to export")
         cycle = Cycle.objects.select_related("partner", "tenant").get(pk=run.cycle_id)
-        return cls(run, cycle, _why_out_of_date(run, cycle))
+        return cls(run, cycle, why_out_of_date(run, cycle))
 
     @property
     def partner(self) -> str:
@@ -140,15 +140,3 @@ class Statement:
         if run.pack and (run.differences or not run.agreement):
             return f"As printed in {run.pack}"
         return str(run.agreement)
-
-
-def _why_out_of_date(run: Run, cycle: Cycle) -> str:
-    if cycle.current_run_id != run.pk:
-        return f"the cycle's current one is run {cycle.current_run_id}"
-    if cycle.status != Cycle.Status.DONE:
-        return "the cycle has changed since, and has no newer answer yet"
-    if not cycle.frozen and ran_on_other_terms(run, cycle):
-        return "the agreement on file has changed since"
-    if not cycle.gate:
-        return "something on file has changed since, and its effect is still being worked out"
-    return ""

@@ -17,7 +17,10 @@ RESULTS = (
 
 def differing_fields(stored: Mapping[str, Any], run_input: RunInput) -> list[str]:
     """The fields of a stored answer that its input does not give, and results that it lacks."""
-    derived = answer_to_json(answer(run_input))
+    return differing(stored, answer_to_json(answer(run_input)))
+
+
+def differing(stored: Mapping[str, Any], derived: Mapping[str, Any]) -> list[str]:
     return [
         name
         for name in dict.fromkeys([*RESULTS, *stored])

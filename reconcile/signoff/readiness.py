@@ -1,23 +1,17 @@
 """What stands between a cycle and its signature, and what has happened around it since."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from django.db.models import Q, QuerySet
 
 from agreements.contract.procedures import EXTENDED
 from cxr_site.desk.wording import count, day
-from cxr_site.files.problems import BadInputError
 from cxr_site.storage.lookups import AnyOf
-from cxr_site.tenancy.scope import current_tenant
 from reconcile.engine.results import RECONCILED
-from reconcile.engine.run_input import RunInput
-from reconcile.exports.statement import Statement
-from reconcile.formats.calendars import holidays_for
 from reconcile.models import Cycle, Finding, Run, SourceFile
 from reconcile.models.findings import FindingQuerySet
-from reconcile.services.runs.assembly import gather
-from reconcile.signed_record.replay import RESULTS, differing_fields
+from reconcile.services.runs import gate
+from reconcile.services.runs.freshness import why_out_of_date
 
 
 def findings_of(run: Run) -> FindingQuerySet:
@@ -44,25 +38,12 @@ def _obstacles(cycle: Cycle, run: Run) -> Iterator[str]:
     elif run.verdict == RECONCILED and cycle.vanished_findings:
         vanished = count(cycle.vanished_findings, "finding")
         yield f"Close {vanished} that vanished from a newer upload: nothing else says why."
-    if _earlier(run).filter(status=Cycle.Status.RUNNING).exists():
-        yield "An earlier cycle is running, and what it leaves open may change this one."
+    if earlier := gate.earlier_change(cycle):
+        yield f"An earlier cycle is running, or waits to: {earlier}."
 
 
 def is_out_of_date(run: Run) -> bool:
-    """Whether terms, holidays, synonyms or the like have changed so as to change its answer.
-
-    A job runs cycles again after such a change, but a signature must not depend on its timing.
-    """
-    if Statement.of(run).out_of_date:
-        return True
-    stored = run.read_input()
-    try:
-        fresh = _with_what_is_on_file(run, stored)
-    except BadInputError:
-        return True
-    if fresh.pack.terms != stored.pack.terms or fresh.pack.procedure != stored.pack.procedure:
-        return True
-    return not set(RESULTS).isdisjoint(differing_fields(run.answer or {}, fresh))
+    return bool(why_out_of_date(run, Cycle.objects.get(pk=run.cycle_id), thorough=True))
 
 
 def changes_since(run: Run) -> Iterator[str]:
@@ -70,6 +51,16 @@ def changes_since(run: Run) -> Iterator[str]:
     for cycle in _earlier(run).filter(current_run__finished_at__gt=run.started_at):
         if _left_something_else(cycle, run):
             yield f"The cycle to {day(cycle.end)} has changed since this one ran."
+    later = Run.objects.filter(
+        current_for__partner=run.cycle.partner_id, current_for__end__gt=run.cycle.end
+    )
+    for end, by_day in later.values_list("cycle__end", "counts__first_seen").order_by("cycle__end"):
+        days = (run.cycle.start.isoformat(), run.cycle.end.isoformat())
+        if rows := sum(n for dated, n in (by_day or {}).items() if days[0] <= dated <= days[1]):
+            yield (
+                f"{count(rows, 'row')} of these dates came later: "
+                f"the cycle to {day(end)} has the findings."
+            )
     used = SourceFile.objects.filter(AnyOf("pk", run.file_ids))
     for file in used.exclude(withdrawn_at=None):
         yield f"{file}, which this run used, has been withdrawn."
@@ -86,18 +77,3 @@ def _earlier(run: Run) -> QuerySet[Cycle]:
     if run.procedure != EXTENDED:
         return Cycle.objects.none()
     return Cycle.objects.filter(partner=run.cycle.partner_id, end__lt=run.cycle.end)
-
-
-def _with_what_is_on_file(run: Run, stored: RunInput) -> RunInput:
-    gathered = gather(run.cycle, run.pack)
-    now, inputs = gathered.carried.pack, gathered.other_inputs()
-    pack = replace(stored.pack, terms=now.terms, procedure=now.procedure)
-    return replace(
-        stored,
-        pack=pack,
-        on_file=inputs["on_file"],
-        holidays=tuple(sorted({*holidays_for(pack), *inputs["closed_days"]})),
-        synonyms=inputs["synonyms"],
-        cross_references=inputs["cross_references"],
-        review_every_note=current_tenant().review_every_note,
-    )

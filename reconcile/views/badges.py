@@ -17,6 +17,8 @@ def standing(cycle: Cycle) -> tuple[str, Tone]:
         return "Not run", "plain"
     if cycle.status != Cycle.Status.DONE:
         return in_words(cycle.status), tone_of(cycle.status)
+    if not cycle.gate:  # its PASS is withheld while a change elsewhere is worked out
+        return "On hold", "plain"
     if cycle.verdict == RECONCILED and (cycle.gate != PASS or cycle.vanished_findings):
         return "Needs review", "warn"
     return in_words(cycle.verdict), tone_of(cycle.verdict)

@@ -3,21 +3,25 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
+from datetime import date, timedelta
 
-from django.db.models import Q
-
+from agreements.contract.number_rules import plain_number
 from agreements.contract.procedures import Block
 from agreements.contract.terms import Terms
 from cxr_site.text import squash
 from reconcile.engine.effects import AmendmentOut, Effect, Merge, Repoint, Void
-from reconcile.engine.records import ID_PREFIXES, Pack, Row
+from reconcile.engine.records import ID_PREFIXES, LogRow, Pack, Row
 from reconcile.engine.references import search_key
 from reconcile.engine.results import Kind
 from reconcile.engine.rulebook import rulebook_named
 from reconcile.models import Cycle, Finding
 from reconcile.services.carry_over.history import EarlierRow, History
-from reconcile.services.carry_over.identity import case_of, identities, under_a_free_id
+from reconcile.services.carry_over.identity import (
+    case_of,
+    identities,
+    under_a_free_id,
+    ways_to_write,
+)
 from reconcile.services.cycles.periods import gaps
 
 
@@ -32,6 +36,7 @@ class Carried:
     closed: tuple[str, ...] = ()
     unlisted: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    first_seen: tuple[str, ...] = ()  # earlier rows that get their findings here (E-15)
 
     def settled_effects(self, terms: Terms | None) -> tuple[Effect, ...]:
         # Matched by their whole text, because another version may use the id for something else.
@@ -41,11 +46,37 @@ class Carried:
 
 
 def carry_over(
-    cycle: Cycle, pack: Pack, history: History, cross_references: Iterable[tuple[str, str]]
+    cycle: Cycle,
+    pack: Pack,
+    history: History,
+    cross_references: Iterable[tuple[str, str]],
+    *,
+    is_printed: bool = False,
 ) -> Carried:
+    if not rulebook_named(pack.procedure).has("E-2"):
+        return Carried(pack, identities(pack))
+    carried, judged = _with_earlier_rows(cycle, pack, history, cross_references)
+    # Whoever printed a pack has judged the rows from before the desk's first cycle.
+    first_days = [pack.cycle_start, *(run.cycle.start for run in history.runs)]
+    since = min(first_days) if is_printed else date.min
+    rows = [r for r in carried.pack.rows() if since <= r.date < cycle.start and r.id not in judged]
+    return replace(carried, first_seen=_with_no_cycle_to_come(cycle, rows))
+
+
+def _with_no_cycle_to_come(cycle: Cycle, rows: list[Row]) -> tuple[str, ...]:
+    """E-15: a row's findings wait for its own cycle only while that has yet to run."""
+    unrun = Cycle.objects.filter(partner=cycle.partner_id, end__lt=cycle.end, current_run=None)
+    periods = list(unrun.values_list("start", "end")) if rows else []
+    return tuple(sorted(r.id for r in rows if not any(a <= r.date <= b for a, b in periods)))
+
+
+def _with_earlier_rows(
+    cycle: Cycle, pack: Pack, history: History, cross_references: Iterable[tuple[str, str]]
+) -> tuple[Carried, set[str]]:
+    """Also gives the ids of the rows that an earlier cycle has judged."""
     own = identities(pack)
-    if not history.runs or not rulebook_named(pack.procedure).has("E-2"):
-        return Carried(pack, own)
+    if not history.runs:
+        return Carried(pack, own), set()
 
     printed_notes = {note.id for note in pack.notes}
     notes = pack.notes + tuple(
@@ -56,11 +87,10 @@ def carry_over(
     missing = Finding.objects.filter(partner=cycle.partner_id, kind=Kind.MISSING)
     named = {name for row in pack.rows() for name in (case_of(row), row.worldwide_id)}
     named |= history.cases_in(notes, set(own))
-    named |= _open_cases(history, pack)
     named.update(
         missing.unclosed().filter(outcome=Finding.Outcome.STANDS).values_list("case", flat=True)
     )
-    earlier = _with_their_pairs(history, named, cross_references)
+    earlier = _with_their_pairs(history, named, pack, cross_references)
 
     row_ids = {identity: row_id for row_id, identity in own.items()}
     absent = {
@@ -79,7 +109,7 @@ def carry_over(
     for identity, row in brought.items():
         blocks[Block(absent[identity].printed.block)].append(row)
     rows = {block.attribute: tuple(rows) for block, rows in blocks.items()}
-    return Carried(
+    carried = Carried(
         pack=replace(pack, notes=notes, **rows),  # type: ignore[arg-type]
         identities={row_id: identity for identity, row_id in row_ids.items()},
         brought_in=frozenset(row.id for row in brought.values()),
@@ -100,36 +130,38 @@ def carry_over(
         unlisted=tuple(sorted(id_ for id_, row in held.items() if row.handover.get("unlisted"))),
         warnings=tuple(_skipped_periods(history, pack)),
     )
-
-
-def _open_cases(history: History, pack: Pack) -> set[str]:
-    """Cases with a row that is still open, or that an earlier pack printed but is of this cycle."""
-    ever = history.cases_where(Q(open=True) | Q(date__gte=pack.cycle_start))
-    return {
-        row.printed.case
-        for row in history.rows_of(ever).values()
-        if row.latest.open or row.printed.date >= pack.cycle_start
-    }
+    return carried, {row_id for row_id, row in held.items() if row.judged}
 
 
 def _with_their_pairs(
-    history: History, cases: set[str], cross_references: Iterable[tuple[str, str]]
+    history: History, cases: set[str], pack: Pack, cross_references: Iterable[tuple[str, str]]
 ) -> dict[str, EarlierRow]:
-    """All rows of these cases, and of every case that they are tied to."""
+    """All rows of these cases, of unfinished ones, and of every case that they are tied to."""
     other_numbers: dict[str, list[str]] = defaultdict(list)
     for numbers in cross_references:
         for number in numbers:
-            other_numbers[search_key(number)] += numbers
+            other_numbers[search_key(plain_number(number, pack.number_rules))] += numbers
+
+    def tied_to(names: Iterable[str]) -> set[str]:
+        names = set(names)
+        if other_numbers:
+            keys = [search_key(plain_number(name, pack.number_rules)) for name in names]
+            names.update(number for key in keys for number in other_numbers.get(key, ()))
+        return {way for name in names for way in ways_to_write(name, pack.number_rules)}
+
+    candidates = history.rows_of(history.unfinished_cases(pack.cycle_start)).values()
+    cases = cases | {
+        row.printed.case
+        for row in candidates
+        if row.latest.open or not row.judged or row.printed.date >= pack.cycle_start
+    }
     rows: dict[str, EarlierRow] = {}
     asked: set[str] = set()
-    while cases := cases - asked:
+    while cases := tied_to(cases) - asked:
         asked |= cases
         found = history.rows_of(cases)
         rows |= found
-        tied = {name for row in found.values() for name in row.names}
-        if other_numbers:
-            tied.update(name for case in cases for name in other_numbers.get(search_key(case), ()))
-        cases = tied
+        cases.update(name for row in found.values() for name in row.names)
     return rows
 
 
@@ -146,7 +178,12 @@ def _with_free_ids(rows: Mapping[str, EarlierRow], own_ids: Iterable[str]) -> di
 def _marked(row: Row, held: Mapping[str, EarlierRow], pack: Pack) -> Row:
     """An earlier row that is printed again counts as seen, unless it has been corrected since."""
     earlier = held.get(row.id)
-    if earlier and earlier.took_part and row.date < pack.cycle_start:
+    if earlier is None or not earlier.took_part:
+        return row
+    # E-9: a late log row is found where it is first seen, which can be before its own cycle.
+    if isinstance(row, LogRow) and earlier.revision > 1 and row.date >= pack.cycle_start:
+        return replace(row, carried=True)
+    if row.date < pack.cycle_start:
         return replace(row, carried=replace(earlier.printed.as_engine(), id=row.id) == row)
     return row
 

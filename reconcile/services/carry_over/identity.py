@@ -2,9 +2,11 @@
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, count
 
+from agreements.contract.number_rules import NumberRule, plain_number
 from agreements.contract.procedures import Block
 from cxr_site.text import id_order, squash
 from reconcile.engine.records import ID_PREFIXES, Acknowledgement, CaseRow, Pack, Row, number_of
@@ -33,6 +35,16 @@ def identities_in(block: Block, rows: tuple[Row, ...]) -> dict[str, str]:
             text = f"{essence}|{place}".encode(errors="replace")
             found[row.id] = hashlib.sha256(text).hexdigest()[:24]
     return found
+
+
+def ways_to_write(number: str, rules: Sequence[NumberRule]) -> set[str]:
+    """A case number with and without all that a partner's rules ignore (E-12)."""
+    if not (rules and number):
+        return {number}
+    prefixes = ["", *(rule.text for rule in rules if not rule.at_end)]
+    suffixes = ["", *(rule.text for rule in rules if rule.at_end)]
+    bare = plain_number(number, rules)
+    return {number, *(prefix + bare + suffix for prefix in prefixes for suffix in suffixes)}
 
 
 def under_a_free_id(row: Row, taken: set[str]) -> Row:

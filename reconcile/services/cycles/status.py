@@ -15,8 +15,9 @@ from cxr_site.storage.lookups import AnyOf
 from cxr_site.tenancy.scope import current_tenant
 from reconcile.engine.results import PASS
 from reconcile.models import Cycle, Finding, Job, Run, RunFinding
+from reconcile.services.runs import gate
 
-CHECK_JOB_KIND = "reconcile.new_terms"
+CHECK_JOB_KIND = gate.CHECK_JOB_KIND
 
 
 def require_unfrozen(cycle: Cycle) -> None:
@@ -71,14 +72,15 @@ def refresh(cycle: Cycle, today: date | None = None) -> None:
         cycle.status = waiting_status(cycle, cycle.missing_inputs, today)
     # A PASS must never outlive a change that the run has not seen.
     cycle.gate = last.gate if last and cycle.status == Cycle.Status.DONE else ""
-    if cycle.gate == PASS and waiting_checks().filter(payload__partner=cycle.partner_id).exists():
-        cycle.gate = ""
     cycle.save(update_fields=["status", "missing_inputs", "gate"])
+    gate.settle([cycle.partner_id])
+    if cycle.gate == PASS:
+        cycle.refresh_from_db(fields=["gate"])
 
 
 def waiting_checks() -> QuerySet[Job]:
     """Each will look at what a change on file means for one partner's cycles."""
-    return Job.objects.filter(kind=CHECK_JOB_KIND, status=Job.Status.QUEUED)
+    return gate.checks(Job.Status.QUEUED)
 
 
 def recount_findings(partner_ids: Iterable[int]) -> None:

@@ -37,6 +37,7 @@ class Gathered:
             "settled_effects": carried.settled_effects(carried.pack.terms),
             "closed": carried.closed,
             "unlisted": carried.unlisted,
+            "first_seen": carried.first_seen,
         }
 
 
@@ -52,7 +53,8 @@ def gather(cycle: Cycle, uploaded: models.Pack | None) -> Gathered:
         pack, file_ids, warnings = with_files(pack, cycle, history, is_printed=bool(uploaded))
     added = tuple(note.as_engine() for note in cycle.added_notes.all())
     cross_references = tuple(partner.cross_references.values_list("one", "other"))
-    carried = carry_over(cycle, replace(pack, notes=pack.notes + added), history, cross_references)
+    pack = replace(pack, notes=pack.notes + added)
+    carried = carry_over(cycle, pack, history, cross_references, is_printed=bool(uploaded))
 
     if uploaded:
         on_file = _as_known_to(pack, terms_on_file(partner, cycle.start, cycle.end))

@@ -33,7 +33,7 @@ from reconcile.services.cycles import status
 from reconcile.services.cycles.lifecycle import changing
 from reconcile.services.findings.tracking import Evidence, track
 from reconcile.services.review.decisions import decisions_for
-from reconcile.services.runs import storing, tables
+from reconcile.services.runs import dependencies, storing, tables
 from reconcile.services.runs.assembly import Gathered, gather
 from reconcile.services.runs.note_readers import reader_for
 from reconcile.signals import run_finished
@@ -173,7 +173,8 @@ def _summarise(run: Run, result: _Result) -> None:
     run.procedure_revision, run.not_checked = answer.revision, list(answer.not_checked)
     run.warnings = list(answer.warnings[:WARNINGS_SHOWN])
     run.differences = differences(pack, run_input.on_file) if run_input.on_file else []
-    run.counts = tables.counts(evidence.rows, answer)
+    run.counts = tables.counts(evidence.rows, answer, set(run_input.first_seen))
+    run.depends_on = dependencies.of(run_input, result.gathered)
 
     findings = {finding.id for finding in answer.findings}
     without_notes = {finding.id for finding in evidence.without_notes.findings}

@@ -1,7 +1,7 @@
 """Lays an answer out as the rows of a run's tables, ready for `bulk.insert_many`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -86,7 +86,7 @@ def review_table(answer: Answer) -> Iterator[Values]:
         yield asdict(entry) | {"choices": choices}
 
 
-def counts(rows: list[Values], answer: Answer) -> Values:
+def counts(rows: list[Values], answer: Answer, unseen: Container[str] = ()) -> Values:
     """What a page needs for its tabs and filters, so that it never counts rows itself."""
     states: dict[str, Counter[str]] = {block: Counter() for block in ID_PREFIXES}
     for row in rows:
@@ -94,6 +94,7 @@ def counts(rows: list[Values], answer: Answer) -> Values:
     return {
         "rows": len(rows),
         "carried": sum(row["carried"] for row in rows),
+        "first_seen": Counter(row["date"].isoformat() for row in rows if row["row_id"] in unseen),
         "blocks": {block: by_state.total() for block, by_state in states.items()},
         "states": states,
         "findings": len(answer.findings),

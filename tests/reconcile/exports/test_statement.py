@@ -41,7 +41,7 @@ def test_a_run_is_out_of_date_as_soon_as_its_cycle_changes(run_of, system):
 
 def test_a_run_is_not_called_reconciled_until_a_change_on_file_has_been_checked(run_of, system):
     run = run_of(tx(), ack())
-    create_product(by=system, code="PRD-9")
+    create_product(by=system, code="PRD-1")
     assert Statement.of(run).headline[0] == "Out of date"
     jobs.work_pending()
     assert Statement.of(run).headline[0] == "Reconciled"
