@@ -6,6 +6,8 @@ import os
 from celery import Celery
 from celery.signals import setup_logging, worker_process_init
 
+from cxr_site.keys import use_own_temporary_folder
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "cxr_site.settings")
 
 app = Celery("cxr")
@@ -22,3 +24,8 @@ def keep_json_logs(**kwargs: object) -> None:
 def spare_the_collector(**kwargs: object) -> None:
     """What a worker has loaded by now stays for good, so no run need pause to walk it."""
     gc.freeze()
+
+
+@worker_process_init.connect  # type: ignore[untyped-decorator]
+def _keep_scratch_files_close(**kwargs: object) -> None:
+    use_own_temporary_folder()

@@ -11,9 +11,45 @@ from cxr_site import full_disk
 STANDALONE_COMMANDS = ("reconcile", "preview", "verify")
 _LABEL_COMMANDS = ("check", "preview")
 
+_HELP = """\
+usage: cxr COMMAND [ARGUMENT...]
+
+Check files, with no database
+  reconcile        reconcile a pack, or a partner's listings
+  preview          show how a listing is read
+  labels           check a medicine's labels against each other
+  verify           verify a signed record
+
+Run the desk
+  demo             load a demo company
+  create_tenant    make a company's desk, and its first owner
+  serve            serve the desk and the API
+  create_api_key   make a key for a program
+  reset_sign_in    print a link for choosing a new password
+
+Look after it
+  doctor           check the installation, and say what to mend
+  backup, restore  write everything to one file, or read it back
+  migrate          bring the database up to date
+  audit            verify or export an audit trail
+  signing_key, rotate_encryption_key
+
+Measure it
+  evals            score the note reader and the label check
+
+Example: cxr reconcile samples/june.txt
+
+`cxr COMMAND --help` explains one. `cxr help --all` lists Django's commands too.
+"""
+
 
 def main() -> None:
     name = sys.argv[1] if len(sys.argv) > 1 else ""
+    if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
+        print(_HELP, end="")
+        return
+    if sys.argv[1:] == ["help", "--all"]:
+        sys.argv.pop()
     if name in STANDALONE_COMMANDS:
         module = "cxr_site.signoff.cli" if name == "verify" else ""
         sys.exit(_run_standalone(name, sys.argv[2:], module))

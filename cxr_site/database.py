@@ -1,7 +1,8 @@
 """Bringing the database up to date, safely when several processes start at once."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from django.conf import settings
@@ -14,6 +15,8 @@ from cxr_site.keys import make_data_dir
 from cxr_site.tenancy.guards import unguarded_tables
 
 MIGRATION_LOCK = 0x637872  # "cxr"
+
+_held: ContextVar[frozenset[str]] = ContextVar("locks held", default=frozenset())
 
 
 def prepare_database() -> None:
@@ -35,17 +38,38 @@ def is_migrated() -> bool:
 
 @contextmanager
 def migration_lock() -> Iterator[None]:
-    if connection.vendor == "sqlite":
-        make_data_dir()
-        with FileLock(settings.CXR_DATA_DIR / "migrate.lock", is_singleton=True):  # reentrant
-            file = Path(connection.settings_dict["NAME"])
-            if not file.exists():
-                file.touch(mode=0o600)  # SQLite would let every account on the machine read it
-            yield
+    with exclusive("migrate", MIGRATION_LOCK):
+        file = Path(connection.settings_dict["NAME"])
+        if connection.vendor == "sqlite" and not file.exists():
+            file.touch(mode=0o600)  # SQLite would let every account on the machine read it
+        yield
+
+
+@contextmanager
+def exclusive(name: str, number: int) -> Iterator[None]:
+    """A lock over every process, known by both its name and its number. Its holder may nest it."""
+    if name in _held.get():
+        yield
         return
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
-        try:
+    token = _held.set(_held.get() | {name})
+    try:
+        with _file_lock(name) if connection.vendor == "sqlite" else _advisory_lock(number):
             yield
-        finally:
-            cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
+    finally:
+        _held.reset(token)
+
+
+def _file_lock(name: str) -> FileLock:
+    make_data_dir()
+    return FileLock(settings.CXR_DATA_DIR / f"{name}.lock")
+
+
+@contextmanager
+def _advisory_lock(number: int) -> Iterator[None]:
+    """In a transaction on a connection of its own: behind PgBouncer, nothing else stays put."""
+    with closing(connection.copy()) as holder, holder.cursor() as cursor:
+        cursor.execute("BEGIN")
+        cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+        cursor.execute("SELECT pg_advisory_xact_lock(%s)", [number])
+        yield
+        holder.rollback()

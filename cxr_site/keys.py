@@ -19,6 +19,17 @@ def make_data_dir() -> None:
     Path(settings.CXR_DATA_DIR).mkdir(mode=0o700, parents=True, exist_ok=True)
 
 
+def temporary_folder() -> Path:
+    return Path(settings.CXR_DATA_DIR) / "tmp"
+
+
+def use_own_temporary_folder() -> None:
+    """A service's scratch files may hold case data, so they go where the tick sweeps them."""
+    make_data_dir()
+    temporary_folder().mkdir(mode=0o700, exist_ok=True)
+    tempfile.tempdir = str(temporary_folder())
+
+
 def read_or_create(name: str, generate: Callable[[], str]) -> str:
     """The text of a key file. Processes that race to create it all get the same key."""
     path = keys_dir() / name

@@ -67,6 +67,7 @@ def _describe(error: BaseException) -> str:
         return f"{name}: {str(error).splitlines()[0] if str(error) else ''}"
     if isinstance(error, OSError) and error.strerror:
         return f"{name}: {error.strerror}"
-    if type(error).__module__.partition(".")[0] in ("redis", "kombu"):
+    package = type(error).__module__.partition(".")[0]
+    if package in ("kombu", "redis", "smtplib") or isinstance(error, TimeoutError):
         return f"{name}: {error}"
     return name

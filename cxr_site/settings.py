@@ -95,6 +95,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "cxr_site.accounts.middleware.ProviderFailureMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "cxr_site.tenancy.middleware.tenant_middleware",
 ]
@@ -155,6 +156,9 @@ DATABASES = {"default": _database}
 # Jobs
 
 REDIS_URL = env.str("REDIS_URL", "")
+if REDIS_URL.startswith("rediss:") and "ssl_cert_reqs=" not in REDIS_URL:
+    # Unless it is told, Celery trusts any certificate. This spelling suits both clients.
+    REDIS_URL += f"{'&' if '?' in REDIS_URL else '?'}ssl_cert_reqs=required"
 CXR_WORKER_LOOP = "cxr_site.jobs.worker.work_until"  # what `cxr serve` runs when there is no broker
 # A job whose worker has been silent this long is taken back; one not taken is delivered again.
 CXR_JOB_LEASE_SECONDS = env.float("CXR_JOB_LEASE_SECONDS", 60)
@@ -170,6 +174,7 @@ CELERY_TASK_TIME_LIMIT = 30 * 60
 CELERY_BROKER_TRANSPORT_OPTIONS = {
     "visibility_timeout": 2 * CELERY_TASK_TIME_LIMIT,
     "socket_connect_timeout": 2,
+    "socket_timeout": 3,
     "max_retries": 1,  # a request never waits for the broker: the sweep delivers the job later
 }
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
@@ -252,12 +257,16 @@ if CXR_OIDC_URL:
             "name": env.str("CXR_OIDC_NAME", "") or "Single sign-on",
             "client_id": env.str("CXR_OIDC_CLIENT_ID"),
             "secret": env.str("CXR_OIDC_CLIENT_SECRET"),
-            "settings": {"server_url": CXR_OIDC_URL},
+            "settings": {
+                "server_url": CXR_OIDC_URL.rstrip("/"),
+                "verified_email": env.list("CXR_OIDC_VERIFIED_DOMAINS", default=[]),
+            },
         }
     ]
 
 # Logs
 
+CXR_METRICS_TOKEN = env.str("CXR_METRICS_TOKEN", "")  # unset: no /metrics
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -281,7 +290,9 @@ LOGGING = {
 # Uploads
 
 CXR_MAX_UPLOAD_BYTES = env.int("CXR_MAX_UPLOAD_MB", 100) * 1024 * 1024
-DATA_UPLOAD_MAX_NUMBER_FILES = 1000
+DATA_UPLOAD_MAX_NUMBER_FILES = 20_000  # as in a ZIP: a month of E2B messages can be thousands
+# With room for each file's headers. So an upload that is taken is never on disk in clear.
+FILE_UPLOAD_MAX_MEMORY_SIZE = CXR_MAX_UPLOAD_BYTES + 500 * DATA_UPLOAD_MAX_NUMBER_FILES
 FILE_UPLOAD_HANDLERS = [
     "cxr_site.web.uploads.SizeLimitHandler",
     "django.core.files.uploadhandler.MemoryFileUploadHandler",

@@ -17,6 +17,7 @@ REFUSALS = {
     "404": "This tenant has no such record.",
     "409": "The record's state does not allow this.",
     "429": "Too many requests: wait for the seconds in Retry-After.",
+    "503": "The database is busy: wait for the seconds in Retry-After.",
 }
 
 

@@ -28,7 +28,7 @@ def problems(from_outside: Iterable[SignedHead] = ()) -> Iterator[str]:
             )
 
 
-def verify() -> trail.Verification:
+def verify(after: Head | None = None) -> trail.Verification:
     """The chain, and every signed head that it must still hold."""
-    chain = trail.verify()
+    chain = trail.verify(after=after)
     return trail.Verification(chain.head, [*chain.problems, *problems()])

@@ -97,12 +97,15 @@ def head() -> Head:
     return Head(*last) if last else Head(0, first_link(current_tenant().slug))
 
 
-def verify(known: Head | None = None) -> Verification:
-    """Walk the chain. With a head that was noted earlier, also check that it is still there."""
-    last = Head(0, first_link(current_tenant().slug))
+def verify(known: Head | None = None, *, after: Head | None = None) -> Verification:
+    """Walk the chain. With a head that was noted earlier, also check that it is still there.
+
+    With `after`, only the events that follow that head are walked.
+    """
+    last = after or Head(0, first_link(current_tenant().slug))
     problems = []
     found = known in (None, last)
-    for event in in_order():
+    for event in in_order(last.sequence):
         if event.sequence != last.sequence + 1:
             problems.append(f"Events {last.sequence + 1} to {event.sequence - 1} are missing.")
         elif event.previous_hash != last.hash:
@@ -116,8 +119,10 @@ def verify(known: Head | None = None) -> Verification:
     return Verification(last, problems)
 
 
-def in_order() -> Iterator[Event]:
-    events = Event.objects.order_by("sequence")
+def in_order(after: int = 0) -> Iterator[Event]:
+    events = (Event.objects.filter(sequence__gt=after) if after else Event.objects).order_by(
+        "sequence"
+    )
     batch = list(events[:EVENTS_PER_QUERY])
     while batch:
         yield from batch

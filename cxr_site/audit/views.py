@@ -22,6 +22,7 @@ from cxr_site.desk.wording import day
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 
+EVENTS_CHECKED = 20_000  # as many as a page can walk in about a second
 FIRST_DAY, LAST_DAY = date(2000, 1, 1), date(9000, 1, 1)
 
 
@@ -75,8 +76,11 @@ def audit_event(request: TenantRequest, event_id: int) -> HttpResponseBase:
 @role_required(Role.VIEWER)
 @require_safe
 def audit_check(request: TenantRequest) -> HttpResponseBase:
-    result = signed_heads.verify()
-    context = {"head": result.head, "problems": result.problems}
+    older = Event.objects.values_list("sequence", "hash")[EVENTS_CHECKED : EVENTS_CHECKED + 1]
+    after = next((trail.Head(*each) for each in older), None)
+    result = signed_heads.verify(after)
+    checked = result.head.sequence - (after.sequence if after else 0)
+    context = {"head": result.head, "problems": result.problems, "after": after, "checked": checked}
     return render_page(request, "desk/audit_check.html", context)
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from django.conf import settings
 from django.db import connection
 from django.db.models import Model
 from django.utils import timezone
@@ -18,6 +19,11 @@ from cxr_site.sealed_zip import sealing
 from cxr_site.tenancy.scope import all_tenants
 
 LEFT_OUT = {"django_session"}  # each row would let its reader in as that user
+
+
+def last_backup_mark() -> Path:
+    """A file whose date is that of the last backup."""
+    return Path(settings.CXR_DATA_DIR) / "last-backup"
 
 
 def take_backup(path: Path) -> dict[str, Any]:

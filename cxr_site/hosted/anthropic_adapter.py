@@ -1,13 +1,16 @@
 """Anthropic's Messages API."""
 
+import re
+
 import anthropic
-from anthropic.types import RawMessageStreamEvent
+from anthropic.types import OutputConfigParam, RawMessageStreamEvent
 
 from cxr_site.hosted.calls import Outcome, Question
 from cxr_site.hosted.model import HostedModel
 from cxr_site.hosted.streaming import Reply, server_error
 from cxr_site.hosted.transport import PLACEHOLDER_KEY, http_client, transport_errors
 
+_THINKS_UNASKED = re.compile(r"claude-[a-z]+-[5-9]\b")
 _ENDINGS = {
     "end_turn": Outcome.ANSWERED,
     "max_tokens": Outcome.RUNAWAY,
@@ -50,13 +53,18 @@ class AnthropicAdapter:
         self._client.close()
 
     def _open(self, question: Question) -> anthropic.Stream[RawMessageStreamEvent]:
+        output: OutputConfigParam = {
+            "format": {"type": "json_schema", "schema": dict(question.schema)}
+        }
+        if _THINKS_UNASKED.search(self._model):
+            output["effort"] = "low"  # thinking is paid for, and counts against `max_tokens`
         return self._client.messages.create(
             model=self._model,
             system=[
                 {"type": "text", "text": question.prefix, "cache_control": {"type": "ephemeral"}}
             ],
             messages=[{"role": "user", "content": question.text}],
-            output_config={"format": {"type": "json_schema", "schema": dict(question.schema)}},
+            output_config=output,
             max_tokens=question.max_tokens,
             stream=True,
         )

@@ -1,5 +1,6 @@
 """What the two adapters share: a reply as it arrives, and what can go wrong with one."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -9,6 +10,7 @@ from typing import Any, Protocol
 
 from cxr_site.hosted.calls import Outcome, Question, Usage
 
+_LINK = re.compile(r"https?://\S+")
 _NO_MONEY = ("quota", "billing", "credit", "spend limit", "spend_limit", "usage limit")
 # Errors that arrive inside a stream, under status 200, and that another try cannot mend.
 _LASTING_ERRORS = ("invalid_request_error", "authentication_error", "permission_error")
@@ -107,7 +109,8 @@ def _is_out_of_money(status: int, kind: str, message: str) -> bool:
     # A passing rate limit's message may well link to the billing page, so its code decides.
     if "rate_limit_exceeded" in kind or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
         return False
-    return any(word in f"{kind} {message}".lower() for word in _NO_MONEY)
+    said = _LINK.sub("", f"{kind} {message}").lower()  # Azure's link has "quota" in it
+    return "rate limit" not in said and any(word in said for word in _NO_MONEY)
 
 
 def _wait_asked(headers: Mapping[str, str]) -> float:

@@ -1,16 +1,20 @@
 """The daily e-mail to a tenant's own members. Apps add their sections, which never name a case."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from smtplib import SMTPDataError, SMTPRecipientsRefused
 
 from django.conf import settings
-from django.core.mail import send_mass_mail
+from django.core.mail import send_mail
 
 from cxr_site.jobs import queue as jobs
 from cxr_site.jobs.models import Digest, Job
 from cxr_site.tenancy.models import Membership
 from cxr_site.tenancy.scope import current_tenant, tenant_transaction
+
+logger = logging.getLogger(__name__)
 
 JOB_KIND = "reconcile.digest"  # as released: queued jobs go by it
 
@@ -49,7 +53,13 @@ def send(job: Job) -> None:
         paragraphs.append(f"{settings.CXR_URL}/?tenant={tenant.slug}")
     body = "\n\n".join(paragraphs) + "\n"
     members = Membership.objects.filter(user__is_active=True).values_list("user__email", flat=True)
-    send_mass_mail([(subject, body, None, [address]) for address in members])
+    for address in members.exclude(user__email__in=job.payload.setdefault("done", [])):
+        try:
+            send_mail(subject, body, None, [address])
+        except (SMTPRecipientsRefused, SMTPDataError) as error:
+            logger.warning("The digest was refused for one member: %s", error)
+        job.payload["done"].append(address)  # so that another attempt skips them
+        job.save(update_fields=["payload"])
 
 
 def _sections() -> Iterator[Section]:

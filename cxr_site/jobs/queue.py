@@ -118,6 +118,13 @@ def work_pending() -> int:
     return done
 
 
+def longest_wait() -> timedelta:
+    """How long the oldest job that could start has been waiting for a worker."""
+    with all_tenants("measuring the queue"):
+        since = _ready().order_by("not_before").values_list("not_before", flat=True).first()
+    return timezone.now() - since if since else timedelta(0)
+
+
 def sweep() -> None:
     """Take jobs back from workers that have gone, and deliver again those that nobody took."""
     now = timezone.now()

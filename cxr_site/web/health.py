@@ -1,4 +1,4 @@
-"""/healthz and /readyz. They are middleware so that a probe needs no host name and no HTTPS."""
+"""/healthz, /readyz and /metrics. As middleware, a probe needs no host name and no HTTPS."""
 
 import logging
 
@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from redis import Redis, RedisError
 
 from cxr_site.database import is_migrated
+from cxr_site.web.metrics import metrics
 from cxr_site.web.middleware import Handler
 
 logger = logging.getLogger(__name__)
@@ -25,6 +26,8 @@ class HealthMiddleware:
                 return _report({"status": "ok"})
             case "/readyz" | "/readyz/":
                 return self.readiness()
+            case "/metrics" if settings.CXR_METRICS_TOKEN:
+                return metrics(request)
         return self.get_response(request)
 
     def readiness(self) -> JsonResponse:

@@ -1,15 +1,12 @@
 """The tenant's ledger of hosted calls, in the database."""
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime, time
 from decimal import ROUND_UP, Decimal
 
-from django.conf import settings
-from django.db import connection
 from django.db.models import Sum
-from filelock import FileLock
 
+from cxr_site.database import exclusive
 from cxr_site.tenancy.scope import current_tenant
 from evals.models import ModelCall
 from reconcile.readers.hosted import Call, Outcome
@@ -61,17 +58,7 @@ class TenantLedger:
         self.rows[row.pk] = row
 
 
-@contextmanager
-def _tenant_lock() -> Iterator[None]:
-    """Not a transaction: it is held during the call, while the tenant's other work goes on."""
+def _tenant_lock() -> AbstractContextManager[None]:
+    """Held during the call, while the tenant's other work goes on."""
     tenant_id = current_tenant().pk
-    if connection.vendor == "sqlite":
-        with FileLock(settings.CXR_DATA_DIR / f"ledger-{tenant_id}.lock"):
-            yield
-        return
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s::int, %s::int)", [_LOCK_CLASS, tenant_id])
-        try:
-            yield
-        finally:
-            cursor.execute("SELECT pg_advisory_unlock(%s::int, %s::int)", [_LOCK_CLASS, tenant_id])
+    return exclusive(f"ledger-{tenant_id}", (_LOCK_CLASS << 32) + tenant_id)
