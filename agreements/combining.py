@@ -12,7 +12,7 @@ from datetime import date, timedelta
 from itertools import count
 from typing import Any
 
-from agreements.contract.terms import Action, Amendment, Terms, Window, WindowName
+from agreements.contract.terms import Action, Amendment, LimitedWindow, Terms, Window, WindowName
 from cxr_site.text import id_order, squash
 
 Subject = str | WindowName  # a window, or squashed: a product or a limited window
@@ -47,6 +47,23 @@ def combine(versions: Sequence[Terms], *, extended: bool) -> Combined:
             changes[f"{direction}_countries"] = _union(lists) if all(lists) else ()
             compromises.append(f"The {direction} countries changed: those of any version count.")
     return Combined(replace(terms, **changes), tuple(compromises))
+
+
+def as_amended(terms: Terms, day: date) -> Terms:
+    """The terms with their products and windows as they stand on a day."""
+    state = _state(terms, day).values()
+    windows = [(each.window_name, each) for each in state if each.window_name]
+    general: dict[str, Any] = {n.name.lower(): a.window for n, a in windows if a.subject == n}
+    return replace(
+        terms,
+        products=tuple(each.product for each in state if each.action is Action.ADD),
+        limited_windows=tuple(
+            LimitedWindow(name, each.window, each.report_kind, each.product)
+            for name, each in windows
+            if each.window and each.subject != name
+        ),
+        **general,
+    )
 
 
 def _amendments_leading_to(version: Terms, earlier: Terms, extended: bool) -> tuple[Amendment, ...]:

@@ -6,11 +6,15 @@ from django import forms
 from django.core.exceptions import ValidationError
 
 from agreements.contract.pack_amendments import parse_amendment
-from agreements.contract.terms import MAX_WINDOW_DAYS, Window
+from agreements.contract.terms import MAX_WINDOW_DAYS, MONTHS_IN, Window
 from agreements.models import stored_window
 from agreements.services.versions import fields_from_amendment
 
-DAY_KINDS = [("calendar", "calendar days"), ("business", "business days")]
+DAY_KINDS = [
+    ("calendar", "calendar days"),
+    ("business", "business days"),
+    *((period, f"days into the following {period}") for period in MONTHS_IN),
+]
 
 
 class DayInput(forms.DateInput):
@@ -80,7 +84,8 @@ class WindowWidget(forms.MultiWidget):
     def decompress(self, value: Any) -> list[Any]:
         if not value:
             return [None, "calendar", None]
-        return [value["days"], "business" if value["business"] else "calendar", value["cap"]]
+        kind = value.get("following") or ("business" if value["business"] else "calendar")
+        return [value["days"], kind, value["cap"]]
 
 
 class WindowField(forms.MultiValueField):
@@ -97,7 +102,7 @@ class WindowField(forms.MultiValueField):
     def compress(self, data_list: list[Any]) -> dict[str, Any] | None:
         days, kind, cap = data_list or (None, "", None)
         if days is not None:
-            return stored_window(Window(days, kind == "business", cap))
+            return stored_window(Window(days, kind == "business", cap, kind * (kind in MONTHS_IN)))
         if self.required or cap is not None:
             raise ValidationError("Give the number of days.", code="required")
         return None

@@ -24,6 +24,7 @@ from agreements.models import (
     Product,
     start_of_this_month,
 )
+from cxr_site.desk.forms import Guarded
 
 
 def _typed(kind: type[forms.Field], model: type[models.Model], name: str) -> Any:
@@ -98,7 +99,8 @@ class AgreementVersionForm(forms.ModelForm[AgreementVersion]):
     amendments = AmendmentsField(
         required=False,
         help_text="One a line, such as: AMD-01 ADD PRD-3300 effective 2026-06-10, or "
-        "AMD-02 WINDOW serious 5 calendar days effective 2026-06-15",
+        "AMD-02 WINDOW serious 5 calendar days effective 2026-06-15. "
+        "An amendment that makes several changes has a line for each.",
     )
     reason = forms.CharField(required=False, max_length=2000, help_text="For the audit trail.")
 
@@ -111,6 +113,18 @@ class AgreementVersionForm(forms.ModelForm[AgreementVersion]):
         super().__init__(*args, **kwargs)
         if self.instance.pk:
             self.initial["amendments"] = [str(a) for a in self.instance.as_terms().amendments]
+
+
+class EditProductForm(Guarded, ProductForm):
+    pass
+
+
+class EditPartnerForm(Guarded, PartnerForm):
+    pass
+
+
+class CorrectionForm(Guarded, AgreementVersionForm):
+    pass
 
 
 class AmendmentForm(forms.ModelForm[Amendment]):

@@ -304,10 +304,12 @@ class Amendment(TenantModel):
         if self.action == Action.WINDOW:
             if not self.window_name:
                 raise ValidationError({"window_name": "Say which window changes."})
-            if (self.product or self.report_kind) and self.window_name not in engine.SEND_WINDOWS:
+            is_limited = self.product or self.report_kind
+            if is_limited and self.window_name not in engine.SEND_WINDOWS:
                 cause = "Only a send window can be limited to a product or a kind of report."
                 raise ValidationError({"product" if self.product else "report_kind": cause})
-            if self.window is None and self.window_name != WindowName.ACKNOWLEDGEMENT:
+            may_end = is_limited or self.window_name == WindowName.ACKNOWLEDGEMENT
+            if self.window is None and not may_end:
                 raise ValidationError({"window": "Give the new window."})
         elif self.action and not self.product:
             raise ValidationError({"product": f"Say which product to {self.action.lower()}."})

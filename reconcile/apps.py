@@ -15,6 +15,7 @@ def _register_work() -> None:
     from cxr_site.jobs import digest, periodic, queue
     from reconcile.services.cycles import schedule
     from reconcile.services.cycles.digest import section
+    from reconcile.services.cycles.lifecycle import follow_as_at_offset
     from reconcile.services.runs import execution, new_terms, queueing
 
     queue.register(queueing.JOB_KIND, execution.execute, on_failure=execution.record_failure)
@@ -29,19 +30,24 @@ def _register_work() -> None:
             signal.connect(new_terms.product_or_closed_day_changed, sender=sender)
     post_delete.connect(new_terms.cycle_removed, sender="reconcile.Cycle")
     post_save.connect(new_terms.partner_changed, sender="agreements.Partner")
+    pre_save.connect(follow_as_at_offset, sender="agreements.Partner")
     post_save.connect(new_terms.settings_changed, sender="tenancy.Tenant")
 
 
 def _register_pages() -> None:
+    from agreements.views.partners import next_steps
     from cxr_site.audit.views import add_scope
     from cxr_site.desk import slots
     from cxr_site.tenancy.roles import Role
     from reconcile.models import Cycle
     from reconcile.views import links
+    from reconcile.views.partners import first_upload, printed_terms
 
     slots.add_link("Home", "home", order=0)
     slots.add_link("Partners", "partners", order=10)
     slots.add_link("Findings", "findings", order=20)
     slots.add_link("Upload", "upload", order=30, role=Role.ANALYST)
     slots.add_part("header", "reconcile/parts/case_search.html")
+    slots.add_part("agreement", "reconcile/parts/printed_terms.html", printed_terms)
+    next_steps.add(first_upload)
     add_scope("cycle", Cycle, links.named_cycle)

@@ -49,7 +49,13 @@ class AgreementVersionAdmin(EditableAdmin[AgreementVersion]):
         return [
             (None, {"fields": heading, "description": USED_HELP if obj and obj.used_at else ""}),
             ("Scope", {"fields": scope}),
-            ("Windows", {"fields": [*WINDOW_FIELDS, "calendar"], "description": WINDOWS_HELP}),
+            (
+                "Windows",
+                {
+                    "fields": [*WINDOW_FIELDS, "limited_windows", "calendar"],
+                    "description": WINDOWS_HELP,
+                },
+            ),
             ("Amendments", {"fields": ["amendments"]}),
             ("Record", {"fields": ["reason", *(RECORD if obj else [])]}),
         ]

@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agreements.contract.pack_terms import write_terms
-from agreements.contract.terms import MAX_WINDOW_DAYS
+from agreements.contract.terms import MAX_WINDOW_DAYS, MONTHS_IN
 from agreements.models import AMENDMENT_FIELDS, TERM_FIELDS, AgreementVersion, Amendment, Partner
 from agreements.services import versions
 from agreements.services.imports import import_agreements
@@ -35,6 +35,9 @@ class WindowSerializer(Body):
         allow_null=True,
         default=None,
         help_text="For business days: at most this many calendar days.",
+    )
+    following = serializers.ChoiceField(
+        list(MONTHS_IN), required=False, help_text="The window ends on day `days` of the next one."
     )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:

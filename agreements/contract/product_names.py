@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 from unicodedata import normalize
 
-_UNITS = r"(?:mg|mcg|[µμu]g|ng|kg|g|ml|l|iu|ie|ui|u|units?|miu|mmol|meq|mbq|%)"
+_UNITS = (
+    r"(?:(?:micro|milli)?grams?|mg|mcg|[µμu]g|ng|kg|g|ml|l|iu|ie|ui|u|units?|miu|mmol|meq|mbq|%)"
+)
 _NUMBER = r"[0-9]+(?:[.,][0-9]+)*"
 _PER = rf"(?: ?(?:/|per|in) ?(?:{_NUMBER} ?)?(?:{_UNITS}|dose|actuation|h|hr|hours?|day|m2))"
 _STRENGTH = rf"{_NUMBER}(?: ?[/+] ?{_NUMBER}){{0,3}} ?{_UNITS}{_PER}{{0,3}}(?: ?[wv]/[wv])?"
@@ -25,7 +27,7 @@ _OF_A_FORM = """
 """
 _FORM = (
     rf"(?:(?:{'|'.join(_OF_A_FORM.split())})[ -]){{0,6}}(?:{'|'.join(_FORMS.split())})s?"
-    r"(?: pelliculés?| recubiertos?|,? (?:film[ -])?coated|,? \w+[ -]release)?"
+    r"(?: pelliculés?| recubiertos?|,? (?:film[ -])?coated|,? \w+[ -]release|, hard|, soft)?"
 )
 _REMARK = r"\([^()]*\)|\[[^\[\]]*\]"
 _DETAILS = re.compile(rf"(?:[ ,/+.-]*(?>{_REMARK}|(?:{_STRENGTH}|{_FORM})(?!\w)))++[ .]*")

@@ -22,7 +22,7 @@ def import_agreements(
     printed = read_versions(data, name)
     recorded, problems = [], []
     with tenant_transaction():
-        for version in printed:
+        for version in sorted(printed, key=lambda each: bool(each.terms.effective)):
             try:
                 recorded.append(_record(version, _partner(version, partner, by), name, by))
             except ValidationError as refusal:

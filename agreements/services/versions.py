@@ -4,14 +4,19 @@
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from django.core.exceptions import ValidationError
 
+from agreements.combining import as_amended
 from agreements.contract import terms as engine
+from agreements.contract.calendars import why_a_subdivision_is_needed
 from agreements.contract.pack_terms import read_terms, write_terms
+from agreements.contract.pack_windows import parse_limited_window
 from agreements.contract.procedures import BASE, EXTENDED
-from agreements.contract.terms import Terms
+from agreements.contract.product_names import folded
+from agreements.contract.terms import Action, Terms
 from agreements.models import (
     AMENDMENT_FIELDS,
     LIST_FIELDS,
@@ -22,9 +27,11 @@ from agreements.models import (
     Partner,
     stored_window,
 )
+from agreements.on_file import synonyms
 from agreements.procedures import extended_terms
 from agreements.validators import first_repeat
 from cxr_site.audit import trail
+from cxr_site.desk.wording import day
 from cxr_site.files.problems import BadInputError
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
@@ -37,7 +44,13 @@ def record_version(
 ) -> AgreementVersion:
     by.require(Role.OWNER)
     version = AgreementVersion(partner=Partner.objects.get(pk=partner.pk))
+    if not fields.get("effective") and (
+        dated := partner.agreements.current().exclude(effective=None).first()
+    ):
+        cause = f"Give the date on which it takes effect: with none, it would come before {dated}."
+        raise ValidationError({"effective": cause})
     _store(version, fields)
+    _check_what_is_new(version, None)
     after = fields_of(version)
     trail.record("agreement.recorded", version, by=by, after=after, reason=reason, within=partner)
     return version
@@ -50,7 +63,7 @@ def revise_version(
     """Correct a version. One that a run has used stays as it is, and a new revision is returned."""
     by.require(Role.OWNER)
     version = _current(version)
-    old = fields_of(version)
+    old, earlier = fields_of(version), version.as_terms()
     if old | changes == old:
         return version
     action = "agreement.changed"
@@ -60,6 +73,7 @@ def revise_version(
             partner=version.partner, replaces=version, revision=version.revision + 1
         )
     _store(version, old | changes)
+    _check_what_is_new(version, earlier)
     after = {name: value for name, value in fields_of(version).items() if value != old[name]}
     before = {name: old[name] for name in after}
     trail.record(
@@ -152,6 +166,7 @@ def _store(version: AgreementVersion, fields: Mapping[str, Any]) -> None:
         setattr(version, name, fields[name])
     version.calendar = version.calendar.strip().upper()
     version.full_clean()
+    version.limited_windows = [str(parse_limited_window(each)) for each in version.limited_windows]
     version.save()
     _store_amendments(version, fields.get("amendments", ()))
     _check(version)
@@ -185,6 +200,35 @@ def _check(version: AgreementVersion) -> None:
     if partner.procedure == BASE and (unknown := ", ".join(extended_terms(terms))):
         raise ValidationError(f"{partner} follows {BASE}, and only {EXTENDED} knows {unknown}.")
     _check_printable(terms)
+
+
+def _check_what_is_new(version: AgreementVersion, earlier: Terms | None) -> None:
+    """A fault that is on file already does not stand in the way of another change."""
+    terms = version.as_terms()
+    is_new_calendar = not earlier or earlier.calendar != terms.calendar
+    if is_new_calendar and (cause := why_a_subdivision_is_needed(terms.calendar)):
+        raise ValidationError({"calendar": f"{cause}."})
+    known = _idle_removals(earlier) if earlier else []
+    if causes := [
+        f"{each.id} removes {each.product}, which is not on schedule A on {day(each.effective)}."
+        for each in _idle_removals(terms)
+        if each not in known
+    ]:
+        raise ValidationError({"amendments": causes})
+
+
+def _idle_removals(terms: Terms) -> list[engine.Amendment]:
+    codes = {folded(name): folded(code) for name, code in synonyms()}
+
+    def is_idle(removal: engine.Amendment) -> bool:
+        others = tuple(each for each in terms.amendments if each is not removal)
+        listed = as_amended(replace(terms, amendments=others), removal.effective).products
+        removed, *names = (
+            codes.get(name, name) for name in map(folded, (removal.product, *listed))
+        )
+        return removed not in names
+
+    return [each for each in terms.amendments if each.action is Action.REMOVE and is_idle(each)]
 
 
 def _check_printable(terms: Terms) -> None:

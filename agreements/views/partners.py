@@ -11,8 +11,15 @@ from django.views.decorators.http import require_safe
 
 from agreements import plain_words
 from agreements.contract.procedures import BASE, BLOCK_NAMES, EXTENDED
-from agreements.contract.terms import Action, WindowName
-from agreements.forms import AgreementVersionForm, AmendmentForm, ImportForm, PartnerForm
+from agreements.contract.terms import Action, ReportKind, WindowName
+from agreements.forms import (
+    AgreementVersionForm,
+    AmendmentForm,
+    CorrectionForm,
+    EditPartnerForm,
+    ImportForm,
+    PartnerForm,
+)
 from agreements.models import TERM_FIELDS, AgreementVersion, Partner, our_own_records
 from agreements.services import versions
 from agreements.services.imports import import_agreements
@@ -23,6 +30,9 @@ from cxr_site.desk.wording import count
 from cxr_site.tenancy.access import TenantRequest, has_role, role_required
 from cxr_site.tenancy.roles import Role
 
+# Other apps add to these: what to do once a partner's agreement is on file, and where.
+next_steps: set[Callable[[Partner], tuple[str, str] | None]] = set()
+
 _CHOICES_IN_WORDS: dict[str, list[tuple[str, str]]] = {
     "required_inputs": [(block.value, name) for block, name in BLOCK_NAMES.items()],
     "procedure": [(EXTENDED, f"{EXTENDED}, extended"), (BASE, f"{BASE}, base")],
@@ -32,11 +42,15 @@ _CHOICES_IN_WORDS: dict[str, list[tuple[str, str]]] = {
         (Action.WINDOW, "Changes a window"),
     ],
     "window_name": [("", "None"), *((name.value, name.capitalize()) for name in WindowName)],
+    "report_kind": [("", "Any"), *((kind.value, kind.capitalize()) for kind in ReportKind)],
 }
 _LABELS = {
     "code": ("Code", "A short name that will not change, such as PTR-11."),
     "first_cycle_start": ("Open cycles by schedule from", None),
-    "as_at_offset": ("Days from a cycle's end to AS AT", ""),
+    "as_at_offset": (
+        "Days from a cycle's end to AS AT",
+        "Unsigned cycles follow it, unless their AS AT was set by hand.",
+    ),
     "required_inputs": ("Each cycle waits for", ""),
     "cadence": ("Cycles are", None),
     "products": ("Products on schedule A", "With commas between them, as the listings name them."),
@@ -46,7 +60,8 @@ _LABELS = {
     "acknowledgement": ("The partner acknowledges within", None),
     "logging": ("We log a received case within", None),
     "action": ("What it does", None),
-    "product": ("Product", "If it adds or removes one."),
+    "product": ("Product", "If it adds or removes one, or changes a send window for one."),
+    "report_kind": ("Kind of report", "If it changes a send window for one kind only."),
     "window_name": ("Window", "If it changes one."),
 }
 
@@ -82,7 +97,7 @@ def partner_edit(request: TenantRequest, partner_id: int) -> HttpResponseBase:
         messages.success(request, "Saved.")
         return back
 
-    form = _in_words(PartnerForm(posted(request), instance=partner))
+    form = _in_words(EditPartnerForm(posted(request), instance=partner))
     return form_page(
         request,
         form,
@@ -100,16 +115,19 @@ def agreement(request: TenantRequest, partner_id: int) -> HttpResponseBase:
     partner = get_object_or_404(Partner, pk=partner_id)
     on_file = list(partner.agreements.prefetch_related("amendments").select_related("replaced_by"))
     current = [version for version in on_file if version.is_current]
-    begun = [version for version in current if version.starts <= request.tenant.today()]
+    today = request.tenant.today()
+    begun = [version for version in current if version.starts <= today]
     in_force = next(reversed(begun or current[:1]), None)
-    told = [(version, plain_words.sentences(version.as_terms())) for version in reversed(on_file)]
+    told = [
+        (version, plain_words.sentences(version.as_terms(), today if version == in_force else None))
+        for version in reversed(on_file)
+    ]
     context = {
         "partner": partner,
         "in_force": [pair for pair in told if pair[0] == in_force],
         "has_begun": bool(begun),
         "others": [pair for pair in told if pair[0] != in_force],
         "history": plain_words.history(current),
-        "printed": partner.cycles.exclude(pack=None).select_related("pack").first(),
     }
     return render_page(request, "agreements/agreement.html", context)
 
@@ -121,9 +139,9 @@ def record(request: TenantRequest, partner_id: int) -> HttpResponseBase:
 
     def save(typed: dict[str, Any]) -> str:
         version = versions.record_version(partner, by=request.actor, **typed)
-        if not partner.cycles.exists():
-            messages.success(request, f"{version} is on file. Now upload a month's files.")
-            return to("upload", partner=partner.pk)
+        for advice, address in filter(None, (step(partner) for step in next_steps)):
+            messages.success(request, f"{version} is on file. {advice}")
+            return address
         return _recorded(request, version)
 
     copied = set(TERM_FIELDS) - {"version", "effective"}
@@ -145,7 +163,7 @@ def correct(request: TenantRequest, agreementversion_id: int) -> HttpResponseBas
     return _agreement_page(
         request,
         version.partner,
-        AgreementVersionForm(posted(request), instance=version),
+        CorrectionForm(posted(request), instance=version),
         lambda typed: _recorded(
             request, versions.revise_version(version, by=request.actor, **typed)
         ),
@@ -163,7 +181,10 @@ def amend(request: TenantRequest, agreementversion_id: int) -> HttpResponseBase:
 
     form = AmendmentForm(posted(request))
     title = f"Record an amendment to {version}"
-    return _agreement_page(request, version.partner, form, save, "desk/form_page.html", title=title)
+    lead = "If it makes several changes, record each of them under the same reference."
+    return _agreement_page(
+        request, version.partner, form, save, "desk/form_page.html", title=title, lead=lead
+    )
 
 
 @role_required(Role.OWNER)

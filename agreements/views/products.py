@@ -3,7 +3,7 @@ from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
-from agreements.forms import ProductForm
+from agreements.forms import EditProductForm, ProductForm
 from agreements.models import Product
 from agreements.services.products import change_product, create_product, delete_product
 from cxr_site.desk.pages import posted, refusals_on, render_page
@@ -18,6 +18,7 @@ _COLUMNS = (
     Column("Code", "code", sort="code", kind="id"),
     Column("Name", "name", sort="name"),
     Column("Also called", lambda product: "\n".join(product.synonyms), kind="prose", minor=True),
+    Column("Whose", lambda product: "Another company's" if product.other_company else "Ours"),
 )
 _CHANGE = action_column("Change", "settings_product")
 
@@ -45,7 +46,7 @@ def products(request: TenantRequest) -> HttpResponseBase:
 def product(request: TenantRequest, product_id: int) -> HttpResponseBase:
     product = get_object_or_404(Product, pk=product_id)
     title = str(product)  # before the form writes on it
-    form = ProductForm(posted(request), instance=product)
+    form = EditProductForm(posted(request), instance=product)
     if form.is_valid():
         with refusals_on(form):
             change_product(product, by=request.actor, **form.cleaned_data)

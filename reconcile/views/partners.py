@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.db.models import Count, F, Func, OuterRef, Q, Subquery
-from django.http import HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
@@ -166,3 +166,15 @@ def _trends(partner: Partner) -> list[charts.Trend]:
         for direction, title in (("outbound", "Sent on time"), ("inbound", "Received on time"))
     )
     return [trend for trend in trends if trend]
+
+
+def printed_terms(request: HttpRequest, partner: Partner) -> dict[str, object] | None:
+    """For the agreement's page: the latest pack, whose terms can be put on file."""
+    printed = partner.cycles.exclude(pack=None).select_related("pack").first()
+    return {"printed": printed, "has_terms": partner.agreements.exists()} if printed else None
+
+
+def first_upload(partner: Partner) -> tuple[str, str] | None:
+    if partner.cycles.exists():
+        return None
+    return "Now upload a month's files.", to("upload", partner=partner.pk)

@@ -69,6 +69,16 @@ def change_as_at(cycle: Cycle, as_at: date, *, by: Actor, reason: str) -> Cycle:
     return cycle
 
 
+def follow_as_at_offset(instance: Partner, raw: bool = False, **_: object) -> None:
+    """Before a partner is saved: its unsigned cycles take a new offset, unless set by hand."""
+    before = None if raw else Partner.objects.filter(pk=instance.pk or 0).first()
+    if before and before.as_at_offset != instance.as_at_offset:
+        by, reason = Actor.system("agreements"), "The partner's days to AS AT changed"
+        for cycle in before.cycles.filter(frozen=False, pack=None).order_by("end"):
+            if cycle.as_at == as_at_for(before, cycle.end):
+                change_as_at(cycle, as_at_for(instance, cycle.end), by=by, reason=reason)
+
+
 def _check_as_at(cycle: Cycle, as_at: date) -> None:
     validate_day(as_at)
     if as_at < cycle.start:

@@ -1,6 +1,11 @@
-from agreements.contract.terms import Window
+from datetime import date
+
+from agreements.contract.number_rules import NumberRule
+from agreements.contract.terms import Action, Amendment, Window, WindowName
 from agreements.models import Partner
-from tests.builders import ack, terms, tx
+from agreements.services.partners import add_number_rule
+from reconcile.services.cycles.lifecycle import change_as_at
+from tests.builders import ack, june, terms, tx
 from tests.reconcile.services import kit
 from tests.reconcile.views.kit import submit, words
 
@@ -72,3 +77,51 @@ def test_two_numbers_for_one_case_pair_from_the_next_run(desk):
     submit(desk, page, "One number", one="THEIRS-5", other="MAH-26-14123")
     desk.post(f"/cycles/{cycle.pk}/run/")
     assert kit.worked(cycle).verdict == "RECONCILED"
+
+
+def test_an_old_correction_form_cannot_delete_an_amendment_recorded_since(client_for, owner):
+    browser, version = client_for(owner), kit.partner_on_file().agreements.get()
+    old = browser.get(f"/partners/agreements/{version.pk}/correct/")
+    typed = {"reference": "AMD-1", "action": "ADD", "product": "PRD-3", "effective": "2026-06-10"}
+    submit(browser, browser.get(f"/partners/agreements/{version.pk}/amend/"), "Record", **typed)
+    assert "Somebody changed this" in words(submit(browser, old, "Record", serious_days=7))
+    assert version.amendments.count() == 1
+
+
+def test_an_old_partner_form_cannot_delete_a_number_rule_confirmed_since(desk):
+    partner = kit.partner_on_file()
+    old = desk.get(f"/partners/{partner.pk}/edit/")
+    add_number_rule(partner, NumberRule("GB-ACME-"), by=kit.BY)
+    assert "Somebody changed this" in words(submit(desk, old, "Save", name="Seven"))
+    assert Partner.objects.get().number_rules == ["ignore the prefix GB-ACME-"]
+
+
+def test_the_terms_in_force_are_told_as_amended(desk):
+    changes = (
+        Amendment("AMD-1", Action.REMOVE, june(1), "PRD-2"),
+        Amendment("AMD-1", Action.WINDOW, june(1), "", WindowName.SERIOUS, Window(7)),
+        Amendment("AMD-2", Action.ADD, date(2199, 1, 1), "PRD-3"),
+    )
+    partner = kit.partner_on_file(agreed=terms(amendments=changes))
+    page = words(desk.get(f"/partners/{partner.pk}/agreement/"))
+    assert "Products PRD-1 Outbound We send serious cases within 7 calendar days" in page
+
+
+def test_limited_windows_and_days_of_the_next_month_are_typed_and_told(client_for, owner):
+    browser, partner = client_for(owner), kit.partner_on_file()
+    form = browser.get(f"/partners/agreements/{partner.agreements.get().pk}/correct/")
+    typed = {
+        "non_serious_kind": "month",
+        "limited_windows": "Serious for Study within 3 working days",
+    }
+    page = words(submit(browser, form, "Record", non_serious_days=15, **typed))
+    assert "non-serious cases by day 15 of the following month" in page
+    assert "Serious for study reports Sent within 3 business days." in page
+
+
+def test_unsigned_cycles_follow_a_new_offset_unless_their_as_at_was_set_by_hand(desk):
+    partner = kit.partner_on_file()
+    first, second = kit.cycle_of(partner), kit.cycle_of(partner, kit.JULY)
+    change_as_at(second, june(80), by=kit.BY, reason="audit")
+    submit(desk, desk.get(f"/partners/{partner.pk}/edit/"), "Save", as_at_offset=9)
+    assert [kit.worked(cycle).as_at for cycle in (first, second)] == [june(39), june(80)]
