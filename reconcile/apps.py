@@ -8,6 +8,7 @@ class ReconcileConfig(AppConfig):
 
     def ready(self) -> None:
         _register_work()
+        _register_intake()
         _register_pages()
 
 
@@ -32,6 +33,22 @@ def _register_work() -> None:
     post_save.connect(new_terms.partner_changed, sender="agreements.Partner")
     pre_save.connect(follow_as_at_offset, sender="agreements.Partner")
     post_save.connect(new_terms.settings_changed, sender="tenancy.Tenant")
+
+
+def _register_intake() -> None:
+    from cxr_site.desk import slots
+    from reconcile import signals
+    from reconcile.services.cycles import nil_months, status
+    from reconcile.services.intake import unplaced
+    from reconcile.views import files
+
+    post_save.connect(unplaced.partner_saved, sender="agreements.Partner")
+    for sender in "agreements.Partner", "agreements.AgreementVersion":
+        post_save.connect(status.refresh_waiting, sender=sender)
+    signals.cycle_opened.connect(unplaced.cycle_opened)
+    signals.cycle_reshaped.connect(unplaced.cycle_reshaped)
+    signals.run_finished.connect(nil_months.run_finished)
+    slots.add_part("home", "reconcile/parts/unplaced_notice.html", files.on_the_home_page)
 
 
 def _register_pages() -> None:

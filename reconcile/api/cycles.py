@@ -24,7 +24,7 @@ from reconcile.api.inputs import InputSerializer
 from reconcile.api.runs import RunSerializer
 from reconcile.api.serializers import BlockField, DayField
 from reconcile.models import AddedNote, Cycle, Pack
-from reconcile.services.cycles import inputs, lifecycle
+from reconcile.services.cycles import inputs, lifecycle, nil_months
 from reconcile.services.intake import packs
 from reconcile.services.review import notes
 from reconcile.services.runs import assembly, queueing
@@ -60,6 +60,12 @@ class PackChoiceSerializer(ReasonSerializer):
 
 class DeclarationSerializer(OptionalReasonSerializer):
     block = BlockField()
+
+
+class NilMonthsSerializer(ReasonSerializer):
+    cycles = serializers.ListField(
+        child=IdField(queryset=Cycle.objects.all()), allow_empty=False, max_length=1000
+    )
 
 
 class NewNoteSerializer(Body):
@@ -141,6 +147,13 @@ class Cycles(Resource[Cycle]):
         cycle = self.get_object()
         declared = inputs.declare_empty(cycle, by=self.actor, **self.body(DeclarationSerializer))
         return Response(InputSerializer(declared).data, status.HTTP_201_CREATED)
+
+    @extend_schema(request=NilMonthsSerializer, responses={204: None})
+    @action(detail=False, methods=["post"], url_path="confirm-nil")
+    def confirm_nil(self, request: Request) -> Response:
+        """State that these cycles had no cases, all or none. Each then runs."""
+        nil_months.confirm(by=self.actor, **self.body(NilMonthsSerializer))
+        return Response(status=status.HTTP_204_NO_CONTENT)
 
     @extend_schema(request=NewNoteSerializer, responses={201: AddedNoteSerializer})
     @action(detail=True, methods=["post"])

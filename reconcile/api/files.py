@@ -20,6 +20,7 @@ from cxr_site.api.serializers import (
     Body,
     IdField,
     NamesField,
+    OptionalReasonSerializer,
     PrintableJSONField,
     ReasonSerializer,
     UploadField,
@@ -32,13 +33,15 @@ from reconcile.api.previews import PreviewSerializer
 from reconcile.api.serializers import BlockField, DayField
 from reconcile.formats.listings.blank_workbook import blank_workbook
 from reconcile.models import Cycle, CycleInput, SourceFile
-from reconcile.services.intake import files, originals
+from reconcile.services.intake import files, originals, unplaced
+from reconcile.services.intake.previews import Upload, preview_uploads
 
 
 class FileSerializer(serializers.ModelSerializer[SourceFile]):
     blocks = NamesField()
     warnings = NamesField()
-    unplaced = NamesField(help_text="Rows that went to no cycle, and why.")
+    unplaced = NamesField(help_text="When it was added, the rows that went to no cycle, and why.")
+    questions = NamesField(help_text="Those that were open when it was added: each needs review.")
     inputs = InputSerializer(many=True, help_text="The cycles that it feeds.")
 
     class Meta:
@@ -47,7 +50,7 @@ class FileSerializer(serializers.ModelSerializer[SourceFile]):
             *("id", "name", "sha256", "size", "partner", "cycle", "covers_from", "covers_to"),
             *("blocks", "rows", "mappings", "inputs", "unplaced", "warnings"),
             *("uploaded_by", "uploaded_at", "withdrawn_at", "withdrawal_reason", "replaces"),
-            "purged_at",
+            *("purged_at", "all_partners", "questions"),
         ]
 
 
@@ -79,12 +82,27 @@ class FileUploadSerializer(Body):
     mappings = MappingsField()
     covers_from = DayField(required=False, help_text="The period that the export is complete for.")
     covers_to = DayField(required=False)
+    all_partners = serializers.BooleanField(
+        allow_null=True, default=None, help_text="A partner that it does not name had no rows."
+    )
+    whose = serializers.ChoiceField(
+        ["ours", "partner"], required=False, help_text="Who sent and received the cases in it."
+    )
+    alongside = serializers.BooleanField(
+        default=False, help_text="It gives a report otherwise than an earlier file, and both count."
+    )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         covers = attrs.pop("covers_from", None), attrs.pop("covers_to", None)
         if any(covers) and not all(covers):
             raise serializers.ValidationError("Give both covers_from and covers_to, or neither.")
         return attrs | {"covers": covers if all(covers) else None}
+
+
+class CoverSerializer(OptionalReasonSerializer):
+    covers_from = DayField()
+    covers_to = DayField()
+    all_partners = serializers.BooleanField(default=False)
 
 
 class ReplacementSerializer(ReasonSerializer):
@@ -126,7 +144,7 @@ class Files(Resource[SourceFile]):
     def preview(self, request: Request) -> Response:
         """What a file would be read as, and where its rows would go. Nothing is stored."""
         body = self.body(FileUploadSerializer)
-        preview = files.preview_file(*body.pop("file"), by=self.actor, **body)
+        (preview,) = preview_uploads([Upload(*body.pop("file"), **body)], by=self.actor)
         return Response(PreviewSerializer(preview).data)
 
     @extend_schema(responses=BYTES_RESPONSE)
@@ -143,6 +161,15 @@ class Files(Resource[SourceFile]):
         body = self.body(ReplacementSerializer)
         file = files.replace_file(old, *body.pop("file"), by=self.actor, **body)
         return self.showing(file, status.HTTP_201_CREATED)
+
+    @extend_schema(request=CoverSerializer)
+    @action(detail=True, methods=["post"], parser_classes=[JSONParser])
+    def cover(self, request: Request, pk: str) -> Response:
+        """State the days for which a file has every row."""
+        file, body = self.get_object(), self.body(CoverSerializer)
+        covers = body.pop("covers_from"), body.pop("covers_to")
+        unplaced.state_cover(file, covers, by=self.actor, **body)
+        return self.showing(file)
 
     @extend_schema(request=ReasonSerializer)
     @action(detail=True, methods=["post"], parser_classes=[JSONParser])

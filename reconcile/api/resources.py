@@ -10,12 +10,15 @@ from reconcile.api import (
     packs,
     run_parts,
     runs,
+    shares,
 )
 from reconcile.signoff import api as signoff
 
 router.register("cycles", cycles.Cycles)
 router.register("packs", packs.Packs)
 router.register("files", files.Files)
+router.register("shares", shares.Shares)
+router.register("replies", shares.Replies)
 router.register("inputs", inputs.Inputs)
 router.register("mappings", mappings.Mappings)
 router.register("cross-references", cross_references.CrossReferences)

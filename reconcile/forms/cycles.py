@@ -1,15 +1,38 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 
 from agreements.form_fields import DayInput
 from cxr_site.desk.forms import ReasonForm
+from cxr_site.desk.wording import count, period
+from reconcile.models import Cycle
 
 
 class AsAtForm(ReasonForm):
     as_at = forms.DateField(label="AS AT", widget=DayInput)
 
     field_order = ["as_at"]
+
+
+class RemovalForm(ReasonForm):
+    and_earlier = forms.BooleanField(required=False)
+
+    def __init__(self, data: QueryDict | None, earlier: Sequence[Cycle]) -> None:
+        super().__init__(data)
+        if earlier:
+            days = period(earlier[-1].start, earlier[0].end)
+            label = f"Also remove the {count(len(earlier), 'empty cycle')} before it ({days})"
+            self.fields["and_earlier"].label = label
+        else:
+            del self.fields["and_earlier"]
+
+
+class NilMonthsForm(ReasonForm):
+    cycles = forms.ModelMultipleChoiceField(
+        Cycle.objects.all(), error_messages={"required": "Tick the cycles that had no cases."}
+    )
 
 
 class OpenCycleForm(forms.Form):

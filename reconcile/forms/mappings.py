@@ -10,13 +10,13 @@ from django.http import QueryDict
 
 from agreements.contract.procedures import BLOCK_NAMES, Block
 from agreements.models import Partner
-from reconcile.engine.records import Seriousness
 from reconcile.formats.listings.fields import REQUIRED_FIELDS, Field, fields_of, label
 from reconcile.formats.listings.listing import Listing
-from reconcile.formats.listings.mapping import SKIP, ListingMapping
+from reconcile.formats.listings.mapping import ListingMapping
+from reconcile.formats.listings.meanings import MEANINGS
 from reconcile.models import DraftFile
-from reconcile.services.intake.files import Preview
 from reconcile.services.intake.mappings import Mappings
+from reconcile.services.intake.previews import Preview
 
 NO_COLUMN = "#0"
 MOST_VALUES = 30
@@ -24,16 +24,6 @@ MOST_VALUES = 30
 Choices = list[tuple[str, str]]
 
 _UNSETTLED = "Choose one"
-_MEANINGS: dict[Field, Choices] = {
-    Field.SERIOUSNESS: [(tier.value, tier.value.capitalize()) for tier in Seriousness],
-    Field.STATUS: [("ACCEPTED", "Accepted"), ("REJECTED", "Rejected"), (SKIP, "Skip these rows")],
-    Field.VERSION: [
-        ("INITIAL", "Initial"),
-        *((f"FU{number}", f"Follow-up {number}") for number in range(1, 21)),
-        ("NULLIFICATION", "Nullification"),
-        ("AMENDMENT", "Amendment"),
-    ],
-}
 _CONVENTIONS: dict[str, tuple[str, Choices]] = {
     "dates": ("03/06/2026 means", [("dmy", "3 June"), ("mdy", "6 March")]),
     "first_version": ("The initial report is numbered", [("0", "0"), ("1", "1")]),
@@ -56,6 +46,7 @@ class Section:
     columns: dict[Field, forms.BoundField] = field(default_factory=dict)
     meanings: dict[tuple[Field, str], forms.BoundField] = field(default_factory=dict)
     conventions: dict[str, forms.BoundField] = field(default_factory=dict)
+    replies: dict[str, forms.BoundField] = field(default_factory=dict)
 
 
 class MappingForm(forms.Form):
@@ -66,12 +57,12 @@ class MappingForm(forms.Form):
         self._draft, self._preview = draft, preview
         blocks = [(block.value, name) for block, name in BLOCK_NAMES.items()]
         self.holds = self._add(
-            "block", "This file holds", "As its headings say", blocks, draft.block
+            "block", "This file holds", "As its headings say", blocks, preview.upload.block
         )
         self.sections = [
             self._section(block, found)
             for block in Block
-            if (found := [listing for listing in preview.listings if listing.block is block])
+            if (found := [e for e in preview.listings if e.block is block and not e.part_of])
         ]
 
     @property
@@ -137,6 +128,14 @@ class MappingForm(forms.Form):
                 _meanings(name),
                 mapping.values.get(name, {}).get(written),
             )
+        for at, asked in enumerate(q for each in listings for q in each.questions if q.reply):
+            section.replies[asked.heading] = self._add(
+                f"{block}-reply-{at}",
+                f"The column “{asked.heading}”",
+                "Ask again",
+                list(asked.choices),
+                asked.reply,
+            )
         for key, (words, choices) in _CONVENTIONS.items():
             section.conventions[key] = self._add(
                 f"{block}-{key}", words, "Automatic", choices, getattr(mapping, key)
@@ -150,7 +149,7 @@ class MappingForm(forms.Form):
         known = {n for part in self._preview.parts.values() for each in part for n in each.partners}
         for listing in listings:
             for error in listing.errors:
-                if error.field in _MEANINGS and error.value is not None:
+                if error.field in MEANINGS and error.value is not None:
                     yield error.field, error.value
             yield from ((Field.PARTNER, name) for name in listing.partners if name not in known)
         for name, values in mapping.values.items():
@@ -168,8 +167,10 @@ class MappingForm(forms.Form):
             if not typed[drop_down.name]:
                 del values[name][written]
         chosen = {key: typed[drop_down.name] for key, drop_down in section.conventions.items()}
+        replies = in_use.replies | {h: typed[each.name] for h, each in section.replies.items()}
         return ListingMapping.from_json(
             {
+                "replies": {heading: reply for heading, reply in replies.items() if reply},
                 "columns": columns,
                 "values": {name: settled for name, settled in values.items() if settled},
                 "dates": chosen["dates"] or None,
@@ -182,4 +183,4 @@ class MappingForm(forms.Form):
 def _meanings(name: Field) -> Choices:
     if name is Field.PARTNER:
         return list(Partner.objects.values_list("code", "code"))
-    return _MEANINGS.get(name, [])
+    return MEANINGS.get(name, [])

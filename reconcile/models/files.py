@@ -1,5 +1,6 @@
 """Listings as desks export them, and which cycles they feed."""
 
+from datetime import date
 from typing import ClassVar, Self
 
 from django.db import models
@@ -22,6 +23,16 @@ class DraftFile(TenantModel):
     original = models.OneToOneField(Original, models.CASCADE, related_name="+")
     block = models.CharField(max_length=20, choices=BLOCK_CHOICES, blank=True)
     mappings = models.JSONField(default=dict, help_text="The choices made so far, by block.")
+    partner = models.ForeignKey(Partner, models.CASCADE, null=True, related_name="+")
+    month = models.DateField(null=True, help_text="A day of the cycle that it is meant for.")
+    whose = models.CharField(max_length=10, blank=True)
+    covers_from = models.DateField(null=True)
+    covers_to = models.DateField(null=True)
+    all_partners = models.BooleanField(null=True)
+    replaces = models.ForeignKey("SourceFile", models.PROTECT, null=True, related_name="+")
+    reason = models.TextField(blank=True, help_text="For replacing that file.")
+    alongside = models.BooleanField(default=False, help_text="It corrects no earlier file.")
+    put_off = models.JSONField(default=list, help_text="Questions that a person left for later.")
     uploaded_by = models.TextField()
     uploaded_at = models.DateTimeField(default=timezone.now)
 
@@ -45,10 +56,15 @@ class SourceFile(TenantModel):
     )
     covers_from = models.DateField(null=True, help_text="If a person said what days it covers.")
     covers_to = models.DateField(null=True)
+    all_partners = models.BooleanField(
+        default=False, help_text="A partner that it does not name had no rows."
+    )
     blocks = models.JSONField(default=list)
     mappings = models.JSONField(default=dict, help_text="Those that it was read with, by block.")
     rows = models.PositiveIntegerField(default=0)
+    set_aside = models.JSONField(default=list, help_text="[reason, rows] of those not read.")
     warnings = models.JSONField(default=list)
+    questions = models.JSONField(default=list, help_text="Those that it was added with, open.")
     unplaced = models.JSONField(default=list, help_text="Rows that went to no cycle, and why.")
     uploaded_by = models.TextField()
     uploaded_at = models.DateTimeField(default=timezone.now)
@@ -78,6 +94,61 @@ class FilePart(AppendOnlyModel):
         return f"{self.file} for {self.partner}"
 
 
+class FileShareQuerySet(TenantQuerySet["FileShare"]):
+    def standing(self) -> Self:
+        return self.filter(file__withdrawn_at=None)
+
+    def waiting(self) -> Self:
+        """Those with rows that a person has yet to place."""
+        return self.standing().filter(unplaced__gt=0, set_aside_by="")
+
+
+class FileShare(TenantModel):
+    """A file's rows of one listing for one partner, or for a name that is no partner's."""
+
+    class Basis(models.TextChoices):
+        STATED = "stated", "as stated"
+        TITLE = "title", "by its title"
+        ROWS = "rows", "by its rows"
+
+    file = models.ForeignKey(SourceFile, models.PROTECT, related_name="shares")
+    partner = models.ForeignKey(Partner, models.PROTECT, null=True, related_name="+")
+    named = models.TextField(blank=True, help_text="The name that was no partner's, as written.")
+    held = models.ForeignKey(
+        Blob, models.PROTECT, null=True, related_name="+", help_text="The rows of that name."
+    )
+    block = models.CharField(max_length=20, choices=BLOCK_CHOICES)
+    days = models.JSONField(default=dict, help_text="How many rows bear each date.")
+    covers_from = models.DateField(null=True)
+    covers_to = models.DateField(null=True)
+    basis = models.CharField(max_length=10, choices=Basis, blank=True)
+    unplaced = models.PositiveIntegerField(default=0, help_text="Rows that no cycle takes.")
+    set_aside_by = models.TextField(blank=True)
+    set_aside_reason = models.TextField(blank=True)
+
+    objects: ClassVar = FileShareQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [
+            models.Index(fields=["partner", "covers_to"]),
+            models.Index(
+                fields=["tenant"], condition=models.Q(unplaced__gt=0), name="unplaced_shares"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.file}: {self.block} of {self.partner or self.named}"
+
+    @property
+    def covers(self) -> tuple[date, date] | None:
+        return (self.covers_from, self.covers_to) if self.covers_from and self.covers_to else None
+
+    @property
+    def rows_by_day(self) -> dict[date, int]:
+        return {date.fromisoformat(day): rows for day, rows in sorted(self.days.items())}
+
+
 class CycleInputQuerySet(TenantQuerySet["CycleInput"]):
     def standing(self) -> Self:
         return self.filter(withdrawn_at=None)
@@ -93,6 +164,9 @@ class CycleInput(TenantModel):
     first_date = models.DateField(null=True)
     complete = models.BooleanField(
         default=True, help_text="If not, the file only spills into the cycle: the input is awaited."
+    )
+    nil_month = models.BooleanField(
+        default=False, help_text="Declared as part of confirming that the cycle had no cases."
     )
     reason = models.TextField(blank=True)
     added_by = models.TextField()
@@ -134,6 +208,30 @@ class SavedMapping(TenantModel):
 
     def __str__(self) -> str:
         return f"{self.block} for {self.partner or 'many partners'}"
+
+
+class Reply(TenantModel):
+    """What a person has said of their files, kept so that it is not asked again."""
+
+    class Kind(models.TextChoices):
+        LAYOUT = "layout"  # what a file of one shape holds, and whose it is
+        PARTNER = "partner"  # a name in a partner column
+        NUMBERS = "numbers"  # a number rule that was turned down
+
+    kind = models.CharField(max_length=10, choices=Kind)
+    key = models.TextField()
+    value = models.JSONField(default=dict)
+    words = models.TextField()
+    said_by = models.TextField()
+    said_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        verbose_name_plural = "replies"
+        ordering = ["-id"]
+        constraints = [models.UniqueConstraint(fields=["tenant", "kind", "key"], name="one_reply")]
+
+    def __str__(self) -> str:
+        return self.words
 
 
 class CrossReference(TenantModel):

@@ -1,6 +1,6 @@
 """What a cycle has been given, what it still awaits, and changes to either."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,19 +10,28 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
 
 from agreements.contract.procedures import EXTENDED, OPTIONAL_BLOCKS, Block
+from agreements.models import Partner
 from cxr_site.desk.forms import ReasonForm
 from cxr_site.desk.pages import form_page, posted, refusals_as_messages, render_page, to
+from cxr_site.desk.wording import day, period
 from cxr_site.exports.downloads import download
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
-from reconcile.forms.cycles import AsAtForm
+from reconcile.forms.cycles import AsAtForm, RemovalForm
 from reconcile.models import CycleInput, Pack, SourceFile
 from reconcile.services.cycles.inputs import declare_empty, withdraw_declaration
-from reconcile.services.cycles.lifecycle import change_as_at
+from reconcile.services.cycles.lifecycle import (
+    change_as_at,
+    comes_back,
+    empty_cycles_before,
+    remove_empty_cycle,
+)
+from reconcile.services.cycles.status import required_inputs
 from reconcile.services.intake import originals, packs
+from reconcile.services.intake.doubts import covering, uncovered
 from reconcile.services.intake.files import withdraw_file
-from reconcile.services.intake.uploads import remove_empty_cycle
 from reconcile.views.cycle import get_cycle
+from reconcile.views.files import covers_in_words, reach_of
 from reconcile.views.wording import block_name
 
 
@@ -32,6 +41,9 @@ class Input:
     given: list[CycleInput]
     is_awaited: bool
     is_in_pack: bool
+    is_waived: bool = False  # the agreement does not ask for it
+    covers: Sequence[str] = ()
+    uncovered: Sequence[str] = ()
 
     @property
     def is_supplied(self) -> bool:
@@ -45,12 +57,20 @@ def inputs(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
     given = list(cycle.inputs.standing().select_related("file"))
     is_extended = (cycle.pack or cycle.partner).procedure == EXTENDED
     checked = cycle.current_run.checked if cycle.current_run else ()
+    shares, required = covering(cycle), required_inputs(cycle)
     listed = [
         Input(
             block.value,
             [each for each in given if each.block == block],
             block in cycle.missing_inputs,
             bool(cycle.pack) and (block not in OPTIONAL_BLOCKS or block in checked),
+            block in cycle.partner.required_blocks and block not in required,
+            covers_in_words(share for share in shares if share.block == block),
+            [
+                period(*gap)
+                for gap in uncovered(cycle, block, shares, given)
+                if block != Block.NOTES
+            ],
         )
         for block in Block
         if is_extended or block not in OPTIONAL_BLOCKS
@@ -91,7 +111,7 @@ def withdraw(request: TenantRequest, sourcefile_id: int) -> HttpResponseBase:
         lambda reason: withdraw_file(file, by=request.actor, reason=reason),
         _page_of(file),
         title=f"Withdraw {file}",
-        lead="Its rows leave every cycle that it fed. The file stays on the record.",
+        lead=f"{reach_of(file)} The file stays on the record.",
         button="Withdraw the file",
     )
 
@@ -172,13 +192,23 @@ def as_at(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
 @role_required(Role.ANALYST)
 def remove_cycle(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
     cycle = get_cycle(cycle_id)
-    return _with_a_reason(
-        request,
-        lambda reason: remove_empty_cycle(cycle, by=request.actor, reason=reason),
-        to("partner", cycle.partner_id),
-        title=f"Remove the cycle {cycle}",
-        lead="Only a cycle that has been given nothing can be removed.",
-        button="Remove the cycle",
+    back = to("partner", cycle.partner_id)
+
+    def remove(typed: dict[str, Any]) -> str:
+        remove_empty_cycle(cycle, by=request.actor, **typed)
+        partner = Partner.objects.get(pk=cycle.partner_id)
+        if partner.active and (first := partner.first_cycle_start):
+            again = ", so it will open this cycle again" if first <= cycle.end else ""
+            messages.info(request, f"The schedule of {partner} starts on {day(first)}{again}.")
+        return back
+
+    earlier = empty_cycles_before(cycle)
+    lead = "Only a cycle that has been given nothing can be removed."
+    if comes_back(cycle, earlier):
+        lead += " The partner's schedule will open it again. If it had no cases, confirm that."
+    form, title = RemovalForm(posted(request), earlier), f"Remove the cycle {cycle}"
+    return form_page(
+        request, form, remove, title=title, lead=lead, button="Remove the cycle", back=back
     )
 
 
@@ -194,4 +224,4 @@ def _with_a_reason(
 
 
 def _page_of(file: SourceFile) -> str:
-    return to("cycle_inputs", file.cycle_id) if file.cycle_id else to("upload")
+    return to("cycle_inputs", file.cycle_id) if file.cycle_id else to("file", file.pk)

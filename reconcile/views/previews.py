@@ -1,20 +1,28 @@
 """A waiting file laid out for a person: what it was taken for, its first rows, its faults."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import islice
 
+from django.http import QueryDict
+
 from agreements.contract.procedures import Block
 from cxr_site.desk.badges import in_words
-from cxr_site.desk.wording import day
+from cxr_site.desk.wording import day, period
 from cxr_site.files.problems import Problem
 from reconcile.engine.records import Acknowledgement, Note, Row
 from reconcile.formats.listings.fields import Field, fields_of, label
 from reconcile.formats.listings.listing import Entry, Listing, RefusedLine
 from reconcile.forms.mappings import MappingForm
-from reconcile.models import CycleInput, DraftFile
-from reconcile.services.intake.files import Preview
+from reconcile.forms.uploads import CoverForm
+from reconcile.models import Cycle, CycleInput, DraftFile
+from reconcile.services.cycles.status import required_inputs
+from reconcile.services.intake.doubts import covering, uncovered
+from reconcile.services.intake.placement import Placement
+from reconcile.services.intake.previews import Preview
+from reconcile.views.files import covers_in_words
 from reconcile.views.wording import version_name
 
 ROWS_SHOWN = 3
@@ -41,6 +49,9 @@ class Part:
     headings: list[tuple[str, str]]  # our name for it, and the file's
     lines: list[Line]
     joins: list[str]  # files that already supply this listing to the cycle
+    unread: Sequence[str] = ()  # headings
+    set_aside: Sequence[tuple[str, int]] = ()  # the reason, and how many rows
+    part_of: Block | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +63,56 @@ class Checked:
     more_errors: int
     warnings: list[Problem]
     form: MappingForm
+    covers: Sequence[str] = ()
+    cover_form: CoverForm | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Outlook:
+    """How a cycle would stand once the files are added."""
+
+    cycle: Cycle
+    rows: int
+    awaited: list[str]
+    uncovered: list[str]
+
+
+def outlook(previews: Sequence[Preview]) -> list[Outlook]:
+    """For each cycle that the files would supply, or were dropped on."""
+    by_cycle: dict[tuple[int, date], list[Placement]] = defaultdict(list)
+    for placement in (each for preview in previews for each in preview.placements):
+        by_cycle[placement.partner.pk, placement.end].append(placement)
+    chosen = {preview.cycle for preview in previews}
+    shares = [share for preview in previews for share in preview.plan.shares]
+    outlooks = []
+    for placements in by_cycle.values():
+        cycle, supplied = placements[0].cycle, {p.block.value for p in placements if p.complete}
+        if not (supplied or (cycle.pk and cycle in chosen)):
+            continue
+        missing = cycle.missing_inputs if cycle.pk else required_inputs(cycle)
+        own = [each for each in shares if each.partner == cycle.partner]
+        own += covering(cycle) if cycle.pk else ()
+        missed = {
+            period(*gap)
+            for block in supplied - {Block.NOTES}
+            for gap in uncovered(cycle, block, own, ())
+        }
+        awaited = [block for block in missing if block not in supplied]
+        outlooks.append(Outlook(cycle, sum(p.rows for p in placements), awaited, sorted(missed)))
+    return sorted(outlooks, key=lambda each: (each.cycle.end, each.cycle.partner.code))
+
+
+def cover_form(draft: DraftFile, preview: Preview, data: QueryDict | None = None) -> CoverForm:
+    shares = preview.plan.shares
+    first, last = next((share.covers for share in shares if share.covers), (None, None))
+    initial = {"covers_from": first, "covers_to": last, "all_partners": preview.upload.all_partners}
+    return CoverForm(
+        data,
+        is_shared=preview.partner is None,
+        rows_from=min((day for share in shares for day in share.rows_by_day), default=None),
+        initial=initial,
+        auto_id=f"cover-{draft.pk}-%s",
+    )
 
 
 def lay_out(draft: DraftFile, preview: Preview) -> Checked:
@@ -71,6 +132,8 @@ def lay_out(draft: DraftFile, preview: Preview) -> Checked:
         max(0, len(errors) - PROBLEMS_SHOWN),
         warnings,
         MappingForm(draft, preview),
+        covers_in_words(preview.plan.shares),
+        cover_form(draft, preview),
     )
 
 
@@ -94,6 +157,7 @@ def _part(draft: DraftFile, block: Block, listings: list[Listing], shown: set[Pr
         lines.append(Line(line.line, [(written.get(f, ""), f in faulty) for f in fields], causes))
     lines += [Line(e.line, [(_text(e, field), False) for field in fields], []) for e in entries]
     earlier = CycleInput.objects.standing().filter(cycle=draft.cycle_id or 0, complete=True)
+    earlier = earlier.exclude(file=draft.replaces_id or 0)
     return Part(
         block,
         sum(len(listing.entries) for listing in listings),
@@ -101,6 +165,9 @@ def _part(draft: DraftFile, block: Block, listings: list[Listing], shown: set[Pr
         [(label(field, block).capitalize(), theirs.get(field, "")) for field in fields],
         sorted(lines, key=lambda line: line.number),
         [given.file.name for given in earlier.filter(block=block) if given.file],
+        list(dict.fromkeys(c.heading for listing in listings for c in listing.unread_columns)),
+        [(each.reason, len(each.lines)) for listing in listings for each in listing.set_aside],
+        listings[0].part_of,
     )
 
 

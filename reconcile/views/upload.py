@@ -3,28 +3,41 @@
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import QuerySet
+from django.core.exceptions import ValidationError
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
 
-from cxr_site.desk.pages import form_page, posted, refusals_as_messages, render_page, to
-from cxr_site.desk.tables import Column, Table
+from cxr_site.desk.pages import REFUSALS, form_page, posted, refusals_as_messages, render_page, to
 from cxr_site.desk.wording import count
 from cxr_site.exports.downloads import download
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from reconcile.formats.listings.blank_workbook import blank_workbook
 from reconcile.forms.mappings import MappingForm
-from reconcile.forms.uploads import CycleChoiceForm, FilesForm, UploadForm
+from reconcile.forms.uploads import (
+    AnswersForm,
+    CycleChoiceForm,
+    FilesForm,
+    ReplacementForm,
+    UploadForm,
+)
 from reconcile.models import Cycle, DraftFile, SourceFile
-from reconcile.services.cycles.lifecycle import open_cycle
-from reconcile.services.cycles.periods import period_of
 from reconcile.services.intake import uploads
-from reconcile.services.intake.drafts import change_draft, discard_draft, preview_draft
-from reconcile.views import previews
+from reconcile.services.intake.drafts import (
+    change_draft,
+    discard_draft,
+    preview_draft,
+    preview_drafts,
+    save_replacement,
+    say,
+)
+from reconcile.services.intake.forecasts import foretell
+from reconcile.services.intake.previews import Preview
+from reconcile.services.intake.questions import answer, questions_about, still_open
 from reconcile.views.cycle import get_cycle
-from reconcile.views.wording import block_names
+from reconcile.views.files import files_table, reach_of
+from reconcile.views.previews import cover_form, lay_out, outlook
 
 
 @role_required(Role.ANALYST)
@@ -33,10 +46,10 @@ def upload(request: TenantRequest) -> HttpResponseBase:
     return form_page(
         request,
         UploadForm(posted(request), request.FILES or None, initial=initial),
-        lambda typed: _receive(request, typed, _chosen_cycle(request, typed)),
+        lambda typed: _receive(request, typed, uploads.meant_for(typed["partner"], typed["month"])),
         "reconcile/upload.html",
         waiting=DraftFile.objects.select_related("cycle__partner"),
-        table=_shared_files(),
+        table=files_table(),
     )
 
 
@@ -46,7 +59,7 @@ def cycle_upload(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
     return form_page(
         request,
         FilesForm(posted(request), request.FILES or None),
-        lambda typed: _receive(request, typed, cycle),
+        lambda typed: _receive(request, typed, {"cycle": cycle}),
         "reconcile/upload.html",
         cycle=cycle,
         waiting=cycle.draft_files.select_related("cycle__partner"),
@@ -54,29 +67,69 @@ def cycle_upload(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
 
 
 @role_required(Role.ANALYST)
+def replace(request: TenantRequest, sourcefile_id: int) -> HttpResponseBase:
+    old = get_object_or_404(SourceFile, pk=sourcefile_id)
+
+    def act(typed: dict[str, Any]) -> str:
+        """In one step, unless the new file needs a person."""
+        by, new = request.actor, typed["file"]
+        draft = save_replacement(old, new.read(), new.name, by=by, reason=typed["reason"])
+        previews = preview_drafts([draft], by=by)
+        supplied = {(each.cycle.pk, each.block) for each in previews[0].placements if each.complete}
+        before = old.inputs.standing().filter(complete=True).values_list("cycle", "block")
+        asked = questions_about(previews, foretell(previews))
+        if previews[0].errors or asked or supplied != set(before):
+            return _check_page(draft.cycle_id)
+        try:
+            uploads.add_and_run([draft], by=by, previews=previews)
+        except REFUSALS:
+            discard_draft(draft, by=by)
+            raise
+        messages.success(request, f"{old} has been replaced by {draft}.")
+        return to("cycle", old.cycle_id) if old.cycle_id else to("home")
+
+    return form_page(
+        request,
+        ReplacementForm(posted(request), request.FILES or None),
+        act,
+        title=f"Replace {old}",
+        lead=f"{reach_of(old)} If the new file is refused, this one stays.",
+        button="Replace the file",
+        back=to("file", old.pk),
+    )
+
+
+@role_required(Role.ANALYST)
 def check(request: TenantRequest, cycle_id: int | None = None) -> HttpResponseBase:
     cycle = get_cycle(cycle_id) if cycle_id else None
-    drafts = DraftFile.objects.filter(cycle=cycle)
-    if not drafts.exists():
+    if not (drafts := _waiting(request, cycle)):
         return redirect(to("cycle_inputs", cycle.pk) if cycle else "upload")
+    previews = preview_drafts(drafts, by=request.actor)
+    pairings = foretell(previews)
+    asked = still_open(questions_about(previews, pairings), drafts)
     if request.method == "POST":
         with refusals_as_messages(request):
-            return redirect(_add(request, drafts, cycle))
+            if {str(draft.pk) for draft in drafts} != set(request.POST.getlist("file")):
+                messages.warning(request, "The files have changed since you looked. Check again.")
+            elif "answers" in request.POST:
+                answer(asked, request.POST.dict(), drafts, by=request.actor)
+            elif asked and not any(preview.errors for preview in previews):
+                messages.warning(request, "Answer the questions first.")
+            else:
+                return redirect(_add(request, drafts, previews, cycle))
         return redirect(request.path)
-    files = [previews.lay_out(draft, preview_draft(draft, by=request.actor)) for draft in drafts]
-    supplied = {
-        placement.block
-        for file in files
-        for placement in file.preview.placements
-        if placement.cycle == cycle and placement.complete
-    }
+    first, cycles = drafts[0], outlook(previews)
     context = {
         "cycle": cycle,
-        "files": files,
-        "faulty": sum(bool(file.preview.errors) for file in files),
-        "awaited": cycle and [block for block in cycle.missing_inputs if block not in supplied],
-        "choice": CycleChoiceForm(initial={"partner": cycle and cycle.partner_id}),
-        "is_homeless": not all(file.preview.placements or file.preview.parts for file in files),
+        "files": [lay_out(*each) for each in zip(drafts, previews, strict=True)],
+        "faulty": sum(bool(preview.errors) for preview in previews),
+        "questions": AnswersForm(asked) if asked else None,
+        "pairings": pairings,
+        "outlook": cycles,
+        "will_run": any(not each.awaited for each in cycles),
+        "choice": CycleChoiceForm.showing(
+            cycle.partner if cycle else first.partner, cycle.end if cycle else first.month
+        ),
     }
     return render_page(request, "reconcile/check.html", context)
 
@@ -84,14 +137,27 @@ def check(request: TenantRequest, cycle_id: int | None = None) -> HttpResponseBa
 @role_required(Role.ANALYST)
 @require_POST
 def move(request: TenantRequest, cycle_id: int | None = None) -> HttpResponseBase:
-    drafts = DraftFile.objects.filter(cycle=get_cycle(cycle_id) if cycle_id else None)
+    drafts = _waiting(request, get_cycle(cycle_id) if cycle_id else None)
     form = CycleChoiceForm(request.POST)
     with refusals_as_messages(request):
-        if form.is_valid() and (cycle := _chosen_cycle(request, form.cleaned_data)):
-            uploads.move_drafts(drafts, cycle, by=request.actor)
-            return redirect("cycle_check", cycle.pk)
-        messages.error(request, "Choose a partner and a month.")
+        if form.is_valid():
+            meant = uploads.meant_for(**form.cleaned_data)
+            uploads.move_drafts(drafts, by=request.actor, **meant)
+            return redirect(_check_page(meant["cycle"] and meant["cycle"].pk))
+        messages.error(request, "Choose a partner and a month from the lists.")
     return redirect(_check_page(cycle_id))
+
+
+@role_required(Role.ANALYST)
+@require_POST
+def cover(request: TenantRequest, draftfile_id: int) -> HttpResponseBase:
+    draft = get_object_or_404(DraftFile, pk=draftfile_id)
+    form = cover_form(draft, preview_draft(draft, by=request.actor), request.POST)
+    with refusals_as_messages(request):
+        if not form.is_valid():
+            raise ValidationError([str(cause) for each in form.errors.values() for cause in each])
+        say(draft, by=request.actor, **form.cleaned_data)
+    return redirect(f"{_check_page(draft.cycle_id)}#file-{draft.pk}")
 
 
 @role_required(Role.ANALYST)
@@ -122,37 +188,40 @@ def workbook(request: TenantRequest) -> HttpResponseBase:
     return download(blank_workbook(), "cxr-blank.xlsx")
 
 
-def _chosen_cycle(request: TenantRequest, typed: dict[str, Any]) -> Cycle | None:
-    partner, month = typed["partner"], typed["month"]
-    if partner is None:
-        return None
-    # A partner whose cycles have dates of their own keeps them.
-    held = partner.cycles.filter(start__lte=month, end__gte=month).first()
-    return held or open_cycle(partner, *period_of(partner, month), by=request.actor)
+def _waiting(request: TenantRequest, cycle: Cycle | None) -> list[DraftFile]:
+    """Colleagues who each drop files on no cycle check their own."""
+    drafts = list(DraftFile.objects.filter(cycle=cycle))
+    own = [draft for draft in drafts if draft.uploaded_by == request.actor.label]
+    return drafts if cycle else own or drafts
 
 
-def _receive(request: TenantRequest, typed: dict[str, Any], cycle: Cycle | None) -> str:
+def _receive(request: TenantRequest, typed: dict[str, Any], meant: dict[str, Any]) -> str:
     files = ((file.name, file.read()) for file in typed["files"])
-    received = uploads.receive(files, by=request.actor, cycle=cycle)
+    received = uploads.receive(files, by=request.actor, **meant)
     if new := sum(uploaded.created for uploaded in received.packs):
         messages.success(request, f"Took {count(new, 'pack')}.")
     for uploaded in received.packs:
         if not uploaded.created:
             messages.info(request, f"{uploaded.pack.name} was uploaded before. Nothing changed.")
     if received.drafts:
-        return _check_page(cycle.pk if cycle else None)
+        return _check_page(received.drafts[0].cycle_id)
     cycles = {uploaded.pack.cycle_id for uploaded in received.packs}
     return to("cycle", cycles.pop()) if len(cycles) == 1 else to("home")
 
 
-def _add(request: TenantRequest, waiting: QuerySet[DraftFile], cycle: Cycle | None) -> str:
-    drafts = list(waiting)
-    if {str(draft.pk) for draft in drafts} != set(request.POST.getlist("file")):
-        messages.warning(request, "The files have changed since you looked. Check them again.")
-        return request.path
-    fed = uploads.add_and_run(drafts, by=request.actor)
-    messages.success(request, f"Added {count(len(drafts), 'file')} to {count(len(fed), 'cycle')}.")
-    cycle = next((each for each in fed if each == cycle or len(fed) == 1), None)
+def _add(
+    request: TenantRequest, drafts: list[DraftFile], previews: list[Preview], cycle: Cycle | None
+) -> str:
+    fed = uploads.add_and_run(drafts, by=request.actor, previews=previews)
+    twins = (preview.twin.pk for preview in previews if preview.twin)
+    repeats = SourceFile.objects.filter(pk__in=twins, withdrawn_at=None)
+    for file in repeats:
+        messages.info(request, f"{file} was added before. Nothing changed.")
+    if new := len(drafts) - len(repeats):
+        messages.success(request, f"Added {count(new, 'file')} to {count(len(fed), 'cycle')}.")
+    supplied = {(p.partner.pk, p.end) for each in previews for p in each.placements if p.complete}
+    main = [each for each in fed if (each.partner_id, each.end) in supplied] or fed
+    cycle = next((each for each in fed if each == cycle), main[0] if len(main) == 1 else None)
     if cycle is None:
         return to("home")
     return to("cycle_inputs" if cycle.missing_inputs else "cycle", cycle.pk)
@@ -160,22 +229,3 @@ def _add(request: TenantRequest, waiting: QuerySet[DraftFile], cycle: Cycle | No
 
 def _check_page(cycle_id: int | None) -> str:
     return to("cycle_check", cycle_id) if cycle_id else to("check")
-
-
-def _shared_files() -> Table:
-    """Files that belong to no one cycle, and so may be on no cycle's page."""
-    columns = [
-        Column("File", "name", link=lambda file: to("file_original", file.pk)),
-        Column("Holds", lambda file: block_names(file.blocks).capitalize()),
-        Column("Rows", "rows", kind="number"),
-        Column("Rows in no cycle", lambda file: "\n".join(file.unplaced), kind="prose"),
-        Column("Uploaded", "uploaded_at", kind="date", minor=True),
-        Column(
-            "Action",
-            lambda _: "Withdraw",
-            link=lambda file: to("file_withdraw", file.pk),
-            in_export=False,
-        ),
-    ]
-    files = SourceFile.objects.filter(cycle=None, withdrawn_at=None)
-    return Table("Files that name their own partners", columns, files, per_page=10)

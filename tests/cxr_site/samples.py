@@ -11,7 +11,7 @@ from cxr_site.tenancy.invitations import invite
 from reconcile.models import Cycle, Finding, RunNote, SavedMapping
 from reconcile.services.cycles import inputs
 from reconcile.services.findings import changes as findings
-from reconcile.services.intake import drafts, files, packs
+from reconcile.services.intake import drafts, files, packs, unplaced
 from reconcile.services.review import cross_references, decisions, notes
 from tests.evals.services.kit import one_of_everything
 from tests.reconcile.signoff.kit import every_step
@@ -56,6 +56,7 @@ def populate(by):
     findings.add_comment(Finding.objects.all(), "Confidential", by=by)
     cross_references.add_cross_references(partner, [("MAH-26-1", "PTR74-C-1")], by=by)
     files.add_file(LISTING, "Confidential.csv", by=by, cycle=cycle, block=Block.LOG)
+    unplaced.name_partner("Confidential authority", None, by=by)
     drafts.save_draft(LISTING, "Confidential.csv", by=by, cycle=cycle)
     inputs.declare_empty(cycle, Block.NOTES, by=by, reason="Confidential")
     SavedMapping.objects.get_or_create(partner=partner, block=Block.LOG)

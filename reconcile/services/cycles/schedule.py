@@ -17,6 +17,7 @@ from reconcile.models import Cycle
 from reconcile.services.cycles import status
 from reconcile.services.cycles.lifecycle import open_cycle
 from reconcile.services.cycles.periods import Period, unopened
+from reconcile.services.intake import unplaced
 from reconcile.services.intake.originals import discard_old_drafts
 from reconcile.services.runs.queueing import queue_run
 
@@ -31,6 +32,7 @@ def tick(today: date | None = None) -> None:
 def tick_tenant(today: date | None = None) -> None:
     today = today or current_tenant().today()
     _open_cycles(today)
+    unplaced.catch_up()
     due = _due(today).select_related("partner").prefetch_related("inputs").order_by("end", "pk")
     started = [_advance(cycle.pk, today) for cycle in due if _has_moved_on(cycle, today)]
     if not any(started):  # otherwise the next tick's digest can give their verdicts

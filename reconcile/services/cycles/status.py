@@ -7,8 +7,10 @@ from typing import Any
 from django.conf import settings
 from django.db.models import F, Func, OuterRef, QuerySet, Subquery
 
-from agreements.contract.procedures import EXTENDED, OPTIONAL_BLOCKS
-from agreements.models import our_own_records
+from agreements.contract.procedures import EXTENDED, OPTIONAL_BLOCKS, Block
+from agreements.contract.terms import WindowName
+from agreements.models import AgreementVersion, Partner, our_own_records
+from agreements.on_file import terms_on_file
 from cxr_site.errors import FrozenError
 from cxr_site.jobs.models import UNFINISHED
 from cxr_site.storage.lookups import AnyOf
@@ -27,6 +29,17 @@ def require_unfrozen(cycle: Cycle) -> None:
         raise FrozenError(f"{cycle} is signed. Reopen it before you change it.")
 
 
+def required_inputs(cycle: Cycle) -> list[str]:
+    """The partner's, less acknowledgements if its agreement asks for none in this cycle."""
+    required = [block.value for block in cycle.partner.required_blocks]
+    if Block.ACKS in required and cycle.pack_id is None:
+        terms = terms_on_file(cycle.partner, cycle.start, cycle.end).terms
+        changed = (each.window_name for each in terms.amendments) if terms else ()
+        if terms and not terms.acknowledgement and WindowName.ACKNOWLEDGEMENT not in changed:
+            required.remove(Block.ACKS)
+    return required
+
+
 def missing_inputs(cycle: Cycle) -> list[str]:
     required = [block.value for block in cycle.partner.required_blocks]
     if cycle.pack_id and not (required := _lacking_in_the_pack(cycle, required)):
@@ -34,6 +47,8 @@ def missing_inputs(cycle: Cycle) -> list[str]:
     supplied = {
         given.block for given in cycle.inputs.all() if given.complete and not given.withdrawn_at
     }
+    if Block.ACKS in required and Block.ACKS not in supplied:
+        required = required_inputs(cycle)
     if not required and not supplied:
         return our_own_records()  # nothing at all must never reconcile
     return [block for block in required if block not in supplied]
@@ -76,6 +91,14 @@ def refresh(cycle: Cycle, today: date | None = None) -> None:
     gate.settle([cycle.partner_id])
     if cycle.gate == PASS:
         cycle.refresh_from_db(fields=["gate"])
+
+
+def refresh_waiting(instance: AgreementVersion | Partner, raw: bool = False, **_: Any) -> None:
+    """What a partner's cycles await follows its settings and its agreement."""
+    partner_id = instance.pk if isinstance(instance, Partner) else instance.partner_id
+    waiting = Cycle.objects.filter(partner=partner_id, frozen=False).exclude(missing_inputs=[])
+    for cycle in () if raw else waiting.select_related("partner"):
+        refresh(cycle)
 
 
 def waiting_checks() -> QuerySet[Job]:

@@ -20,6 +20,7 @@ from reconcile.formats.listings.storage import listings_from_json
 from reconcile.models import Cycle, CycleInput, FilePart
 from reconcile.services.carry_over.history import History
 from reconcile.services.carry_over.identity import case_of, identities_in, under_a_free_id
+from reconcile.services.intake.routing import owed_to
 
 Blocks = dict[Block, tuple[Any, ...]]  # of rows, or of notes
 
@@ -64,7 +65,11 @@ def with_files(
         if part.file_id in feeding or (not is_printed and _may_bear_on(first, part, history))
     ]
     parts = standing_parts(cycle.partner).filter(AnyOf("pk", wanted)).select_related("listings")
-    files = {part.file_id: listings_of(part) for part in parts}
+    files: dict[int, list[Listing]] = {}
+    for part in parts.select_related("file"):
+        is_shared = part.file.partner_id is None
+        listings = owed_to(cycle.partner, listings_of(part)) if is_shared else listings_of(part)
+        files.setdefault(part.file_id, []).extend(listings)
     assembly = assemble_with(
         [listing for file_id in files if file_id in own for listing in files[file_id]],
         [

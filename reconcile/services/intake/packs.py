@@ -23,6 +23,7 @@ from reconcile.formats.pack_reader import read_pack
 from reconcile.models import Blob, Cycle, Pack, Run
 from reconcile.services.cycles.lifecycle import changing, open_cycle
 from reconcile.services.runs.queueing import request_run
+from reconcile.signals import cycle_reshaped
 
 MAX_PARTNER_NAME = 200
 OPENING_BYTES = 1000
@@ -146,7 +147,8 @@ def _store(checked: _Checked, by: Actor) -> Uploaded:
         return Uploaded(pack, run, created=False)
 
     try:
-        cycle = open_cycle(_partner(header, by), header.cycle_start, header.cycle_end, by=by)
+        days = header.cycle_start, header.cycle_end
+        cycle = open_cycle(_partner(header, by), *days, by=by, is_printed=True)
     except ValidationError as error:
         raise BadInputError(Problem(checked.name, cause) for cause in error.messages) from error
     with changing(cycle, by=by, why="A pack was uploaded"):
@@ -180,3 +182,4 @@ def _choose(cycle: Cycle, pack: Pack | None) -> None:
     cycle.pack = pack
     cycle.as_at = pack.as_at if pack else cycle.as_at
     cycle.save(update_fields=["pack", "as_at"])
+    cycle_reshaped.send(Cycle, cycle=cycle)

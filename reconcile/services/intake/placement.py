@@ -1,26 +1,35 @@
-"""Which partners and cycles a file's rows go to.
+"""Which cycles a file's rows go to.
 
 A cycle takes the rows dated from its start to its AS AT. But June's export runs a few days into
 July, and must not pass for July's: a file is a cycle's *complete* input only if it covers it.
 """
 
-from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
+from functools import cache
 
-from agreements.contract.procedures import Block
+from agreements.contract.procedures import BLOCK_NAMES, Block
 from agreements.models import Partner
-from cxr_site.files.problems import Problem, quoted
+from cxr_site.files.problems import Problem
 from cxr_site.storage.lookups import AnyOf
 from cxr_site.tenancy.scope import current_tenant
-from reconcile.engine.records import Note, Row
-from reconcile.formats.listings.fields import Field
-from reconcile.formats.listings.listing import Entry, Listing, ListingProblem
-from reconcile.formats.listings.partners import partner_key
-from reconcile.models import Cycle, RunNote, RunRow
-from reconcile.services.cycles.periods import Period, as_at_for, period_of, unopened
+from reconcile.formats.listings.listing import Listing
+from reconcile.models import Cycle, FileShare
+from reconcile.services.cycles.periods import Period, as_at_for, gaps, period_of, unopened
+from reconcile.services.intake.account import Went, Whereabouts, cycles_of, not_held_by, unplaced_in
+from reconcile.services.intake.cover import (
+    ANSWERS,
+    RUN_OVER,
+    Basis,
+    Cover,
+    Days,
+    Proposal,
+    days_by_block,
+    rows_between,
+)
+from reconcile.services.intake.routing import agreed_partners, is_of_all_our_cases, owed_to, route
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,97 +59,138 @@ class Plan:
     placements: list[Placement] = field(default_factory=list)
     unplaced: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    strangers: dict[str, list[Listing]] = field(default_factory=dict)
+    shares: list[FileShare] = field(default_factory=list)  # not saved yet
+    account: list[Went] = field(default_factory=list)
 
 
 def place(
     listings: Sequence[Listing], cycle: Cycle | None, partner: Partner | None, covers: Period | None
 ) -> Plan:
     """With neither `cycle` nor `covers`, the file's own dates say what it covers."""
-    tables = [listing for listing in listings if listing.block]
-    plan = _by_partner(tables, partner)
-    covers = covers or ((cycle.start, cycle.end) if cycle else None)
-    everyones = _dates(tables)
-    cycles: dict[int, list[Cycle]] = defaultdict(list)
-    for each in Cycle.objects.filter(AnyOf("partner_id", [known.pk for known in plan.parts])):
-        cycles[each.partner_id].append(each)
-    for known, part in plan.parts.items():
-        target = cycle if cycle and cycle.partner_id == known.pk else None
-        for block, dates in _dates(part).items():
-            spread = _Spread(known, block, dates, everyones[block], target, covers)
-            placements = list(spread.over(cycles[known.pk]))
-            plan.placements += [
-                each for each in placements if each.cycle == target or _is_news(each, part)
-            ]
-            plan.unplaced += spread.left_out(placements, cycles[known.pk])
-    return plan
+    proposal = Proposal(listings, current_tenant().today(), covers)
+    return Placing(listings, proposal, {}, cycle=cycle, partner=partner).plan()
 
 
-def _is_news(placement: Placement, part: Sequence[Listing]) -> bool:
-    """Each month's export repeats a few of last month's rows, which is no cause to run it again."""
-    cycle, block = placement.cycle, placement.block
-    if placement.complete or cycle.status != Cycle.Status.DONE:
-        return True
-    rows = [
-        entry.row
-        for listing in part
-        if listing.block is block
-        for entry in listing.entries
-        if cycle.start <= entry.row.date <= cycle.as_at
-    ]
-    held: list[Row | Note] = []
-    if block is Block.NOTES:
-        notes = RunNote.objects.filter(run=cycle.current_run_id)
-        held += (Note(note.date, note.author, note.text) for note in notes)
-    else:
-        stored = RunRow.objects.of(cycle.current_run).uploaded().filter(block=block)
-        held += (row.as_engine() for row in stored.filter(date__gte=min(r.date for r in rows)))
-    return not Counter(map(_without_id, rows)) <= Counter(map(_without_id, held))
+def share_of(partner: Partner | None, block: Block, days: Days, cover: Cover | None) -> FileShare:
+    share = FileShare(partner=partner, block=block.value)
+    share.days = {day.isoformat(): rows for day, rows in sorted(days.items())}
+    if cover:
+        share.covers_from, share.covers_to, share.basis = cover.first, cover.last, cover.basis
+    return share
 
 
-def _without_id(row: Row | Note) -> Row | Note:
-    return row if isinstance(row, Note) else replace(row, id="")
+class Placing:
+    """One file. Files that come together share `cycles`, to which each adds those that it opens."""
 
+    def __init__(
+        self,
+        listings: Sequence[Listing],
+        proposal: Proposal,
+        cycles: dict[int, list[Cycle]],
+        *,
+        cycle: Cycle | None = None,
+        partner: Partner | None = None,
+        month: date | None = None,
+        all_partners: bool = False,
+    ) -> None:
+        self._cycles, self._cycle, self._given, self._month = cycles, cycle, partner, month
+        self._proposal, self._cover = proposal, cache(proposal.of)
+        self._today = current_tenant().today()
+        tables = [listing for listing in listings if listing.block]
+        is_routed = partner is None and any(map(is_of_all_our_cases, tables))
+        self._is_everyones = all_partners or is_routed
+        ends = [cover.last for block in proposal.days if (cover := self._cover(block))]
+        others = agreed_partners(max(ends, default=self._today)) if self._is_everyones else ()
+        self._routed = route(tables, partner, others)
+        self._own = {
+            each: owed_to(each, part) if is_routed else part
+            for each, part in self._routed.parts.items()
+        }
+        cycles |= cycles_of(each for each in self._own if each.pk not in cycles)
+        self._spreads = [
+            spread for each, part in self._own.items() for spread in self._spread(each, part)
+        ]
+        for spread in self._spreads:
+            self._open(spread)
 
-def _by_partner(tables: Sequence[Listing], given: Partner | None) -> Plan:
-    partners = _partners_by_name() if any(table.partners for table in tables) else {}
-    owners = {name: partners.get(partner_key(name)) for t in tables for name in t.partners}
-    everyone = {each for each in (given, *owners.values()) if each}
-    plan = Plan(parts={each: [] for each in sorted(everyone, key=str)})
-    for table in tables:
-        is_split = any(column.field is Field.PARTNER for column in table.columns) or table.partners
-        if not is_split and given is None:
-            cause = "it has no partner column: choose its partner or cycle"
-            plan.problems.append(Problem(table.name, cause))
-            continue
-        entries: dict[Partner | None, list[Entry]] = defaultdict(list)
-        for entry in table.entries:
-            entries[owners.get(entry.partner) if is_split else given].append(entry)
-        strangers = Counter(entry.partner for entry in entries[None])
-        causes = [f"no partner is called {quoted(n)} ({_rows(c)})" for n, c in strangers.items()]
-        plan.unplaced += [f"{table.name}: {cause}" for cause in causes]
-        problems = table.problems + tuple(ListingProblem(table.name, c, "warning") for c in causes)
-        for each in everyone if is_split else filter(None, [given]):
-            plan.parts[each].append(replace(table, entries=tuple(entries[each]), problems=problems))
-        # Taking it for an empty listing would hide every row of a partner whose name is misspelt.
-        if not (entries[given] if given else everyone):
-            way_out = "map that value to a partner's code, or give the partner that name"
-            plan.problems += [Problem(table.name, f"{cause}: {way_out}") for cause in causes]
-    return plan
+    def plan(self) -> Plan:
+        routed = self._routed
+        plan = Plan(routed.parts, problems=routed.problems, strangers=routed.strangers)
+        for name, listings in routed.strangers.items():
+            for block, days in days_by_block(listings).items():
+                meant = self._cycle and (self._cycle.start, self._cycle.end)
+                share = share_of(None, block, days, self._cover(block, meant))
+                share.named = name
+                self._account_for(share, Whereabouts(share, ()), plan)
+        covered = self._covered_already()
+        awaited = []
+        for spread in self._spreads:
+            partner, block, part = spread.partner, spread.block, self._own[spread.partner]
+            cycles = self._cycles[partner.pk]
+            for placement in spread.over(cycles, covered[partner.pk, block]):
+                if spread.is_target(placement.cycle) or _is_news(placement, part):
+                    plan.placements.append(placement)
+            if spread.target and not spread.supplies(spread.target):
+                awaited += [
+                    f"No row is dated in {spread.target}. {BLOCK_NAMES[block]}: still awaited"
+                ]
+            share = share_of(partner, block, spread.days, spread.cover)
+            self._account_for(share, Whereabouts(share, cycles, part, spread.is_target), plan)
+        remarkable = (went for went in plan.account if went.why or went.instead_of)
+        plan.unplaced = [*map(str, remarkable), *awaited]
+        return plan
 
+    def _account_for(self, share: FileShare, whereabouts: Whereabouts, plan: Plan) -> None:
+        account = whereabouts.account()
+        share.unplaced = unplaced_in(account)
+        plan.shares.append(share)
+        plan.account += account
 
-def _partners_by_name() -> dict[str, Partner]:
-    partners = list(Partner.objects.all())
-    names = Counter(partner_key(partner.name) for partner in partners)
-    by_name = {key: each for each in partners if names[key := partner_key(each.name)] == 1 and key}
-    return by_name | {partner_key(partner.code): partner for partner in partners}
+    def _spread(self, partner: Partner, part: list[Listing]) -> Iterator["_Spread"]:
+        target = self._target(partner)
+        for block, days in days_by_block(part).items():
+            cover = self._cover(block, target and (target.start, target.end))
+            everyones = self._proposal.days[block]
+            yield _Spread(partner, block, days, everyones, target, cover, self._is_everyones)
 
+    def _target(self, partner: Partner) -> Cycle | None:
+        """The cycle that a person chose, which need not be open yet."""
+        if self._cycle:
+            return self._cycle if self._cycle.partner_id == partner.pk else None
+        if (day := self._month) is None or self._given not in (None, partner):
+            return None
+        cycles = self._cycles[partner.pk]
+        candidates = [*cycles, *_unopened(partner, cycles, *period_of(partner, day))]
+        return next(each for each in candidates if each.start <= day <= each.end)
 
-def _dates(tables: Sequence[Listing]) -> dict[Block, list[date]]:
-    dates: dict[Block, list[date]] = {}
-    for table in tables:
-        if table.block:
-            dates.setdefault(table.block, []).extend(entry.row.date for entry in table.entries)
-    return {block: sorted(days) for block, days in dates.items()}
+    def _open(self, spread: "_Spread") -> None:
+        cycles, cover, target = self._cycles[spread.partner.pk], spread.cover, spread.target
+        if target and not any(map(spread.is_target, cycles)) and spread.supplies(target):
+            cycles.append(target)
+        # A cycle that was chosen stands alone, unless the file says that it is of other days.
+        is_astray = cover and target and not cover.supplies(target.start, target.end)
+        is_alone = self._cycle and not (target and is_astray and spread.supplies(target))
+        if cover and not (is_alone and cover.basis is Basis.ROWS):
+            for cycle in _unopened(spread.partner, cycles, *cover.period):
+                if spread.supplies(cycle) and (
+                    cycle.end < self._today or cover.basis != Basis.ROWS
+                ):
+                    cycles.append(cycle)
+        cycles.sort(key=lambda cycle: cycle.end)
+
+    def _covered_already(self) -> Mapping[tuple[int, str], list[Period]]:
+        covered: dict[tuple[int, str], list[Period]] = defaultdict(list)
+        if firsts := [spread.cover.first for spread in self._spreads if spread.cover]:
+            shares = FileShare.objects.standing().filter(
+                AnyOf("partner_id", [partner.pk for partner in self._own]),
+                covers_to__gte=min(firsts) - 15 * RUN_OVER,  # the start of any quarter
+            )
+            for pk, block, *days in shares.values_list(
+                "partner", "block", "covers_from", "covers_to"
+            ):
+                covered[pk, block].append((days[0], days[1]))
+        return covered
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,73 +199,57 @@ class _Spread:
 
     partner: Partner
     block: Block
-    dates: list[date]
-    everyones: list[date]
+    days: Days
+    everyones: Days
     target: Cycle | None
-    covers: Period | None
+    cover: Cover | None
+    is_everyones: bool  # no row for a partner means that it had none
 
-    def over(self, cycles: list[Cycle]) -> Iterator[Placement]:
-        """Adds the cycles that the file opens to `cycles`."""
-        cycles += [cycle for cycle in self._unopened(cycles) if self._is_covered(cycle)]
-        for cycle in sorted(cycles, key=lambda cycle: cycle.end):
-            rows, complete = _between(self.dates, cycle.start, cycle.as_at), self._is_covered(cycle)
-            takes_files = not cycle.frozen and cycle.pack_id is None
-            if self._is_target(cycle) or (takes_files and (rows or complete)):
-                cycle.partner = self.partner
-                yield Placement(cycle, self.block, rows, complete, next(iter(self.dates), None))
-
-    def left_out(self, placements: list[Placement], cycles: list[Cycle]) -> Iterator[str]:
-        causes: Counter[str] = Counter()
-        for day, rows in Counter(self.dates).items():
-            if not any(each.start <= day <= each.cycle.as_at for each in placements):
-                causes[self._why_left_out(day, cycles)] += rows
-        for cause, rows in causes.items():
-            yield f"{self.partner} {self.block}, {_rows(rows)}: {cause}"
-        if any(self._is_target(each.cycle) and not each.complete for each in placements):
-            yield f"No row is dated in {self.target}, so its {self.block} input is still awaited"
-
-    def _why_left_out(self, day: date, cycles: list[Cycle]) -> str:
+    def over(self, cycles: list[Cycle], covered: list[Period]) -> Iterator[Placement]:
+        cover = self.cover
         for cycle in cycles:
-            if cycle.start <= day <= cycle.end:
-                state = "is signed" if cycle.frozen else "runs on an uploaded pack"
-                state = state if cycle.frozen or cycle.pack_id else f"is as at {cycle.as_at}"
-                return f"the cycle to {cycle.end} {state}; the next one takes any that it lacks"
-        start, end = period_of(self.partner, day)
-        return f"no cycle is open for {start} to {end}; the first to reach those days takes them"
+            rows = rows_between(self.days, cycle.start, cycle.as_at)
+            overlaps = bool(cover and cover.first <= cycle.end and cycle.start <= cover.last)
+            complete = self.supplies(cycle)
+            if cover and overlaps and cover.basis is not Basis.ROWS:  # the last of weekly exports
+                complete |= not any(gaps([*covered, cover.period], cycle.start, cycle.end))
+            takes_files = not cycle.frozen and cycle.pack_id is None
+            mends_cover = overlaps and cycle.review_count > 0
+            if self.is_target(cycle) or (takes_files and (rows or complete or mends_cover)):
+                yield Placement(cycle, self.block, rows, complete, min(self.days, default=None))
 
-    def _unopened(self, cycles: list[Cycle]) -> Iterator[Cycle]:
-        spans = {period_of(self.partner, day) for day in set(self.dates)}
-        opened = [(cycle.start, cycle.end) for cycle in cycles]
-        for first, last in [self.covers] if self.covers else sorted(spans):
-            for start, end in unopened(
-                self.partner, opened, period_of(self.partner, first)[0], last
-            ):
-                as_at = as_at_for(self.partner, end)
-                yield Cycle(partner=self.partner, start=start, end=end, as_at=as_at)
+    def is_target(self, cycle: Cycle) -> bool:
+        target = self.target
+        return target is not None and (cycle.start, cycle.end) == (target.start, target.end)
 
-    def _is_target(self, cycle: Cycle) -> bool:
-        return self.target is not None and cycle.pk == self.target.pk
-
-    def _is_covered(self, cycle: Cycle) -> bool:
-        if self.covers:
-            first, last = self.covers
-            is_of_other_days = self.everyones and not _between(
-                self.everyones, min(first, cycle.start), max(last, cycle.as_at)
-            )
-            is_meant = self._is_target(cycle) or (first <= cycle.start and cycle.end <= last)
-            return is_meant and not is_of_other_days
-        if cycle.end >= current_tenant().today() or not _between(
-            self.dates, cycle.start, cycle.end
-        ):
+    def supplies(self, cycle: Cycle) -> bool:
+        """If its cover then falls short of the cycle, `doubts` holds the cycle for review."""
+        cover = self.cover
+        is_covered = bool(cover and cover.supplies(cycle.start, cycle.end))
+        last = cycle.end + RUN_OVER if self.block in ANSWERS else cycle.end
+        if self.is_target(cycle):
+            has_rows = rows_between(self.everyones, cycle.start, max(last, cycle.as_at))
+            return is_covered or bool(has_rows) or not self.everyones
+        if cover is None or not is_covered:
             return False
-        spanned = min(cycle.end, self.everyones[-1]) - max(cycle.start, self.everyones[0])
-        holds_most = 2 * _between(self.everyones, cycle.start, cycle.end) > len(self.everyones)
-        return holds_most or 2 * spanned >= cycle.end - cycle.start
+        if self.is_everyones or cover.basis is not Basis.ROWS:
+            return True
+        return (
+            bool(rows_between(self.days, max(cycle.start, cover.first), last)) or not self.everyones
+        )
 
 
-def _between(dates: list[date], first: date, last: date) -> int:
-    return bisect_right(dates, last) - bisect_left(dates, first)
+def _unopened(partner: Partner, cycles: list[Cycle], first: date, last: date) -> list[Cycle]:
+    opened = [(cycle.start, cycle.end) for cycle in cycles]
+    return [
+        Cycle(partner=partner, start=start, end=end, as_at=as_at_for(partner, end))
+        for start, end in unopened(partner, opened, period_of(partner, first)[0], last)
+    ]
 
 
-def _rows(count: int) -> str:
-    return f"{count:,} row{'' if count == 1 else 's'}"
+def _is_news(placement: Placement, part: Sequence[Listing]) -> bool:
+    """Each month's export repeats a few of last month's rows, which is no cause to run it again."""
+    cycle = placement.cycle
+    if placement.complete or cycle.status != Cycle.Status.DONE or not placement.rows:
+        return True
+    return bool(not_held_by(cycle, placement.block, part))

@@ -2,24 +2,22 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-
-from django.core.exceptions import ValidationError
-from django.db.models import ProtectedError
+from datetime import date
+from typing import Any
 
 from agreements.contract.pack_header import TITLE
-from cxr_site.audit import trail
+from agreements.models import Partner
 from cxr_site.files.archives import is_archive, unpack
 from cxr_site.files.decoding import check_size
-from cxr_site.files.problems import BadInputError
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
-from cxr_site.tenancy.scope import current_tenant, tenant_transaction
-from cxr_site.typed_text import required_text
-from reconcile.models import Cycle, DraftFile
+from cxr_site.tenancy.scope import tenant_transaction
+from reconcile.models import Cycle, CycleInput, DraftFile
 from reconcile.services.cycles import status
-from reconcile.services.intake.drafts import add_draft, preview_draft, save_draft
+from reconcile.services.intake.drafts import add_drafts, preview_drafts, save_draft, say
 from reconcile.services.intake.packs import Uploaded, upload_packs
-from reconcile.services.runs.queueing import request_run
+from reconcile.services.intake.previews import Preview
+from reconcile.services.runs.queueing import run_if_ready
 
 _OPENING_BYTES = 2000
 
@@ -30,7 +28,9 @@ class Received:
     drafts: list[DraftFile]
 
 
-def receive(files: Iterable[tuple[str, bytes]], *, by: Actor, cycle: Cycle | None) -> Received:
+def receive(
+    files: Iterable[tuple[str, bytes]], *, by: Actor, cycle: Cycle | None, **meant: Any
+) -> Received:
     """A pack names its own cycle, so `cycle` is only for listings. A bad pack refuses all."""
     by.require(Role.ANALYST)
     packs: list[tuple[str, bytes]] = []
@@ -47,51 +47,41 @@ def receive(files: Iterable[tuple[str, bytes]], *, by: Actor, cycle: Cycle | Non
     for name, data in listings:
         check_size(len(data), name)
     uploaded = upload_packs(packs, by=by) if packs else []
-    drafts = [save_draft(data, name, by=by, cycle=cycle) for name, data in listings]
+    drafts = [save_draft(data, name, by=by, cycle=cycle, **meant) for name, data in listings]
     return Received(uploaded, drafts)
 
 
+def meant_for(partner: Partner | None, month: date | None) -> dict[str, Any]:
+    """A draft's fields for this choice. No cycle is opened until its files are added."""
+    held = partner.cycles.filter(start__lte=month, end__gte=month) if partner and month else ()
+    if cycle := next(iter(held), None):
+        return {"cycle": cycle, "partner": None, "month": None}
+    return {"cycle": None, "partner": partner, "month": month}
+
+
 @tenant_transaction()
-def move_drafts(drafts: Iterable[DraftFile], cycle: Cycle, *, by: Actor) -> None:
+def move_drafts(
+    drafts: Iterable[DraftFile], cycle: Cycle | None, *, by: Actor, **meant: Any
+) -> None:
     """For listings that do not name their partner, or were dropped on the wrong cycle."""
     by.require(Role.ANALYST)
-    status.require_unfrozen(cycle)
     for draft in drafts:
-        before, draft.cycle = {"cycle": draft.cycle}, cycle
-        draft.save(update_fields=["cycle"])
-        after = {"cycle": cycle}
-        trail.record("draft.changed", draft, by=by, before=before, after=after, within=cycle)
+        say(draft, by=by, **{"cycle": cycle, "partner": None, "month": None} | meant)
 
 
-@tenant_transaction()
-def remove_empty_cycle(cycle: Cycle, *, by: Actor, reason: str) -> None:
-    """For one opened by mistake. The schedule opens it again if it is due."""
-    by.require(Role.ANALYST)
-    before, reason = trail.snapshot(cycle), required_text(reason)
-    trail.record("cycle.removed", cycle, by=by, before=before, reason=reason, within=cycle.partner)
-    try:
-        cycle.delete()
-    except ProtectedError:
-        raise ValidationError("This cycle has been given something, so it stays.") from None
-
-
-def add_and_run(drafts: Sequence[DraftFile], *, by: Actor) -> list[Cycle]:
+def add_and_run(
+    drafts: Sequence[DraftFile], *, by: Actor, previews: Sequence[Preview] = ()
+) -> list[Cycle]:
     """Add the files, if none has an error, and run each cycle that then has all its inputs.
 
     Gives the cycles fed. One that is not due yet runs only if the files were meant for it.
     """
-    if errors := [error for draft in drafts for error in preview_draft(draft, by=by).errors]:
-        raise BadInputError(errors)
-    meant = {draft.cycle_id for draft in drafts}
-    with tenant_transaction():  # files that are each sound can still clash with one another
-        files = [add_draft(draft, by=by) for draft in drafts]
-    fed = list(Cycle.objects.filter(inputs__file__in=files).distinct().order_by("end"))
-    today = current_tenant().today()
-    for cycle in fed:
-        is_due = cycle.as_at <= today or (cycle.pk in meant and cycle.start <= today)
-        has_a_run = cycle.status in (Cycle.Status.RUNNING, Cycle.Status.DONE)
-        if is_due and not (has_a_run or cycle.missing_inputs or cycle.frozen):
-            request_run(cycle, by=by, reason="Its files were added")
+    files = add_drafts(drafts, previews or preview_drafts(drafts, by=by), by=by)
+    inputs = CycleInput.objects.standing().filter(file__in=files)
+    fed = list(Cycle.objects.filter(pk__in=inputs.values("cycle")).order_by("end"))
+    chosen = inputs.filter(complete=True, file__partner__isnull=False)
+    meant = set(chosen.values_list("cycle", flat=True))
+    run_if_ready(fed, by=by, reason="Its files were added", even_early=meant)
     return fed
 
 

@@ -24,7 +24,7 @@ from reconcile.services.carry_over.handover import rows_named_by
 from reconcile.services.cycles.lifecycle import changing
 
 NOTE = "note"
-ABOUT_THE_CYCLE = ("agreement", "early-as-at", "no-rows")
+ABOUT_THE_CYCLE = ("agreement", "early-as-at", "no-rows", "cover", "unplaced", "question")
 
 
 def decide(

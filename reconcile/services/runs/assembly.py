@@ -7,11 +7,13 @@ from agreements.on_file import TermsOnFile, closed_days, known_products, synonym
 from cxr_site.tenancy.scope import current_tenant
 from reconcile import models
 from reconcile.engine.records import CaseRow, Pack
+from reconcile.engine.run_input import Question
 from reconcile.formats.pack_reader import read_pack
 from reconcile.formats.pack_writer import write_pack
 from reconcile.models import Cycle
 from reconcile.services.carry_over.carrying import Carried, carry_over
 from reconcile.services.carry_over.history import History
+from reconcile.services.intake.doubts import doubts_about
 from reconcile.services.intake.file_rows import with_files
 
 
@@ -23,6 +25,7 @@ class Gathered:
     cross_references: tuple[tuple[str, str], ...]
     file_ids: tuple[int, ...]
     warnings: tuple[str, ...]
+    questions: tuple[Question, ...] = ()
 
     def other_inputs(self) -> dict[str, Any]:
         """The arguments of `pipeline.prepare` that come from the database."""
@@ -38,6 +41,7 @@ class Gathered:
             "closed": carried.closed,
             "unlisted": carried.unlisted,
             "first_seen": carried.first_seen,
+            "questions": self.questions,
         }
 
 
@@ -63,7 +67,8 @@ def gather(cycle: Cycle, uploaded: models.Pack | None) -> Gathered:
         on_file = terms_on_file(partner, min([cycle.start, *day0s]), cycle.end)
         carried = replace(carried, pack=replace(carried.pack, terms=on_file.terms))
         warnings += on_file.warnings
-    return Gathered(carried, on_file, bool(uploaded), cross_references, file_ids, warnings)
+    asked = doubts_about(cycle)
+    return Gathered(carried, on_file, bool(uploaded), cross_references, file_ids, warnings, asked)
 
 
 def pack_text(cycle: Cycle) -> str:

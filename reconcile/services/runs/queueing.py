@@ -1,5 +1,7 @@
 """Asking for a run. `execution` does it."""
 
+from collections.abc import Collection, Iterable
+
 from django.core.exceptions import ValidationError
 
 from cxr_site.audit import trail
@@ -26,6 +28,19 @@ def request_run(cycle: Cycle, *, by: Actor, reason: str = "") -> Run:
     run = queue_run(cycle, by=by, reason=optional_text(reason))
     status.refresh(cycle)
     return run
+
+
+def run_if_ready(
+    cycles: Iterable[Cycle], *, by: Actor, reason: str, even_early: Collection[int | None] = ()
+) -> None:
+    """Those that have all their inputs and are due, or have begun and are in `even_early`."""
+    today = current_tenant().today()
+    for cycle in sorted(cycles, key=lambda each: each.end):
+        cycle.refresh_from_db()
+        is_due = cycle.as_at <= today or (cycle.pk in even_early and cycle.start <= today)
+        has_a_run = cycle.status in (Cycle.Status.RUNNING, Cycle.Status.DONE)
+        if is_due and not (has_a_run or cycle.missing_inputs or cycle.frozen):
+            request_run(cycle, by=by, reason=reason)
 
 
 def lane_of(partner_id: int) -> str:

@@ -20,8 +20,9 @@ from reconcile.models import Blob, Cycle, CycleInput, DraftFile, Original, Sourc
 from reconcile.services.cycles import schedule
 from reconcile.services.cycles.inputs import declare_empty
 from reconcile.services.intake import drafts
-from reconcile.services.intake.files import add_file, preview_file, replace_file, withdraw_file
+from reconcile.services.intake.files import add_file, replace_file, withdraw_file
 from reconcile.services.intake.originals import download_original, purge_original
+from reconcile.services.intake.previews import preview_file
 from reconcile.services.runs.assembly import pack_text
 from reconcile.services.runs.queueing import request_run
 from tests.builders import ack, lg, note, pack, pr, reconciled, rx, tx

@@ -110,8 +110,9 @@ def test_files_dropped_on_no_cycle_or_the_wrong_one_can_be_moved(desk, partner):
     earlier, right = month.FIRST - timedelta(1), period_of(partner, month.FIRST)
     page = submit(desk, page, "Use this partner", partner=partner.pk, month=earlier)
     assert "No row is dated in" in words(page)
-    submit(desk, page, "Use this partner", month=right[1])
-    assert DraftFile.objects.get().cycle == open_cycle(partner, *right, by=kit.BY)
+    page = submit(desk, page, "Use this partner", month=right[1])
+    submit(desk, page, "Add 1 file")
+    assert Cycle.objects.get() == open_cycle(partner, *right, by=kit.BY)
 
 
 def test_a_partner_s_unknown_name_is_settled_by_a_drop_down(desk, partner):

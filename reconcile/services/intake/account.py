@@ -1,0 +1,198 @@
+"""E-15: where each row of a file went."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from enum import Enum
+from functools import cached_property
+
+from django.db.models import F
+
+from agreements.contract.procedures import BLOCK_NAMES, Block
+from agreements.models import Partner
+from cxr_site.desk.wording import count, day, period
+from cxr_site.files.problems import quoted
+from cxr_site.storage.lookups import AnyOf
+from cxr_site.tenancy.scope import current_tenant
+from reconcile.engine.records import Note, Row
+from reconcile.formats.listings.listing import Listing
+from reconcile.models import Cycle, FileShare, RunNote, RunRow, SourceFile
+from reconcile.services.cycles.periods import ONE_DAY, period_of
+from reconcile.services.intake.file_rows import listings_of
+
+
+class Why(Enum):
+    UNKNOWN_PARTNER = "unknown-partner"
+    FUTURE = "future"
+    NO_CYCLE = "no-cycle"
+    CLOSED = "closed"  # its own cycle is signed or runs on a pack, and none comes after it
+
+
+@dataclass(frozen=True, slots=True)
+class Went:
+    """Some rows of a share, and the cycle that takes them or the reason why none does."""
+
+    share: FileShare
+    rows: int
+    first: date
+    last: date
+    cycle: Cycle | None = None
+    why: Why | None = None
+    instead_of: Cycle | None = None  # their own cycle, which cannot take them
+
+    @property
+    def listing(self) -> str:
+        return BLOCK_NAMES[Block(self.share.block)].lower()
+
+    @property
+    def cause(self) -> str:
+        partner = self.share.partner
+        if partner is None:
+            name = self.share.named
+            return f"no partner is called {quoted(name)}" if name else "no partner is named"
+        start, end = period_of(partner, self.first)
+        unopened = f"no cycle is open for {start} to {end}"
+        if self.why is Why.FUTURE:
+            return f"{day(self.first)} has not come" + (
+                "" if self.instead_of else f", and {unopened}"
+            )
+        if own := self.instead_of:
+            state = "is signed" if own.frozen else "runs on an uploaded pack"
+            state = state if own.frozen or own.pack_id else f"is as at {day(own.as_at)}"
+            return f"the cycle to {day(own.end)} {state}"
+        return unopened
+
+    def __str__(self) -> str:
+        rows = count(self.rows, "row")
+        if self.share.partner is None:
+            return f"{self.listing.capitalize()}: {self.cause} ({rows})"
+        text = f"{self.share.partner}, {self.listing}, {rows}: {self.cause}"
+        taker = self.cycle
+        return f"{text}, so {period(taker.start, taker.end)} takes them" if taker else text
+
+    @property
+    def is_at_home(self) -> bool:
+        return bool(self.cycle and self.cycle.start <= self.first)
+
+
+def cycles_of(partners: Iterable[Partner]) -> dict[int, list[Cycle]]:
+    """By partner id, oldest first, each with the `file_ids` of its current run."""
+    by_id = {partner.pk: partner for partner in partners}
+    cycles: dict[int, list[Cycle]] = {pk: [] for pk in by_id}
+    found = Cycle.objects.filter(AnyOf("partner_id", by_id)).order_by("end", "start")
+    for cycle in found.annotate(file_ids=F("current_run__file_ids")):
+        cycle.partner = by_id[cycle.partner_id]
+        cycles[cycle.partner_id].append(cycle)
+    return cycles
+
+
+def account_of(shares: Iterable[FileShare]) -> list[Went]:
+    """As things stand, for shares that are stored."""
+    shares = list(shares)
+    cycles = cycles_of({share.partner for share in shares if share.partner})
+    return [
+        went
+        for share in shares
+        for went in Whereabouts(share, cycles.get(share.partner_id or 0, ())).account()
+    ]
+
+
+def account_of_file(file: SourceFile) -> list[Went]:
+    return account_of(file.shares.select_related("partner", "file"))
+
+
+def unplaced_in(account: Iterable[Went]) -> int:
+    return sum(went.rows for went in account if went.why)
+
+
+def not_held_by(cycle: Cycle, block: Block, listings: Iterable[Listing]) -> list[Row | Note]:
+    """The rows of a cycle's days that its current run lacks."""
+    rows = Counter(
+        _without_id(entry.row)
+        for listing in listings
+        if listing.block is block
+        for entry in listing.entries
+        if cycle.start <= entry.row.date <= max(cycle.as_at, cycle.end)
+    )
+    if rows and block is Block.NOTES:
+        notes = RunNote.objects.of(cycle.current_run)
+        rows -= Counter(Note(note.date, note.author, note.text) for note in notes)
+    elif rows:
+        held = RunRow.objects.of(cycle.current_run).filter(block=block, carried=False)
+        held = held.filter(date__gte=min(row.date for row in rows))
+        rows -= Counter(_without_id(row.as_engine()) for row in held)
+    return list(rows.elements())
+
+
+def _without_id(row: Row | Note) -> Row | Note:
+    return row if isinstance(row, Note) else replace(row, id="")
+
+
+class Whereabouts:
+    """Follows `file_rows.with_files`: a run takes its own days, and earlier rows that none has."""
+
+    def __init__(
+        self,
+        share: FileShare,
+        cycles: Sequence[Cycle],
+        listings: Sequence[Listing] | None = None,
+        is_target: Callable[[Cycle], bool] = lambda _: False,
+    ) -> None:
+        self._share, self._cycles = share, cycles
+        self._given, self._is_target = listings, is_target
+        self._tomorrow = current_tenant().today() + ONE_DAY  # it is, somewhere
+        self._lacking: dict[int, Counter[date]] = {}
+
+    def account(self) -> list[Went]:
+        groups: dict[object, Went] = {}
+        for when, rows in self._share.rows_by_day.items():
+            for went in self._of(Went(self._share, rows, when, when)):
+                where = went.cycle or (went.why is not Why.UNKNOWN_PARTNER and when.replace(day=1))
+                key = id(where) if went.cycle else where, went.why, went.is_at_home
+                if earlier := groups.get(key):
+                    went = replace(earlier, rows=earlier.rows + went.rows, last=when)
+                groups[key] = went
+        return list(groups.values())
+
+    def _of(self, went: Went) -> Iterator[Went]:
+        when = went.first
+        if self._share.partner is None:
+            yield replace(went, why=Why.UNKNOWN_PARTNER)
+            return
+        own = next((each for each in self._cycles if each.start <= when <= each.end), None)
+        if when > self._tomorrow:
+            yield replace(went, why=Why.FUTURE, instead_of=own)
+            return
+        if own and when <= own.as_at and self._takes(own):
+            yield replace(went, cycle=own)
+            return
+        if own and own.current_run_id and not self._takes(own):
+            lacking = self._lacked_by(own)[when]
+            if lacking < went.rows:
+                yield replace(went, rows=went.rows - lacking, cycle=own)
+            if not lacking:
+                return
+            went = replace(went, rows=lacking)
+        reaching = (each for each in self._cycles if when <= each.as_at and self._takes(each))
+        taker = next(reaching, None)
+        why = None if taker else Why.CLOSED if own else Why.NO_CYCLE
+        yield replace(went, cycle=taker, why=why, instead_of=own)
+
+    def _takes(self, cycle: Cycle) -> bool:
+        if not cycle.frozen and (cycle.pack_id is None or self._is_target(cycle)):
+            return True
+        return self._share.file_id in (getattr(cycle, "file_ids", None) or ())
+
+    def _lacked_by(self, cycle: Cycle) -> Counter[date]:
+        if cycle.pk not in self._lacking:
+            rows = not_held_by(cycle, Block(self._share.block), self._listings)
+            self._lacking[cycle.pk] = Counter(row.date for row in rows)
+        return self._lacking[cycle.pk]
+
+    @cached_property
+    def _listings(self) -> Sequence[Listing]:
+        if self._given is not None:
+            return self._given
+        parts = self._share.file.parts.filter(partner=self._share.partner)
+        return [listing for part in parts for listing in listings_of(part)]

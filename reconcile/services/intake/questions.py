@@ -1,0 +1,298 @@
+"""What a person is asked before files are added. Each reply is remembered."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from django.core.exceptions import ValidationError
+
+from agreements.contract.number_rules import NumberRule
+from agreements.contract.procedures import EXTENDED, Block
+from agreements.contract.product_names import folded, readings_of
+from agreements.models import Partner, Product
+from agreements.on_file import known_products, synonyms
+from agreements.services.partners import add_number_rule
+from agreements.services.products import name_product
+from cxr_site.desk.wording import count, listed, period
+from cxr_site.tenancy.actors import Actor
+from cxr_site.tenancy.scope import current_tenant, tenant_transaction
+from cxr_site.text import digest
+from reconcile.engine.records import CaseRow
+from reconcile.engine.suggestions import ANSWERS
+from reconcile.formats.listings.listing import Listing, Question
+from reconcile.formats.listings.mapping import ListingMapping
+from reconcile.formats.listings.partners import partner_key
+from reconcile.models import DraftFile, Reply
+from reconcile.services.intake import replies, unplaced
+from reconcile.services.intake.drafts import say
+from reconcile.services.intake.forecasts import Pairing
+from reconcile.services.intake.mappings import to_stored
+from reconcile.services.intake.previews import THEIRS, Preview, named_partner
+from reconcile.services.intake.routing import agreed_partners, is_of_all_our_cases, names_partners
+
+LATER = "later"
+MOST_OF_A_KIND = 20
+
+Choices = list[tuple[str, str]]
+_ANOTHER_COMPANYS, _OUR_OWN, _NOBODY = "#other", "#own", "#nobody"
+
+
+@dataclass(frozen=True, slots=True)
+class Ask:
+    kind: str
+    subject: str
+    text: str
+    choices: Choices
+    settle: Callable[[str, Sequence[DraftFile], Actor], object]
+    hint: str = ""
+    about: str = ""  # the heading, name, product or rule
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}-{digest(self.subject)[:12]}"
+
+
+def questions_about(previews: Sequence[Preview], pairings: Sequence[Pairing]) -> list[Ask]:
+    partners = [(str(p.pk), f"{p.code}, {p.name}".rstrip(", ")) for p in Partner.objects.all()]
+    asked: list[Ask] = []
+    for at, preview in enumerate(previews):
+        asked += _of_whose(at, preview, pairings, partners)
+        asked += _of_columns(at, preview)
+        asked += _of_a_correction(at, preview)
+    asked += list(_of_names(previews, partners))[:MOST_OF_A_KIND]
+    asked += _of_all_partners(previews)
+    asked += _of_numbers(pairings)
+    asked += list(_of_products(previews))[:MOST_OF_A_KIND]
+    return list({ask.key: ask for ask in asked}.values())
+
+
+def still_open(asked: Sequence[Ask], drafts: Sequence[DraftFile]) -> list[Ask]:
+    put_off = {key for draft in drafts for key in draft.put_off}
+    return [ask for ask in asked if ask.key not in put_off]
+
+
+@tenant_transaction()
+def answer(
+    asked: Sequence[Ask], given: Mapping[str, str], drafts: Sequence[DraftFile], *, by: Actor
+) -> None:
+    """`drafts` are those whose previews were asked about, in the same order."""
+    for ask in asked:
+        if not (reply := given.get(ask.key)):
+            continue
+        if reply not in dict(ask.choices):
+            raise ValidationError(f"That is no answer to: {ask.text}")
+        if reply == LATER:
+            for draft in drafts:
+                say(draft, by=by, put_off=[*draft.put_off, ask.key])
+        else:
+            ask.settle(reply, drafts, by)
+
+
+def _of_whose(
+    at: int, preview: Preview, pairings: Sequence[Pairing], partners: Choices
+) -> Iterator[Ask]:
+    subject = f"{at} {preview.name}"
+    if not all(_is_answered_elsewhere(each, preview, pairings) for each in preview.of_unknown_side):
+        yield Ask(
+            "whose",
+            subject,
+            f"Whose file is {preview.name}?",
+            [("ours", "Ours, from our own records"), ("partner", "The partner's own list")],
+            lambda reply, drafts, by: say(drafts[at], by=by, whose=reply),
+            "What the partner sent, we received. Nothing in the file says who wrote it.",
+        )
+    tables = [each for each in preview.listings if each.block]
+    unnamed = [t for t in tables if not (names_partners(t) or is_of_all_our_cases(t))]
+    if unnamed and preview.partner is None and partners:
+        likely = named_partner(preview.listings)
+        yield Ask(
+            "for",
+            subject,
+            f"Which partner is {preview.name} about?",
+            sorted(partners, key=lambda choice: not likely or choice[0] != str(likely.pk)),
+            lambda reply, drafts, by: say(drafts[at], by=by, partner=_partner(reply)),
+            f"It mentions {likely.name or likely.code}." if likely else "It has no partner column.",
+        )
+
+
+def _is_answered_elsewhere(cases: Listing, preview: Preview, pairings: Sequence[Pairing]) -> bool:
+    """Cases that another file acknowledges or logs are on our side of the exchange."""
+    return cases.block not in THEIRS and any(
+        found.matched or found.matched_with_rule
+        for pairing in pairings
+        if ANSWERS[pairing.block] is cases.block and pairing.files - {cases.digest}
+        for partner, found in pairing.by_partner.items()
+        if partner in preview.parts
+    )
+
+
+def _of_columns(at: int, preview: Preview) -> Iterator[Ask]:
+    mappings = dict(preview.upload.mappings or {})
+
+    def settle(
+        block: Block, asked: Question, reply: str, drafts: Sequence[DraftFile], by: Actor
+    ) -> None:
+        mapping = mappings.get(block) or preview.mappings.get(block) or ListingMapping()
+        mappings[block] = replace(mapping, replies=mapping.replies | {asked.heading: reply})
+        say(drafts[at], by=by, mappings=to_stored(mappings))
+
+    for listing in preview.listings:
+        for asked in listing.open_questions:
+            if block := listing.part_of or listing.block:
+                subject = f"{at} {preview.name} {block} {asked.heading}"
+                settling = partial(settle, block, asked)
+                choices = list(asked.choices)
+                yield Ask(
+                    "column", subject, asked.text, choices, settling, asked.where, asked.heading
+                )
+
+
+def _of_a_correction(at: int, preview: Preview) -> Iterator[Ask]:
+    def settle(reply: str, drafts: Sequence[DraftFile], by: Actor) -> None:
+        if reply == "alongside":
+            say(drafts[at], by=by, alongside=True)
+        else:
+            say(drafts[at], by=by, replaces=old, reason=f"Corrected by {preview.name}")
+
+    if old := preview.corrects:
+        yield Ask(
+            "replaces",
+            f"{at} {preview.name} {old.pk}",
+            f"Is {preview.name} a correction of the {old} that was added before?",
+            [("replace", "Yes: withdraw the earlier file"), ("alongside", "No: keep both")],
+            settle,
+            "They give the same report with other details. Kept together, it counts twice.",
+        )
+
+
+def _of_names(previews: Sequence[Preview], partners: Choices) -> Iterator[Ask]:
+    rows: Counter[str] = Counter()
+    for preview in previews:
+        for name, listings in preview.plan.strangers.items():
+            rows[name] += sum(len(each.entries) for each in listings)
+
+    def settle(name: str, reply: str, _: Sequence[DraftFile], by: Actor) -> None:
+        unplaced.name_partner(name, None if reply == _NOBODY else _partner(reply), by=by)
+
+    dismissed = replies.not_partners() if rows else {}
+    for name, total in rows.most_common():
+        if (key := partner_key(name)) and key not in dismissed:
+            others = [
+                (_NOBODY, "None of our partners: set these rows aside"),
+                (LATER, "A partner that is yet to be added: keep the rows for it"),
+            ]
+            hint = f"{count(total, 'row')}. No cycle of those dates can pass while they wait."
+            yield Ask(
+                "name",
+                key,
+                f"Who is “{name}”?",
+                partners + others,
+                partial(settle, name),
+                hint,
+                name,
+            )
+
+
+def _of_all_partners(previews: Sequence[Preview]) -> Iterator[Ask]:
+    shared = {
+        at: preview
+        for at, preview in enumerate(previews)
+        if preview.partner is None
+        and preview.upload.all_partners is None
+        and any(map(names_partners, preview.listings))
+        and not preview.errors
+    }
+    covers = [s.covers for each in shared.values() for s in each.plan.shares if s.covers]
+    if not covers:
+        return
+    first, last = min(covers)[0], max(end for _, end in covers)
+    everyone = set(agreed_partners(min(last, current_tenant().today())))
+    if not any(everyone - preview.parts.keys() for preview in shared.values()):
+        return
+
+    def settle(reply: str, drafts: Sequence[DraftFile], by: Actor) -> None:
+        for at in shared:
+            say(drafts[at], by=by, all_partners=reply == "yes")
+
+    names = listed([preview.name for preview in shared.values()])
+    one = len(shared) == 1
+    yield Ask(
+        "all",
+        names,
+        f"{'Does' if one else 'Do'} {names} cover all partners for {period(first, last)}?",
+        [
+            ("yes", "Yes: a partner with no row had no cases"),
+            ("no", f"No: only the partners that {'it names' if one else 'they name'}"),
+        ],
+        settle,
+    )
+
+
+def _of_numbers(pairings: Sequence[Pairing]) -> Iterator[Ask]:
+    def settle(
+        rule: NumberRule, helped: list[Partner], reply: str, _: Sequence[DraftFile], by: Actor
+    ) -> None:
+        if reply == "no":
+            for partner in helped:
+                words = f"{partner} does not need the rule: {rule}"
+                replies.remember(Reply.Kind.NUMBERS, f"{partner.pk} {rule}", words, by=by)
+            return
+        everyone = Partner.objects.filter(active=True, procedure=EXTENDED)
+        for partner in everyone if reply == "all" else helped:
+            add_number_rule(partner, rule, by=by, reason="Confirmed on checking an upload")
+
+    refused = set(Reply.objects.filter(kind=Reply.Kind.NUMBERS).values_list("key", flat=True))
+    for pairing in pairings:
+        for rule, partners in pairing.rules.items():
+            if helped := [each for each in partners if f"{each.pk} {rule}" not in refused]:
+                whom = helped[0].code if len(helped) == 1 else f"these {len(helped)} partners"
+                matched = pairing.matched_with(rule)
+                yield Ask(
+                    "numbers",
+                    str(rule),
+                    f"{pairing}; ignoring “{rule.text}” matches {matched:,}. Ignore it?",
+                    [("all", "Yes, for all partners"), ("these", f"Yes, for {whom}"), ("no", "No")],
+                    partial(settle, rule, helped),
+                    about=str(rule),
+                )
+
+
+def _of_products(previews: Sequence[Preview]) -> Iterator[Ask]:
+    printed = Counter(
+        name
+        for preview in previews
+        for partner, listings in preview.parts.items()
+        if partner.procedure == EXTENDED
+        for listing in listings
+        for entry in listing.entries
+        if isinstance(entry.row, CaseRow)
+        for name in entry.row.products
+    )
+    codes = known_products() if printed else ()
+    known = {*map(folded, codes), *(folded(name) for name, _ in synonyms())}
+    products = {product.code: product for product in Product.objects.all()}
+    ours = [code for code in codes if not getattr(products.get(code), "other_company", False)]
+    choices = [
+        (code, f"{code}, {getattr(products.get(code), 'name', '')}".rstrip(", ")) for code in ours
+    ]
+    choices += [
+        (_OUR_OWN, "One of ours that no agreement lists"),
+        (_ANOTHER_COMPANYS, "Another company's product"),
+        (LATER, "Decide in review"),
+    ]
+
+    def settle(name: str, reply: str, _: Sequence[DraftFile], by: Actor) -> None:
+        name_product(name, {_ANOTHER_COMPANYS: None, _OUR_OWN: name}.get(reply, reply), by=by)
+
+    for name, _ in printed.most_common() if ours else ():
+        readings = readings_of(name)
+        if known.isdisjoint(readings):
+            known.add(readings[-1])  # "Zelvora 50 mg" and "ZELVORA" are one question
+            bare = name[: len(readings[-1])] if folded(name).startswith(readings[-1]) else name
+            text = f"Which product is “{bare}”?"
+            yield Ask("product", readings[-1], text, choices, partial(settle, bare), about=bare)
+
+
+def _partner(reply: str) -> Partner:
+    return Partner.objects.get(pk=int(reply))

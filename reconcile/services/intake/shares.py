@@ -1,0 +1,154 @@
+"""Handing a file's rows out to partners and cycles, when it is added or when they appear."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+
+from agreements.contract.procedures import Block
+from agreements.models import Partner
+from cxr_site.tenancy.actors import Actor
+from reconcile.formats.listings.listing import Listing
+from reconcile.formats.listings.partners import partner_key
+from reconcile.formats.listings.storage import listings_to_json
+from reconcile.models import Blob, Cycle, CycleInput, FilePart, FileShare, SourceFile
+from reconcile.services.cycles.inputs import withdraw_declaration
+from reconcile.services.cycles.lifecycle import changing, open_cycle
+from reconcile.services.cycles.periods import Period
+from reconcile.services.intake import doubts, replies
+from reconcile.services.intake.cover import Basis, Cover, rows_between
+from reconcile.services.intake.placement import Placement, Plan
+
+INTAKE = Actor.system("intake")
+
+
+@dataclass(frozen=True, slots=True)
+class Packed:
+    """A plan's rows, compressed for storing."""
+
+    plan: Plan
+    parts: list[FilePart]
+    held: dict[tuple[str, str], Blob]  # by the name that is no partner's, and block
+
+    @classmethod
+    def of(cls, plan: Plan) -> "Packed":
+        held = {
+            (name, block.value): _blob([each for each in listings if each.block is block])
+            for name, listings in plan.strangers.items()
+            for block in {listing.block for listing in listings}
+            if block
+        }
+        return cls(plan, [_part(*each) for each in plan.parts.items()], held)
+
+
+def hand_out(file: SourceFile, packed: Packed, uploaded: date, *, by: Actor) -> list[Cycle]:
+    """Call it in a transaction. Gives the cycles fed."""
+    for part in packed.parts:
+        part.file, part.listings = file, part.listings.stored()
+    FilePart.objects.bulk_create(packed.parts)
+    dismissed = replies.not_partners() if packed.held else {}
+    shares = packed.plan.shares
+    for share in shares:
+        share.file = file
+        limit_cover(share, uploaded)
+        if share.partner is None:
+            share.held = packed.held[share.named, share.block].stored()
+            if reply := dismissed.get(partner_key(share.named)):
+                share.set_aside_by, share.set_aside_reason = reply.said_by, reply.words
+    FileShare.objects.bulk_create(shares)
+    fed = feed(file, packed.plan.placements, by=by, why=f"{file} was added")
+    _run_again(set(doubts.cycles_held_by(shares)) - set(fed), by, f"{file} has unplaced rows")
+    return fed
+
+
+def supply_anew(file: SourceFile, plan: Plan, *, by: Actor) -> list[Cycle]:
+    """For a stored file whose cover has changed: the partners and cycles that it gains or loses."""
+    known = set(file.parts.values_list("partner", flat=True))
+    gained = Plan(
+        parts={each: part for each, part in plan.parts.items() if each.pk not in known},
+        shares=[each for each in plan.shares if each.partner and each.partner.pk not in known],
+    )
+    hand_out(file, Packed.of(gained), doubts.upload_day(file), by=by)
+    why = f"What {file} covers has been stated"
+    wanted = {(each.cycle.pk, each.block.value): each for each in plan.placements if each.complete}
+    for given in file.inputs.standing().filter(complete=True).select_related("cycle"):
+        is_lost = wanted.pop((given.cycle_id, given.block), None) is None
+        if is_lost and not given.cycle.pack_id and not _is_within(given.cycle, file):
+            with changing(given.cycle, by=by, why=why):
+                given.complete = False
+                given.save(update_fields=["complete"])
+    new = [each for each in plan.placements if each.complete and not each.cycle.pk]
+    return feed(file, [*(e for e in wanted.values() if e.cycle.pk), *new], by=by, why=why)
+
+
+def _is_within(cycle: Cycle, file: SourceFile) -> bool:
+    first, last = file.covers_from, file.covers_to
+    return bool(
+        first and last and Cover(first, last, Basis.STATED).supplies(cycle.start, cycle.end)
+    )
+
+
+def limit_cover(share: FileShare, uploaded: date) -> None:
+    """No export knows of the days after it was uploaded."""
+    if share.covers_from and share.covers_to:
+        share.covers_to = max(share.covers_from, min(share.covers_to, uploaded))
+
+
+def feed(file: SourceFile, placements: Iterable[Placement], *, by: Actor, why: str) -> list[Cycle]:
+    by_cycle: dict[tuple[Partner, Period], list[Placement]] = defaultdict(list)
+    for placement in placements:
+        by_cycle[placement.partner, (placement.start, placement.end)].append(placement)
+    fed = []
+    for (partner, period), its_own in by_cycle.items():
+        fed.append(cycle := open_cycle(partner, *period, by=by))
+        with changing(cycle, by=by, why=why):
+            for each in its_own:
+                _give_input(cycle, file, each, by)
+        supplied: list[Block] = [each.block for each in its_own if each.complete]
+        for declared in cycle.inputs.standing().filter(file=None, block__in=supplied):
+            withdraw_declaration(declared, by=by, reason=f"{file} supplies it")
+    return fed
+
+
+def _give_input(cycle: Cycle, file: SourceFile, placement: Placement, by: Actor) -> None:
+    """The cycle may have one from this file already, for another spelling of its partner."""
+    block = placement.block.value
+    given = cycle.inputs.standing().filter(file=file, block=block).first()
+    given = given or CycleInput(cycle=cycle, file=file, block=block, complete=False)
+    shares = file.shares.filter(partner=cycle.partner_id, block=block)
+    given.rows = sum(rows_between(each.rows_by_day, cycle.start, cycle.as_at) for each in shares)
+    given.first_date = min(filter(None, [given.first_date, placement.first_date]), default=None)
+    given.complete |= placement.complete
+    given.added_by = given.added_by if given.pk and given.added_by != INTAKE.label else by.label
+    given.save()
+
+
+@contextmanager
+def revising(shares: Iterable[FileShare], *, by: Actor, why: str) -> Iterator[None]:
+    """Afterwards, the cycles that these shares held up or covered have to run again."""
+    shares = list(shares)
+    cycles = {*doubts.cycles_held_by(shares), *doubts.cycles_covered_by(shares)}
+    yield
+    _run_again(cycles | set(doubts.cycles_held_by(shares)), by, why)
+
+
+def _run_again(cycles: Iterable[Cycle], by: Actor, why: str) -> None:
+    for cycle in sorted(cycles, key=lambda cycle: (cycle.end, cycle.pk)):
+        if cycle.runs.exists():
+            with changing(cycle, by=by, why=why):
+                pass
+
+
+def _blob(listings: Sequence[Listing]) -> Blob:
+    return Blob.of_json(listings_to_json(listings))
+
+
+def _part(partner: Partner, listings: list[Listing]) -> FilePart:
+    entries = [entry for listing in listings for entry in listing.entries]
+    return FilePart(
+        partner=partner,
+        listings=_blob(listings),
+        last_date=max((entry.row.date for entry in entries), default=None),
+        has_e2b=any(entry.envelope for entry in entries),
+    )
