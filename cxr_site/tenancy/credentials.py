@@ -2,7 +2,8 @@
 
 import hashlib
 import secrets
-from typing import TypeVar
+from collections.abc import Iterable
+from typing import Any, TypeVar
 
 from django.utils import timezone
 
@@ -36,7 +37,7 @@ def made_by(user: User, kind: type[Kind]) -> list[Kind]:
     """Those that still work. The trail knows who made each."""
     events = Event.objects.filter(action__in=("api_key.created", "invitation.created"))
     theirs = set(events.filter(actor_kind="user", actor_id=user.pk).values_list("subject"))
-    unrevoked = kind._default_manager.filter(revoked_at=None).order_by("pk")
+    unrevoked: Iterable[Any] = kind._default_manager.filter(revoked_at=None).order_by("pk")
     return [each for each in unrevoked if each.status == "active" and (reference(each),) in theirs]
 
 
