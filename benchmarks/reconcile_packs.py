@@ -16,7 +16,7 @@ from pathlib import Path
 
 from agreements.contract.procedures import BASE, EXTENDED
 from agreements.contract.terms import Terms, Window
-from reconcile.engine.records import Acknowledgement, CaseRow, LogRow, Note, Pack, Seriousness
+from reconcile.engine.records import Acknowledgement, CaseRow, LogRow, Note, Pack, Row, Seriousness
 from reconcile.formats.pack_writer import write_pack
 
 ROOT = Path(__file__).parent.parent
@@ -131,12 +131,17 @@ def pandas_baseline(pack: Pack, folder: Path, repeats: int) -> tuple[float, floa
     names = []
     for rows in (pack.transmissions, pack.acknowledgements, pack.receipts, pack.log_rows):
         names.append(folder / f"{rows[0].id}.csv")
-        names[-1].write_text("".join(",".join(map(cell, astuple(row))) + "\n" for row in rows))
+        names[-1].write_text("".join(",".join(map(cell, printed(row))) + "\n" for row in rows))
     runs = []
     for _ in range(repeats):
         seconds, _ = measure([sys.executable, "-c", PANDAS, *map(str, names)], folder / "seconds")
         runs.append((seconds, float((folder / "seconds").read_text())))
     return min(runs)
+
+
+def printed(row: Row) -> list[object]:
+    """Only the values that the pack prints: empty columns would slow the baseline."""
+    return [value for value in astuple(row) if value]
 
 
 def cell(value: object) -> str:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from agreements.contract.number_rules import NumberRule, plain_number
 from reconcile.engine.records import CaseRow, Row, number_of
-from reconcile.engine.references import CaseIndex, split_case
+from reconcile.engine.references import CaseIndex, search_key, split_case
 
 
 class _Aliases:
@@ -80,10 +80,11 @@ class Numbering:
 
     def by_message(self, listing: Sequence[Row]) -> dict[str, str]:
         """E-11: by row id, the case of a message that both sides have for just one case."""
-        numbers: dict[str, set[str]] = defaultdict(set)
+        numbers: dict[str, set[object]] = defaultdict(set)
         for row in listing:
             if row.message_id:
-                numbers[row.message_id].add(number_of(row))
+                number = number_of(row)
+                numbers[row.message_id].add(self.named_by(number) or search_key(number))
         cases: dict[str, set[str]] = defaultdict(set)
         for own in self._rows if numbers else ():
             if len(numbers.get(own.message_id, ())) == 1:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from agreements.contract.procedures import Block
 from reconcile.engine import findings
 from reconcile.engine.cases import ByCase, by_case, rows_in
+from reconcile.engine.listed_versions import ListedVersions, listed_versions
 from reconcile.engine.listing_pairs import (
     pair_eligible_cases,
     pair_partner_received,
@@ -16,7 +17,6 @@ from reconcile.engine.record import Record
 from reconcile.engine.records import CaseRow, Row, Unsent, version_of
 from reconcile.engine.results import Finding, Kind
 from reconcile.engine.terms_in_force import Deadline, TermsInForce
-from reconcile.engine.unversioned import ListedVersions, needs_dates_or_ids
 
 _STOPPED = (Unsent.FAILED, Unsent.CANCELLED)
 _UNSENT = {
@@ -33,28 +33,13 @@ def assess(record: Record, pairing: Pairing) -> Outcome:
     return _Station(record, pairing).assess()
 
 
-def _listed_versions(record: Record, replaced: set[str]) -> ListedVersions:
-    cases, versions = record.cases, ListedVersions()
-    for ours, theirs, last_day, inbound in (
-        (cases.receipts, cases.partner_sent, record.last_day_to_log, True),
-        (cases.transmissions, cases.partner_received, record.last_day_to_answer, False),
-    ):
-        for case, listed in theirs.items():
-            rows = [row for row in ours.get(case, ()) if row.id not in replaced]
-            if needs_dates_or_ids(rows, listed):
-                versions.read_partners(rows, listed, last_day, inbound=inbound)
-    for case, listed in cases.eligible.items():
-        versions.read_eligible(cases.transmissions.get(case, ()), listed)
-    return versions
-
-
 class _Station:
     def __init__(self, record: Record, pairing: Pairing) -> None:
         self.record, self.pairing = record, pairing
         self.exchange, self.pack = record.exchange, record.exchange.pack
         cases, replaced = record.cases, pairing.replaced
         is_revised = self.exchange.is_revised
-        self.versions = _listed_versions(record, replaced) if is_revised else ListedVersions()
+        self.versions = listed_versions(record, replaced) if is_revised else ListedVersions()
         read_as, last_day = self.versions.read_as, record.last_day_to_log if is_revised else None
         self.theirs_sent = pair_partner_sent(
             cases.receipts, cases.partner_sent, self._is_awaited, read_as, last_day
@@ -238,8 +223,8 @@ class _Station:
         pairs = [pair for pair in self.pairing.log_pairs if pair.rule != MERGED]
         if self.exchange.is_revised:
             # A receipt's log rows are in date order, and all but the first are duplicates.
-            for receipt, log_row, _ in {pair.row.id: pair for pair in reversed(pairs)}.values():
-                self._check_logged_in_time(receipt, log_row, terms)
+            for made in {pair.row.id: pair for pair in reversed(pairs)}.values():
+                self._check_logged_in_time(made.row, made.counterpart, terms)
         receipts = {pair.row.id: pair.row for pair in pairs}
         if len(receipts) == len(pairs):
             return

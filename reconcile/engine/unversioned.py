@@ -3,9 +3,8 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date, timedelta
-from operator import le
 from typing import Generic, NamedTuple
 
 from reconcile.engine.cases import R
@@ -13,7 +12,6 @@ from reconcile.engine.products import Products
 from reconcile.engine.queues import keys_sought_by
 from reconcile.engine.records import (
     FOLLOW_UP,
-    INITIAL,
     CaseRow,
     Row,
     could_be_one_version,
@@ -55,7 +53,7 @@ def match(
 ) -> list[Match[R]]:
     """One case's counterparts, in their order. Only a message id can name a replaced row."""
     waiting = _Waiting([row for row in rows if row.id not in replaced], last_day, products)
-    by_message = _ByMessage(rows)
+    by_message = ByMessage(rows)
     named = {each.id: row for each in counterparts if (row := by_message.take(each))}
     for row in named.values():
         waiting.answer(row)
@@ -65,7 +63,7 @@ def match(
     ]
 
 
-class _ByMessage:
+class ByMessage:
     def __init__(self, rows: Iterable[CaseRow]) -> None:
         self._taken: set[str] = set()
         self._rows: dict[str, list[CaseRow]] = defaultdict(list)
@@ -157,100 +155,3 @@ class _Waiting:
 
     def _date_at(self, place: int) -> date:
         return self._rows[place].date
-
-
-@dataclass(slots=True)
-class ListedVersions:
-    """The version of ours that each row of a partner's or an eligible listing is taken for."""
-
-    read_as: dict[str, str] = field(default_factory=dict)
-    guesses: list[Guess] = field(default_factory=list)
-
-    def read_eligible(self, rows: Sequence[CaseRow], listed: Iterable[CaseRow]) -> None:
-        """Our own database agrees with our own sending on DAY 0, or it is another version."""
-        for each in listed:
-            if not _is_exact(each, rows) and (same := _of_its_day0(each, rows)):
-                self.read_as[each.id] = version_of(same[0])
-
-    def read_partners(
-        self,
-        rows: Sequence[CaseRow],
-        listed: Sequence[CaseRow],
-        last_day: LastDay,
-        *,
-        inbound: bool,
-    ) -> None:
-        """`rows` are one case's transmissions that were not replaced, or its receipts."""
-        free = {version_of(row): row for row in reversed(rows)}
-        by_message = _ByMessage(rows)
-
-        def ends(row: CaseRow, each: CaseRow) -> tuple[date, date]:
-            return (each.date, row.date) if inbound else (row.date, each.date)
-
-        def candidates(each: CaseRow) -> list[CaseRow]:
-            fitting = (r for r in free.values() if could_be_one_version(r.version, each.version))
-            return sorted(fitting, key=lambda row: row.date)
-
-        def give(each: CaseRow, row: CaseRow) -> None:
-            self.read_as[each.id] = version_of(row)
-            free.pop(version_of(row), None)
-
-        loose = []
-        for each in listed:
-            same = _of_its_day0(each, rows) if each.version == FOLLOW_UP else []
-            if row := by_message.take(each):
-                give(each, row)
-            elif _is_exact(each, rows):
-                free.pop(each.version, None)
-            elif len(set(map(version_of, same))) == 1:
-                give(each, same[0])
-            else:
-                loose.append(each)
-        for each in loose:
-            for row in candidates(each):
-                sent, arrived = ends(row, each)
-                if sent <= arrived <= last_day(sent):
-                    give(each, row)
-                    break
-        for each in [each for each in loose if each.id not in self.read_as]:
-            in_order = [row for row in candidates(each) if le(*ends(row, each))]
-            # Dates in the wrong order may be a slip, but not across cycles.
-            if possible := in_order or [row for row in candidates(each) if not row.carried]:
-                give(each, row := min(possible, key=lambda row: abs(row.date - each.date)))
-                if len(in_order or rows) > 1:
-                    self.guesses.append(Guess(each, row))
-        for each in [each for each in loose if each.id not in self.read_as]:
-            self.read_as[each.id] = _left_over(each, rows, inbound)
-
-
-def _left_over(each: CaseRow, rows: Sequence[CaseRow], inbound: bool) -> str:
-    """A further row of the partner's receipts is a repeat. One of its sendings may be a
-    follow-up that never arrived, unless it comes before the initial report."""
-    fitting = [row for row in rows if could_be_one_version(row.version, each.version)]
-    if each.version not in ("", FOLLOW_UP):
-        return each.version
-    if not inbound and fitting:
-        return version_of(([r for r in fitting if r.date <= each.date] or fitting[:1])[-1])
-    if any(row.version == INITIAL and each.date <= row.date for row in fitting):
-        return INITIAL
-    if each.version and "day0" not in each.lacks:
-        return version_of(each)
-    return f"{each.version} of {each.date}"
-
-
-def _is_exact(listed: CaseRow, rows: Sequence[CaseRow]) -> bool:
-    if listed.version in ("", FOLLOW_UP):
-        return False
-    versions = {row.version for row in rows}
-    is_follow_up = listed.version.startswith(FOLLOW_UP)
-    return listed.version in versions or not (is_follow_up and FOLLOW_UP in versions)
-
-
-def _of_its_day0(listed: CaseRow, rows: Sequence[CaseRow]) -> list[CaseRow]:
-    return [
-        row
-        for row in rows
-        if row.day0 == listed.day0
-        and "day0" not in listed.lacks
-        and could_be_one_version(row.version, listed.version)
-    ]

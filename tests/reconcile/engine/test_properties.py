@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from agreements.contract.procedures import Block
+from agreements.contract.procedures import EXTENDED, Block
 from reconcile.engine.answer_json import answer_to_json
 from reconcile.engine.effects import Decision, NoteReading, Void, VoidCase
+from reconcile.engine.records import ID_PREFIXES, Unsent
 from reconcile.engine.references import split_case
 from reconcile.engine.run_input import RunInput
 from reconcile.engine.serialisation import run_input_from_json, run_input_to_json
@@ -15,9 +16,28 @@ from tests.builders import ids, june, note, reconciled
 from tests.random_packs import random_pack
 
 
+def loosened(pack, seed):
+    """As real exports give it: few versions, some message ids, and sends that failed."""
+    chance = random.Random(seed)
+
+    def loose(row):
+        changes = {"message_id": chance.choice(["", "", "", "M1", "M2", "M3"])}
+        if row.version.startswith("FU") and chance.random() < 0.5:
+            changes["version"] = "FU"
+        if row.id.startswith(("ACK", "LG", "PS", "PR")) and chance.random() < 0.5:
+            changes["version"] = ""
+        if row.id.startswith("TX") and chance.random() < 0.2:
+            changes["unsent"] = chance.choice(list(Unsent))
+        return replace(row, **changes)
+
+    blocks = {block.attribute: tuple(map(loose, pack.rows_of(block))) for block in ID_PREFIXES}
+    return replace(pack, procedure=EXTENDED, **blocks)
+
+
 @pytest.fixture(scope="module")
 def samples():
     packs = [(seed, *random_pack(seed)) for seed in range(300)]
+    packs += [(-seed, loosened(pack, seed), effects) for seed, pack, effects in packs[:200]]
     return [(seed, pack, effects, reconciled(pack, effects)) for seed, pack, effects in packs]
 
 
