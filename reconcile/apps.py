@@ -17,6 +17,7 @@ def _register_work() -> None:
     from reconcile.services.cycles import schedule
     from reconcile.services.cycles.digest import section
     from reconcile.services.cycles.lifecycle import follow_as_at_offset
+    from reconcile.services.findings.changes import release_findings
     from reconcile.services.runs import execution, new_terms, queueing
 
     queue.register(queueing.JOB_KIND, execution.execute, on_failure=execution.record_failure)
@@ -26,6 +27,7 @@ def _register_work() -> None:
     periodic.register(schedule.tick_tenant)
     for signal in post_save, post_delete:
         signal.connect(new_terms.agreement_changed, sender="agreements.AgreementVersion")
+        signal.connect(release_findings, sender="tenancy.Membership")
     for signal in pre_save, post_save, post_delete:
         for sender in "agreements.Product", "agreements.ClosedDay":
             signal.connect(new_terms.product_or_closed_day_changed, sender=sender)
@@ -54,7 +56,7 @@ def _register_intake() -> None:
 def _register_pages() -> None:
     from agreements.views.partners import next_steps
     from cxr_site.audit.views import add_scope
-    from cxr_site.desk import slots
+    from cxr_site.desk import pages, slots
     from cxr_site.tenancy.roles import Role
     from reconcile.models import Cycle
     from reconcile.views import links
@@ -62,9 +64,11 @@ def _register_pages() -> None:
 
     slots.add_link("Home", "home", order=0)
     slots.add_link("Partners", "partners", order=10)
+    slots.add_link("Month end", "month_due", order=15)
     slots.add_link("Findings", "findings", order=20)
     slots.add_link("Upload", "upload", order=30, role=Role.ANALYST)
     slots.add_part("header", "reconcile/parts/case_search.html")
     slots.add_part("agreement", "reconcile/parts/printed_terms.html", printed_terms)
     next_steps.add(first_upload)
+    pages.name_downloads_after("cycle", "partner")
     add_scope("cycle", Cycle, links.named_cycle)

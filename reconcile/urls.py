@@ -37,6 +37,7 @@ of_a_cycle = [
 
 urlpatterns = [
     path("", home.home, name="home"),
+    path("months/", include("reconcile.month.urls")),
     path("cases/", cases.case, name="case"),
     path("cycles/", cycle_list.cycles, name="cycles"),
     path("cycles/<int:cycle_id>/", include(of_a_cycle)),

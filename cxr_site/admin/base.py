@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 from django.contrib import admin
 from django.contrib.admin.utils import unquote
 from django.core.exceptions import PermissionDenied
-from django.db.models import Model, QuerySet
+from django.db.models import JSONField, Model, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 from django.utils.http import urlencode
@@ -17,6 +17,7 @@ from cxr_site.audit import trail
 from cxr_site.audit.models import reference
 from cxr_site.desk.forms import STALE, fingerprint
 from cxr_site.desk.pages import REFUSALS, refusals_as_messages, show_refusal
+from cxr_site.desk.wording import structure
 from cxr_site.errors import ConflictError
 from cxr_site.tenancy.access import TenantRequest, has_role
 from cxr_site.tenancy.actors import Actor
@@ -126,13 +127,28 @@ class TenantAdmin(RolePermissions, admin.ModelAdmin[Row]):
         self.get_object_or_404(request, object_id)
         return _showing_refusals(super().delete_view, request, object_id, extra_context)
 
+    def render_change_form(self, request: HttpRequest, context: Any, *args: Any, **kw: Any) -> Any:
+        """A list or an object that cannot be edited is shown in words, not as JSON."""
+        form, fields = context["adminform"], self.model._meta.concrete_fields
+        worded = {
+            field.name: _worded(field)
+            for field in fields
+            if isinstance(field, JSONField) and field.name in form.readonly_fields
+        }
+        form.readonly_fields = [*form.readonly_fields, *worded.values()]
+        form.fieldsets = [
+            (name, options | {"fields": [worded.get(each, each) for each in options["fields"]]})
+            for name, options in form.fieldsets
+        ]
+        return super().render_change_form(request, context, *args, **kw)
+
     def history_view(
         self, request: HttpRequest, object_id: str, extra_context: Any = None
     ) -> HttpResponse:
         row = self.get_object_or_404(request, object_id)
         if not self.has_view_permission(request, row):
             raise PermissionDenied
-        query = urlencode({"subject": reference(row)})
+        query = urlencode({"about": reference(row)})
         return HttpResponseRedirect(f"{reverse('admin:audit_event_changelist')}?{query}")
 
     def get_object_or_404(self, request: HttpRequest, object_id: str) -> Row:
@@ -182,3 +198,11 @@ def _delete(row: Model, by: Actor, within: Model | None = None) -> None:
 
 def _action(row: Model, verb: str) -> str:
     return f"{str(row._meta.verbose_name).lower().replace(' ', '_')}.{verb}"
+
+
+def _worded(field: Any) -> Any:
+    def show(row: Any) -> str:
+        return structure(field.value_from_object(row), "\n")
+
+    show.__name__ = field.name
+    return admin.display(description=field.verbose_name)(show)

@@ -18,6 +18,7 @@ _WORDS = {
     "unscoped": "No agreement",
     "after_as_at": "After AS AT",
     "carried": "Carried over",
+    "next_cycle": "Left to the next cycle",
     "no_pair": "Needs no pair",
 }
 

@@ -20,6 +20,14 @@ Refusal = ValidationError | BadInputError | ConflictError
 REFUSALS = (ValidationError, BadInputError, ConflictError)
 
 
+_subjects: list[str] = []
+
+
+def name_downloads_after(*keys: str) -> None:
+    """A table's CSV is named after the first of these that its page's context has."""
+    _subjects.extend(keys)
+
+
 def render_page(
     request: HttpRequest, template: str, context: Mapping[str, Any], status: int = 200
 ) -> HttpResponseBase:
@@ -27,7 +35,11 @@ def render_page(
     if request.method == "GET" and (name := request.GET.get("csv")):
         tables = (each for each in context.values() if isinstance(each, Table))
         if table := next((each for each in tables if each.exportable and each.name == name), None):
-            return csv_response(table.title, table.headings, table.values(request.GET))
+            subject = next((context[key] for key in _subjects if context.get(key)), "")
+            title = " ".join(
+                dict.fromkeys([str(subject), table.title, *table.narrowed_to(request.GET)])
+            )
+            return csv_response(title, table.headings, table.values(request.GET))
     return render(request, template, context, status=status)
 
 
@@ -84,5 +96,5 @@ def form_page(
     return render_page(request, template, {"form": form, **context})
 
 
-def to(name: str, *ids: int, **query: object) -> str:
+def to(name: str, *ids: int | str, **query: object) -> str:
     return reverse(name, args=ids, query={key: str(value) for key, value in query.items()})

@@ -90,6 +90,12 @@ class Table:
         column = next((c for c in self.columns if c.sort and c.sort == wanted.lstrip("-")), None)
         return column, wanted.startswith("-")
 
+    def narrowed_to(self, query: QueryDict) -> Iterator[str]:
+        """The labels of the options chosen in its filters."""
+        for drop_down in self.filters:
+            if chosen := drop_down.chosen(self.parameter(query, drop_down.name)):
+                yield drop_down.options[chosen][0]
+
     def matching(self, query: QueryDict) -> Rows:
         rows = self.rows
         if not isinstance(rows, QuerySet):

@@ -37,3 +37,14 @@ def moment(at: datetime) -> str:
     """To the second and with its zone, so that it reads the same anywhere."""
     local = at.astimezone(current_tenant().zone)
     return f"{local.day} {local:%b %Y, %H:%M:%S} UTC{local.isoformat()[-6:]}"
+
+
+def structure(value: object, apart: str = ", ") -> str:
+    """Stored JSON, for a person to read."""
+    if isinstance(value, dict):
+        value = [f"{name.replace('_', ' ')}: {structure(item)}" for name, item in value.items()]
+    if isinstance(value, list):
+        return apart.join(map(structure, value)) or "none"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "none" if value in (None, "") else str(value)

@@ -1,11 +1,11 @@
 """Submitting, signing and reopening. Only people do these: nobody knows who holds an API key."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
 from typing import Any, ClassVar, Generic, TypeVar
 
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import Model, QuerySet
 
 from cxr_site import __version__, signing
@@ -13,6 +13,7 @@ from cxr_site.accounts.models import User
 from cxr_site.audit import trail
 from cxr_site.audit.chain import timestamp
 from cxr_site.audit.models import Event
+from cxr_site.desk.pages import sentences
 from cxr_site.errors import ConflictError
 from cxr_site.public_keys import fingerprint
 from cxr_site.sealed_zip import Sealer, sealing
@@ -123,14 +124,21 @@ class SignOff(ABC, Generic[S]):
         return signature
 
     def sign_each(
-        self, submissions: Iterable[S], by: Actor, password: str, code: str, comment: str
+        self, submissions: Sequence[S], by: Actor, password: str, code: str, comment: str
     ) -> Iterator[Any]:
         """One sitting: all are checked, the signer is authenticated once, then each is signed."""
         user = person(by, Role.APPROVER)
         comment = optional_text(comment, "comment")
-        ready = [self._signable(submission, user) for submission in submissions]
-        for submission in ready:
-            self.require_up_to_date(submission)
+        ready = []
+        for submission in submissions:
+            try:
+                ready.append(self._signable(submission, user))
+                self.require_up_to_date(ready[-1])
+            except (ValidationError, ConflictError) as refusal:
+                if len(submissions) == 1:
+                    raise
+                causes = [f"{submission.subject}: {cause}" for cause in sentences(refusal)]
+                raise ValidationError(causes) from refusal
         authentication = authenticate_again(user, password, code, by=by)
         for submission in ready:
             signature = self.step("signature")(

@@ -123,7 +123,7 @@ class FindingForm(forms.ModelForm[Finding]):
 
     class Meta:
         model = Finding
-        fields = ["status", "owner", "cause", "corrective_action"]
+        fields = ["status", "owner", "cause", "corrective_action", "excused"]
 
 
 class CommentForm(forms.Form):

@@ -5,6 +5,8 @@ from typing import Any
 import django_filters
 from django.db.models import Exists, F, OuterRef, QuerySet, Value
 from django_filters.rest_framework import FilterSet
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema_field
 
 from cxr_site.api.filters import IdFilter
 from reconcile.engine.references import same_case, search_keys
@@ -21,6 +23,13 @@ class CaseFilter(django_filters.CharFilter):  # type: ignore[misc]
         alike = rows.filter(case_key__in=search_keys(text))
         spellings = alike.order_by().values_list("case", flat=True).distinct()
         return alike.filter(case__in=[case for case in spellings if same_case(case, text)])
+
+
+@extend_schema_field(OpenApiTypes.STR)
+class MonthFilter(django_filters.DateFilter):  # type: ignore[misc]
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        wrong = {"invalid": "Write a month as 2026-06."}
+        super().__init__(*args, input_formats=["%Y-%m"], error_messages=wrong, **kwargs)
 
 
 class RunPartFilter(FilterSet):  # type: ignore[misc]

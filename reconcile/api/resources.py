@@ -12,9 +12,11 @@ from reconcile.api import (
     runs,
     shares,
 )
+from reconcile.month.api import Months
 from reconcile.signoff import api as signoff
 
 router.register("cycles", cycles.Cycles)
+router.register("months", Months, basename="api-month")
 router.register("packs", packs.Packs)
 router.register("files", files.Files)
 router.register("shares", shares.Shares)

@@ -11,6 +11,7 @@ from cxr_site.api.serializers import NamesField
 from reconcile.api.filters import CaseFilter, RunPartFilter, SharedPartFilter
 from reconcile.engine.records import Seriousness
 from reconcile.models import Decision, OnTimeRate, ReviewEntry, RunNote, RunRow
+from reconcile.services.findings.rates import Rate, with_excused
 
 
 class _ListedRun(serializers.IntegerField):
@@ -119,13 +120,18 @@ class OnTimeRateSerializer(serializers.ModelSerializer[OnTimeRate]):
     start = serializers.DateField(source="run.cycle.start")
     end = serializers.DateField(source="run.cycle.end")
     rate = serializers.FloatField(allow_null=True, help_text="From 0 to 1. Null with no rows.")
+    excused = serializers.IntegerField(help_text="Late, and closed as excused. `rate` counts them.")
+    adjusted_rate = serializers.SerializerMethodField(help_text="With the excused left out.")
 
     class Meta:
         model = OnTimeRate
         fields = [
             *("id", "partner", "partner_code", "cycle", "start", "end", "run", "direction"),
-            *("tier", "on_time", "total", "rate"),
+            *("tier", "on_time", "total", "rate", "excused", "adjusted_rate"),
         ]
+
+    def get_adjusted_rate(self, rate: OnTimeRate) -> float | None:
+        return Rate.of([rate]).adjusted
 
 
 def _choices(*values: Any) -> list[tuple[str, str]]:
@@ -142,6 +148,6 @@ class OnTimeRateFilter(RunPartFilter):
 class OnTimeRates(Resource[OnTimeRate]):
     """Of a cycle's rows that were tested for LATE, how many were in time."""
 
-    queryset = OnTimeRate.objects.select_related("run__cycle__partner")
+    queryset = with_excused(OnTimeRate.objects.select_related("run__cycle__partner"))
     serializer_class = OnTimeRateSerializer
     filterset_class = OnTimeRateFilter

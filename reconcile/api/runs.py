@@ -1,3 +1,5 @@
+from typing import Any
+
 import django_filters
 from django.db.models import QuerySet
 from django.http import FileResponse
@@ -16,6 +18,7 @@ from cxr_site.api.serializers import NamesField
 from cxr_site.errors import ConflictError
 from cxr_site.exports.downloads import download
 from reconcile.engine.serialisation import run_input_to_json
+from reconcile.exports.statement import Statement
 from reconcile.formats.pack_writer import write_pack
 from reconcile.models import Run
 
@@ -58,6 +61,24 @@ class RunDetailSerializer(RunSerializer):
         ]
 
 
+class StatementSerializer(serializers.Serializer[Any]):
+    run = serializers.IntegerField()
+    result = serializers.CharField(help_text="In the desk's words, such as Needs review.")
+    verdict = serializers.CharField()
+    gate = serializers.CharField(help_text="Empty unless the run is current.")
+    why = serializers.CharField()
+    cautions = NamesField()
+    findings = serializers.DictField(child=serializers.IntegerField(), help_text="By kind.")
+    pending = serializers.IntegerField()
+    unpaired = serializers.IntegerField()
+    checked = NamesField()
+    not_checked = NamesField()
+    on_time = serializers.DictField(help_text="on_time, total and excused, by direction and tier.")
+    closures = serializers.ListField(
+        child=serializers.DictField(), help_text="Closed findings that the run passed over."
+    )
+
+
 class RunFilter(FilterSet):  # type: ignore[misc]
     partner = IdFilter("cycle__partner")
     cycle = IdFilter()
@@ -93,6 +114,12 @@ class Runs(Resource[Run]):
     def input(self, request: Request, pk: str) -> Response:
         """Everything from which the answer can be derived again, holidays included."""
         return Response(run_input_to_json(self._done().read_input()))
+
+    @extend_schema(responses=StatementSerializer)
+    @action(detail=True)
+    def statement(self, request: Request, pk: str) -> Response:
+        """What the run's page, its report and its workbook say of it."""
+        return Response(Statement.of(self._done()).as_json())
 
     @extend_schema(responses=TEXT_RESPONSE)
     @action(detail=True)

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
 
+from django.db.models import Q
+
 from agreements.contract.procedures import Block
 from cxr_site.desk.badges import in_words
 from cxr_site.desk.wording import day
@@ -32,7 +34,7 @@ class Signature:
 
 
 def report_pdf(run: Run, signatures: Sequence[Signature] = ()) -> bytes:
-    """Reads no clock and none of the work on findings: the same run gives the same bytes.
+    """Reads no clock, and no work done since the run or its signature: the bytes stay the same.
 
     With no signatures, it leaves room to sign by hand.
     """
@@ -40,11 +42,12 @@ def report_pdf(run: Run, signatures: Sequence[Signature] = ()) -> bytes:
     parts = [
         *_opening(statement),
         *_findings(run),
+        *_closures(statement, signatures[-1].signed_at if signatures else None),
         *_review(run),
         *_other_rows(run),
         *_notes(run),
         *_decisions(run),
-        *_facts("Sent or received in time", run_records.on_time_of(run)),
+        *_facts("In time", run_records.on_time_of(run)),
         *_facts("Warnings", (("Warning", each) for each in run_records.warnings_of(run))),
         *_facts("Made from", run_records.provenance_of(run)),
         *_signatures(signatures),
@@ -81,6 +84,20 @@ def _findings(run: Run) -> Parts:
     yield from _table("Findings", shares, rows, run.counts["findings"])
 
 
+def _closures(statement: Statement, signed_at: datetime | None) -> Parts:
+    rows = [
+        (
+            each.finding.kind,
+            f"{each.finding.case}\n{each.finding.version}",
+            f"Excused: {each.reason}" if each.excused else each.reason,
+            f"{each.by}\n{_moment(each.at)}",
+        )
+        for each in statement.closed(signed_at)
+    ]
+    shares = {"Finding": 15, "Case": 24, "Reason": 37, "By": 24}
+    yield from _table("Findings that a person closed", shares, rows, len(rows))
+
+
 def _review(run: Run) -> Parts:
     rows = ((entry.subject, entry.rule, entry.reason) for entry in each_of(run.review.all()))
     shares = {"Subject": 21, "Rule": 7, "Why it needs a person": 72}
@@ -88,11 +105,9 @@ def _review(run: Run) -> Parts:
 
 
 def _other_rows(run: Run) -> Parts:
-    others = (
-        run.rows.exclude(state__in=_SETTLED)
-        .exclude(carried=True, open=False)
-        .exclude(state=RunRow.State.PENDING, date__gt=run.cycle.end)  # the next cycle's
-    )
+    listed = Q(state__in=(RunRow.State.PENDING, RunRow.State.UNPAIRED))
+    set_aside = ~Q(state__in=_SETTLED) & ~Q(carried=True, open=False)
+    others = run.rows.filter(listed | set_aside)
     rows = (
         (
             in_words(row.state),

@@ -9,7 +9,9 @@ from django.db.models import Model, QuerySet
 from agreements.contract.procedures import Block
 from cxr_site.storage.lookups import AnyOf
 from reconcile.engine.effects import effect_from_json
+from reconcile.exports.statement import Statement
 from reconcile.models import Blob, Decision, Run, RunFinding, RunNote, RunRow, SourceFile
+from reconcile.services.findings.rates import Rate
 
 BATCH = 2000
 BLOCK_NAMES = {
@@ -73,10 +75,9 @@ def products_of(row: RunRow) -> str:
 
 
 def on_time_of(run: Run) -> Iterator[tuple[str, str]]:
-    for rate in run.on_time.filter(total__gt=0):
-        label = f"{rate.direction.capitalize()}, {rate.tier.lower()}"
-        # Rounded down, so that 100% means all.
-        yield label, f"{rate.on_time:,} of {rate.total:,} ({100 * rate.on_time // rate.total}%)"
+    """The raw rates, which no work on findings changes."""
+    for label, rate in Statement.of(run).rates().items():
+        yield label, str(Rate(rate.on_time, rate.total))
 
 
 def warnings_of(run: Run) -> Iterator[str]:

@@ -1,16 +1,19 @@
-"""What every export says first: which run it is, how far to trust it, and what it checked."""
+"""The one statement of a run: its page, the API, its exports and its signed record all read it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import UTC, date, datetime
-from typing import Self
+from typing import Any, Self
 
 from agreements.contract.procedures import OPTIONAL_BLOCKS, Block
-from cxr_site.desk.badges import Tone, in_words
+from cxr_site.audit.chain import timestamp
+from cxr_site.desk.badges import Tone, in_words, tone_of
 from cxr_site.desk.wording import count, day, period
 from reconcile.engine.results import PASS, RECONCILED, UNSCOPED
 from reconcile.engine.rulebook import rulebook_named
-from reconcile.models import Cycle, Run
+from reconcile.models import Cycle, Finding, Run, RunRow
+from reconcile.services.findings import closures
+from reconcile.services.findings.rates import DIRECTIONS, Rate, with_excused
 from reconcile.services.runs.freshness import why_out_of_date
 
 Fact = tuple[str, str | int | date]
@@ -28,6 +31,13 @@ _LISTINGS = {
     Block.PARTNER_RECEIVED: "That the partner lists all the cases which we sent",
     Block.ELIGIBLE: "That all the eligible cases in our database were sent",
 }
+
+
+def result_of(verdict: str, gate: str, vanished: int) -> tuple[str, Tone]:
+    """Only a run with nothing left to settle earns "Reconciled"."""
+    if verdict == RECONCILED and (gate != PASS or vanished):
+        return "Needs review", "warn"
+    return in_words(verdict), tone_of(verdict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,14 +67,9 @@ class Statement:
 
     @property
     def headline(self) -> tuple[str, Tone]:
-        """Only a current run with nothing left to settle earns "Reconciled"."""
         if self.out_of_date:
             return "Out of date", "warn"
-        if self.run.verdict != RECONCILED:
-            return in_words(self.run.verdict), "warn" if self.run.verdict == UNSCOPED else "bad"
-        if self.run.gate != PASS or self.cycle.vanished_findings:
-            return "Needs review", "warn"
-        return in_words(RECONCILED), "good"
+        return result_of(self.run.verdict, self.run.gate, self.cycle.vanished_findings)
 
     def cautions(self) -> Iterator[str]:
         if self.out_of_date:
@@ -73,6 +78,46 @@ class Statement:
             yield f"The verdict may change: {count(waiting, 'item')} to review."
         if vanished := self.cycle.vanished_findings:
             yield f"{count(vanished, 'finding')} vanished from a newer upload, unexplained."
+        if not self.out_of_date:
+            yield from closures.since_signing(self.cycle)
+
+    def rows_in(self, state: str) -> int:
+        return sum(states.get(state, 0) for states in self.run.counts["states"].values())
+
+    def rates(self) -> dict[str, Rate]:
+        """By direction and tier."""
+        return {
+            f"{DIRECTIONS[rate.direction]}, {in_words(rate.tier).lower()}": Rate.of([rate])
+            for rate in with_excused(self.run.on_time.filter(total__gt=0))
+        }
+
+    def closed(self, signed_at: datetime | None = None) -> list[closures.Closure]:
+        """Those that the run relied on, and those of its own findings when it was signed."""
+        own = Finding.objects.filter(sightings__run=self.run)
+        signed = closures.closures_at(signed_at, own) if signed_at else []
+        return [*closures.passed_over(self.run), *signed]
+
+    def as_json(self, signed_at: datetime | None = None) -> dict[str, Any]:
+        run, checks = self.run, list(self.checks())
+        return {
+            "run": run.pk,
+            "result": self.headline[0],
+            "verdict": run.verdict,
+            "gate": "" if self.out_of_date else run.gate,
+            "why": run.why,
+            "cautions": list(self.cautions()),
+            "findings": run.counts["kinds"],
+            "pending": self.rows_in(RunRow.State.PENDING),
+            "unpaired": self.rows_in(RunRow.State.UNPAIRED),
+            "checked": [what for was, what in checks if was],
+            "not_checked": [what for was, what in checks if not was],
+            "on_time": {label: asdict(rate) for label, rate in self.rates().items()},
+            "closures": [
+                {"case": each.finding.case, "kind": each.finding.kind, "by": each.by}
+                | {"at": timestamp(each.at), "reason": each.reason, "excused": each.excused}
+                for each in self.closed(signed_at)
+            ],
+        }
 
     def identity(self) -> list[Fact]:
         return [
@@ -91,8 +136,8 @@ class Statement:
             ("Verdict", run.verdict),
             ("Gate", "None: the run is not current" if self.out_of_date else run.gate),
             ("Findings", kinds or "None"),
-            ("Pending rows", counts["pending"]),
-            ("Unpaired rows", counts["unpaired"]),
+            ("Pending rows", self.rows_in(RunRow.State.PENDING)),
+            ("Unpaired rows", self.rows_in(RunRow.State.UNPAIRED)),
             ("Procedure", run.procedure),
             ("Run", f"{run.pk}, finished {self.made_at:%Y-%m-%d %H:%M} UTC: {state}"),
         ]
@@ -107,7 +152,8 @@ class Statement:
             lacking = " or ".join(f"{noun}s" for block, noun in nouns.items() if block in absent)
             yield not lacking, f"{sides}: no listing of {lacking} was given" if lacking else sides
         terms = "Windows, scope and duplicates"
-        yield has_terms, terms if has_terms else f"{terms}: no agreement is on file"
+        untested = f"{terms}: no agreement is on file, so nothing was tested"
+        yield has_terms, terms if has_terms else untested
         is_extended = rulebook_named(run.procedure).has("E-2")
         beyond = f"{run.procedure} does not check this"
         carried = count(run.counts["carried"], "earlier row") + " brought in"
@@ -119,6 +165,7 @@ class Statement:
             else:
                 cause = "no agreement is on file" if is_given else "that listing was not given"
                 yield False, f"{_LISTINGS[block]}: {cause if is_extended else beyond}"
+        yield from ((False, sentence) for sentence in run.not_checked)
         if notes := run.counts["notes"]:
             was_read = run.reader != "none"
             how = f"read by the {run.reader} reader" if was_read else "no reader was in use"

@@ -5,6 +5,7 @@ from typing import IO, Any
 
 from agreements.contract.procedures import OPTIONAL_BLOCKS, Block
 from cxr_site.desk.badges import in_words
+from cxr_site.desk.wording import day
 from cxr_site.exports.spreadsheet import Column, Sheet, writing
 from reconcile.exports import run_records
 from reconcile.exports.run_records import BLOCK_NAMES, Stated, each_of, products_of
@@ -52,6 +53,9 @@ _FINDINGS = (
     Column("First seen", "finding.finding.first_seen"),
     Column("Closed because", "finding.finding.closing_reason", 36),
     Column("Source", "row.source", 34),
+    Column("Excused", "finding.finding.excused"),
+    Column("Our number", "finding.finding.our_case", 22),
+    Column("Partner's number", "finding.finding.partner_case", 22),
 )
 _REVIEW = (
     Column("Subject", "subject", 22),
@@ -111,7 +115,11 @@ def _summarise(sheet: Sheet, statement: Statement) -> None:
         "What was and was not checked": (
             ("Checked" if was else "Not checked", what) for was, what in statement.checks()
         ),
-        "Sent or received in time": run_records.on_time_of(run),
+        "In time": ((label, str(rate)) for label, rate in statement.rates().items()),
+        "Missing rows of earlier cycles that a person closed": (
+            (each.finding.case, f"{each.reason} ({each.by}, {day(each.at)})")
+            for each in statement.closed()
+        ),
         "Warnings": (("Warning", warning) for warning in run_records.warnings_of(run)),
         "Made from": run_records.provenance_of(run),
     }

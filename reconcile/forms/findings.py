@@ -7,6 +7,7 @@ from django.http import QueryDict
 from cxr_site.accounts.models import User
 from cxr_site.tenancy.models import Membership
 from cxr_site.tenancy.roles import Role
+from reconcile.engine.results import Kind
 from reconcile.models import Finding
 from reconcile.services.findings.changes import MAX_REFERENCE_CHARACTERS, WORK_FIELDS
 
@@ -26,6 +27,11 @@ class _WorkFields(forms.Form):
     corrective_action = forms.CharField(
         label="Corrective-action reference", max_length=MAX_REFERENCE_CHARACTERS, required=False
     )
+    excused = forms.BooleanField(
+        label="Close as excused",
+        required=False,
+        help_text="It stays in the on-time rate, and is left out of the adjusted rate beside it.",
+    )
 
     def offer_owners(self, users: list[User], *first: tuple[str, str]) -> None:
         self._owners = {str(user.pk): user for user in users}
@@ -38,6 +44,8 @@ class _WorkFields(forms.Form):
         changes = {n: self.cleaned_data[n] for n in WORK_FIELDS if n in self.changed_data}
         if "owner" in changes:
             changes["owner"] = self._owners.get(changes["owner"])
+        if changes.get("excused"):
+            changes["status"] = Finding.Status.CLOSED
         return changes
 
 
@@ -52,8 +60,32 @@ class WorkForm(_WorkFields):
         initial = {name: getattr(finding, name) for name in WORK_FIELDS}
         super().__init__(data, initial=initial | {"owner": str(finding.owner_id or NOBODY)})
         self.offer_owners([*possible_owners(), *filter(None, [finding.owner])])
-        for name in WORK_FIELDS:
+        if finding.kind != Kind.LATE:
+            del self.fields["excused"]
+        self._shown = [name for name in WORK_FIELDS if name in self.fields]
+        for name in self._shown:
             self.fields[name].show_hidden_initial = True
+
+    def clean(self) -> dict[str, Any]:
+        """Refuses once if a colleague has changed the status, or a field that is changed here."""
+        data: Any = self.data
+        self.data = shown = data.copy()
+        mine, overtaken = self.changed_data, []
+        for name in self._shown:
+            field, key, now = self.fields[name], self[name].html_initial_name, self.initial[name]
+            if key in data and field.has_changed(now, data[key]):
+                shown[key] = str(now)
+                if name not in mine:
+                    shown[name] = str(now)
+                if name in mine or (name == "status" and mine):
+                    words = dict(getattr(field, "choices", ())).get(now, now) or "none"
+                    overtaken.append(f"{str(self[name].label).lower()}: {words}")
+        if overtaken:
+            raise forms.ValidationError(
+                f"Someone changed this finding while you had it open ({'; '.join(overtaken)}). "
+                "Nothing was saved. Save again if you still want your change."
+            )
+        return self.cleaned_data
 
 
 class BulkForm(_WorkFields):
@@ -75,9 +107,10 @@ class BulkForm(_WorkFields):
 
     @property
     def is_a_comment(self) -> bool:
-        closes = self.cleaned_data["status"] == Finding.Status.CLOSED
-        return bool(self.cleaned_data["reason"]) and not closes
+        return self.changed_data == ["reason", "selected"]
 
 
 class CommentForm(forms.Form):
-    text = forms.CharField(label="Add a comment", widget=forms.Textarea({"rows": 2}))
+    text = forms.CharField(
+        label="Add a comment", widget=forms.Textarea({"rows": 2}), required=False
+    )

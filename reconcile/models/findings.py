@@ -7,21 +7,30 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from agreements.contract.procedures import BLOCK_CHOICES
+from agreements.contract.procedures import BLOCK_CHOICES, Block
 from agreements.models import Partner
 from cxr_site.tenancy.models import AppendOnlyModel, TenantModel
 from cxr_site.tenancy.querysets import TenantQuerySet
 from cxr_site.tenancy.scope import current_tenant
 from reconcile.engine.results import Kind
 from reconcile.models.cycles import Cycle
+from reconcile.models.rows import PRODUCT_SEPARATOR
 from reconcile.models.runs import Run
 
 KIND_CHOICES = [(kind.value, kind.value) for kind in Kind]
+INBOUND_BLOCKS = (Block.INBOUND, Block.LOG, Block.PARTNER_SENT)
 
 
 class FindingQuerySet(TenantQuerySet["Finding"]):
     def unclosed(self) -> Self:
         return self.exclude(status=Finding.Status.CLOSED)
+
+    def of_cycles(self, cycles: "models.QuerySet[Cycle]") -> Self:
+        """Stated by their current runs, or settled in them."""
+        stated = RunFinding.objects.filter(run__in=cycles.values("current_run")).values("finding")
+        settled = Finding.objects.filter(cycle__in=cycles).values("pk")
+        # Unlike OR, a union lets SQLite use both indexes.
+        return self.filter(pk__in=stated.order_by().union(settled.order_by()))
 
 
 class Finding(TenantModel):
@@ -39,6 +48,8 @@ class Finding(TenantModel):
         ARRIVED = "arrived", "Counterpart arrived"
         RESENT = "resent", "Sent again and acknowledged"
         CLEARED = "cleared", "Cleared by a note"
+        DECIDED = "decided", "Cleared by a person's decision"
+        NEW_TERMS = "new_terms", "Cleared by a change on file"
         VANISHED = "vanished", "Vanished from a newer upload"
 
     class Cause(models.TextChoices):
@@ -57,7 +68,11 @@ class Finding(TenantModel):
     case = models.TextField()
     case_key = models.TextField()
     version = models.TextField(blank=True)
+    other_case = models.TextField(blank=True, default="", help_text="The other company's number.")
+    products = models.TextField(blank=True, default="", help_text="One to a line.")
+    seriousness = models.CharField(max_length=20, blank=True, default="")
     days = models.IntegerField(null=True)
+    deadline = models.DateField(null=True)
     first_cycle = models.ForeignKey(Cycle, models.PROTECT, related_name="+")
     first_seen = models.DateField(help_text="The AS AT date of the first run that had it.")
     cycle = models.ForeignKey(
@@ -76,6 +91,10 @@ class Finding(TenantModel):
     closed_on = models.DateField(null=True)
     closed_by = models.TextField(blank=True, help_text="Empty if it closed by itself.")
     closing_reason = models.TextField(blank=True)
+    excused = models.BooleanField(
+        default=False, help_text="A closed lateness that the adjusted on-time rate leaves out."
+    )
+    reopened_at = models.DateTimeField(null=True, help_text="When a person's closure was undone.")
 
     objects: ClassVar = FindingQuerySet.as_manager()
 
@@ -85,6 +104,7 @@ class Finding(TenantModel):
             models.Index(fields=["tenant", "status", "first_seen"]),
             models.Index(fields=["tenant", "first_seen", "id"]),
             models.Index(fields=["case_key"]),
+            models.Index(fields=["tenant", "reopened_at"]),
         ]
         constraints = [
             models.UniqueConstraint(
@@ -94,6 +114,22 @@ class Finding(TenantModel):
 
     def __str__(self) -> str:
         return f"{self.row_id}:{self.kind}"
+
+    @property
+    def direction(self) -> str:
+        return "inbound" if self.block in INBOUND_BLOCKS else "outbound"
+
+    @property
+    def our_case(self) -> str:
+        return self.other_case if self.block in INBOUND_BLOCKS else self.case
+
+    @property
+    def partner_case(self) -> str:
+        return self.case if self.block in INBOUND_BLOCKS else self.other_case
+
+    @property
+    def product_list(self) -> list[str]:
+        return self.products.split(PRODUCT_SEPARATOR) if self.products else []
 
     @property
     def age(self) -> int:

@@ -23,6 +23,7 @@ class RunRow(AppendOnlyModel):
     class State(models.TextChoices):
         PAIRED = "paired"
         PENDING = "pending"
+        NEXT_CYCLE = "next_cycle"  # unanswered, and left for a later cycle to judge
         MISSING = "missing"
         UNPAIRED = "unpaired"  # an acknowledgement or log row that answers nothing
         REJECTED = "rejected"

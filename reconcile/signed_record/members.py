@@ -23,6 +23,7 @@ FINDINGS = "findings.json"
 FILES = "files.json"
 RECEIPTS = "receipts.json"
 REPORT = "report.pdf"
+STATEMENT = "statement.json"  # not in records of release 0.1.0
 UPLOADED_PACK = "uploaded-pack.txt"  # only where the cycle ran on one
 
 REQUIRED = (

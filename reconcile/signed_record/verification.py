@@ -1,5 +1,6 @@
 """Checking that the members of a cycle's record agree with each other."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -101,6 +102,14 @@ def _findings(record: _Record) -> Iterator[str]:
         yield f"{members.FINDINGS} does not list the findings of {members.ANSWER}."
 
 
+def _statement(record: _Record) -> Iterator[str]:
+    if members.STATEMENT in record.manifest["members"]:
+        said, answer = record.json(members.STATEMENT), record.answer
+        kinds = Counter(finding.rpartition(":")[2] for finding in answer["findings"])
+        if (said["verdict"], said["findings"]) != (answer["verdict"], kinds):
+            yield f"{members.STATEMENT} does not say what {members.ANSWER} does."
+
+
 def _files(record: _Record) -> Iterator[str]:
     listed = [each["sha256"] for each in record.json(members.FILES) if each["kind"] == "pack"]
     is_held = members.UPLOADED_PACK in record.manifest["members"]
@@ -135,6 +144,7 @@ _CHECKS = {
     members.EFFECTS: _effects,
     members.DECISIONS: _decisions,
     members.FINDINGS: _findings,
+    members.STATEMENT: _statement,
     members.FILES: _files,
     "The signature": _sign_off,
 }

@@ -10,6 +10,7 @@ from cxr_site.storage.lookups import AnyOf
 from reconcile.engine.results import RECONCILED
 from reconcile.models import Cycle, Finding, Run, SourceFile
 from reconcile.models.findings import FindingQuerySet
+from reconcile.services.findings import closures
 from reconcile.services.runs import gate
 from reconcile.services.runs.freshness import why_out_of_date
 
@@ -61,6 +62,7 @@ def changes_since(run: Run) -> Iterator[str]:
                 f"{count(rows, 'row')} of these dates came later: "
                 f"the cycle to {day(end)} has the findings."
             )
+    yield from closures.since_signing(run.cycle)
     used = SourceFile.objects.filter(AnyOf("pk", run.file_ids))
     for file in used.exclude(withdrawn_at=None):
         yield f"{file}, which this run used, has been withdrawn."

@@ -10,6 +10,7 @@ from cxr_site.audit.models import Event, reference
 from cxr_site.sealed_zip import Sealer
 from cxr_site.signoff.verification import as_json
 from cxr_site.storage.lookups import AnyOf
+from reconcile.exports.statement import Statement
 from reconcile.models import Blob, Decision, Run, SourceFile
 from reconcile.signed_record import members
 from reconcile.signoff.models import Signature, Submission
@@ -64,8 +65,10 @@ def facts_of(run: Run) -> dict[str, Any]:
     }
 
 
-def add_the_work(sealer: Sealer, run: Run) -> None:
+def add_the_work(sealer: Sealer, signature: Signature) -> None:
     """What people did around the run."""
+    run = signature.submission.run
+    sealer.add(members.STATEMENT, as_json(Statement.of(run).as_json(signature.at)))
     sealer.add(members.FILES, as_json(list(_files(run))))
     sealer.add(members.DECISIONS, as_json(list(_decisions(run))))
     sealer.add(members.FINDINGS, as_json(list(_findings(run))))
@@ -113,7 +116,7 @@ def _findings(run: Run) -> Iterator[dict[str, Any]]:
     stated = {each.finding_id: str(each) for each in run.findings.all()}
     fields = (
         *("case", "version", "first_seen", "outcome", "status", "cause", "corrective_action"),
-        *("closed_on", "closed_by", "closing_reason"),
+        *("closed_on", "closed_by", "closing_reason", "excused", "other_case"),
     )
     for finding in findings_of(run).select_related("owner"):
         yield {

@@ -65,7 +65,7 @@ class CycleSignOff(SignOff[Submission]):
         records.add_the_run(sealer, signature)
 
     def add_state(self, sealer: Sealer, signature: Signature) -> None:
-        records.add_the_work(sealer, signature.submission.run)
+        records.add_the_work(sealer, signature)
 
     def events(self, submission: Submission) -> Iterable[Event]:
         return records.events_of(submission.run)

@@ -1,6 +1,6 @@
 """A cycle's share of the sign-off pages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -10,12 +10,13 @@ from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 
 from cxr_site.desk.pages import posted, to
-from cxr_site.desk.wording import period
+from cxr_site.desk.wording import count, period
 from cxr_site.signoff.forms import CommentForm
-from cxr_site.signoff.pages import SignOffPages
+from cxr_site.signoff.pages import Awaiting, SignOffPages
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from reconcile.models import Cycle
+from reconcile.services.findings.closures import reopened_since_signing
 from reconcile.signoff import readiness, services
 from reconcile.signoff.models import Record, Submission
 
@@ -38,6 +39,13 @@ class CyclePages(SignOffPages[Submission]):
         latest = Submission.objects.order_by().values("cycle").annotate(last=Max("pk"))
         unsigned = Submission.objects.whole().filter(pk__in=latest.values("last"), signature=None)
         return unsigned.order_by("cycle__end", "cycle__partner__code")
+
+    def awaiting(self, request: TenantRequest) -> Iterator[Awaiting]:
+        undone = reopened_since_signing(Cycle.objects.all())
+        for cycle in Cycle.objects.filter(pk__in=undone).select_related("partner"):
+            why = f"{count(len(undone[cycle.pk]), 'finding')} reopened since it was signed"
+            yield Awaiting(self.title(cycle), self.url(cycle), "Changed since", why)
+        yield from super().awaiting(request)
 
 
 pages = CyclePages()

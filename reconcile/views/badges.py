@@ -3,7 +3,7 @@
 from django.utils.safestring import SafeString
 
 from cxr_site.desk.badges import Tone, badge, in_words, tone_of
-from reconcile.engine.results import PASS, RECONCILED
+from reconcile.exports.statement import result_of
 from reconcile.models import Cycle
 
 
@@ -19,9 +19,7 @@ def standing(cycle: Cycle) -> tuple[str, Tone]:
         return in_words(cycle.status), tone_of(cycle.status)
     if not cycle.gate:  # its PASS is withheld while a change elsewhere is worked out
         return "On hold", "plain"
-    if cycle.verdict == RECONCILED and (cycle.gate != PASS or cycle.vanished_findings):
-        return "Needs review", "warn"
-    return in_words(cycle.verdict), tone_of(cycle.verdict)
+    return result_of(cycle.verdict, cycle.gate, cycle.vanished_findings)
 
 
 def cycle_badge(cycle: Cycle) -> SafeString:

@@ -8,14 +8,15 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
-from agreements.contract.procedures import EXTENDED, OPTIONAL_BLOCKS, Block
+from agreements.contract.procedures import OPTIONAL_BLOCKS, Block
 from cxr_site.desk.badges import badge, in_words
 from cxr_site.desk.pages import refusals_as_messages, render_page, to
 from cxr_site.desk.tables import Column, Table
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from reconcile.engine.records import ID_PREFIXES
-from reconcile.engine.results import PASS, RECONCILED, UNSCOPED, Kind
+from reconcile.engine.results import Kind
+from reconcile.exports.statement import Statement, result_of
 from reconcile.models import Cycle, Run
 from reconcile.services.runs.comparison import since_last_run
 from reconcile.services.runs.queueing import request_run
@@ -31,11 +32,6 @@ _MEANINGS = {
     Kind.MISMATCH: "two records of one case disagree",
     Kind.OUT_OF_SCOPE: "a product or country that the agreement does not cover",
     Kind.DUPLICATE: "the same report, exchanged or logged more than once",
-}
-_WITHOUT = {
-    Block.PARTNER_SENT: "Cases that the partner sent and we never received",
-    Block.PARTNER_RECEIVED: "Whether the partner's own records hold what we sent",
-    Block.ELIGIBLE: "Cases in our database that were never sent",
 }
 
 
@@ -131,8 +127,10 @@ def run(request: TenantRequest, run_id: int) -> HttpResponseBase:
 def _result(run: Run) -> str:
     if run.status != Run.Status.DONE:
         return in_words(run.status)
-    is_doubted = run.verdict == RECONCILED and run.gate != PASS
-    return "Needs review" if is_doubted else in_words(run.verdict)
+    cycle = run.cycle
+    if run.pk == cycle.current_run_id and cycle.status == Cycle.Status.DONE:
+        return standing(cycle)[0]
+    return result_of(run.verdict, run.gate, 0)[0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,7 +145,7 @@ def _answer(cycle: Cycle, run: Run) -> dict[str, Any]:
     findings = finding_tables.stated_by(run)
     columns = [c for c in findings.columns if c.heading not in ("Version", "Owner", "Timeline")]
     worst = list(findings.rows[:WORST_SHOWN]) if run.counts["findings"] else []
-    changes = since_last_run(run)
+    changes, statement = since_last_run(run), Statement.of(run)
     return {
         "run": run,
         "worst": replace(
@@ -155,10 +153,9 @@ def _answer(cycle: Cycle, run: Run) -> dict[str, Any]:
         ),
         "kinds": [(k, run.counts["kinds"][k], _MEANINGS[Kind(k)]) for k in run.exceptions],
         "tallies": [_tally(run, block) for block in ID_PREFIXES if _was_given(run, block)],
-        "is_unscoped": run.verdict == UNSCOPED,
-        "is_extended": run.procedure == EXTENDED,
-        "also_checked": [text for block, text in _WITHOUT.items() if block in run.checked],
-        "unchecked": [(text, b) for b, text in _WITHOUT.items() if b not in run.checked],
+        "checks": list(statement.checks()),
+        "rates": statement.rates(),
+        "closures": statement.closed(),
         "previous": changes.previous and _result(changes.previous),
         "new": changes.new.count(),
         "gone": changes.gone.count(),

@@ -1,5 +1,6 @@
 """Findings as work: the list, one finding, and changes to one or many."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from django.contrib import messages
@@ -32,7 +33,8 @@ def findings(request: TenantRequest) -> HttpResponseBase:
             if not wanted.isdecimal() or len(wanted) > 18:
                 raise Http404
             context[name] = get_object_or_404(model, pk=int(wanted))
-            rows = rows.filter(**{name: context[name]})
+    if cycle := context.get("cycle"):
+        rows = rows.of_cycles(Cycle.objects.filter(pk=cycle.pk))
     today = request.tenant.today()
     context["table"] = finding_tables.worklist(rows, request.user, today, _bulk_form_id(request))
     return _with_bulk_actions(request, "reconcile/findings.html", context, rows)
@@ -50,22 +52,27 @@ def cycle_findings(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
 
 @role_required(Role.VIEWER, to_change=Role.ANALYST)
 def finding(request: TenantRequest, finding_id: int) -> HttpResponseBase:
-    item = get_object_or_404(Finding.objects.select_related("partner", "cycle"), pk=finding_id)
-    is_comment = "text" in request.POST
-    work = WorkForm(item, None if is_comment else posted(request))
-    comment = CommentForm(request.POST if is_comment else None)
-    if work.is_valid():
-        with refusals_on(work):
-            reason = work.cleaned_data["reason"]
-            change_findings(item, by=request.actor, reason=reason, **work.changes())
-            messages.success(request, "Saved.")
-            return redirect("finding", item.pk)
-    if comment.is_valid():
-        with refusals_on(comment):
-            add_comment(item, comment.cleaned_data["text"], by=request.actor)
-            return redirect("finding", item.pk)
+    comment = CommentForm(posted(request))
+    with tenant_transaction() if request.method == "POST" else nullcontext():
+        item = get_object_or_404(Finding.objects.select_related("partner", "cycle"), pk=finding_id)
+        work = WorkForm(item, posted(request) if "status" in request.POST else None)
+        if comment.is_valid() and (work.is_valid() or not work.is_bound):
+            with refusals_on(work if work.is_bound else comment):
+                saved = _save(request, item, work, comment.cleaned_data["text"])
+                messages.success(request, "Saved." if saved else "Nothing was changed.")
+                return redirect("finding", item.pk)
     context = {"finding": item, "work": work, "comment": comment, **_evidence(item)}
     return render_page(request, "reconcile/finding.html", context)
+
+
+@tenant_transaction()
+def _save(request: TenantRequest, item: Finding, work: WorkForm, comment: str) -> bool:
+    """The page is one form, so that neither button drops what was typed beside the other."""
+    reason, changes = (work.cleaned_data["reason"], work.changes()) if work.is_bound else ("", {})
+    changed = change_findings(item, by=request.actor, reason=reason, **changes)
+    if comment:
+        add_comment(item, comment, by=request.actor)
+    return bool(changed or reason or comment)
 
 
 def _bulk_form_id(request: TenantRequest) -> str:
@@ -78,11 +85,14 @@ def _with_bulk_actions(
     form = BulkForm(allowed, posted(request))
     if form.is_valid():
         selected, reason = form.cleaned_data["selected"], form.cleaned_data["reason"]
-        with refusals_on(form), tenant_transaction():
-            change_findings(selected, by=request.actor, reason=reason, **form.changes())
-            if form.is_a_comment:
-                add_comment(selected, reason, by=request.actor)
-            messages.success(request, f"Updated {count(len(selected), 'finding')}.")
+        with refusals_on(form):
+            changed = change_findings(selected, by=request.actor, reason=reason, **form.changes())
+            if changed:
+                messages.success(request, f"Updated {count(changed, 'finding')}.")
+            if others := len(selected) - changed:
+                what = "Commented on" if form.is_a_comment else "Nothing to change in"
+                kept = " Your text is a comment." if reason and not form.is_a_comment else ""
+                messages.success(request, f"{what} {count(others, 'finding')}.{kept}")
             return redirect(request.get_full_path())
     return render_page(request, template, context | {"form": form})
 

@@ -22,6 +22,7 @@ from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from reconcile.engine.results import Kind
 from reconcile.models import Cycle, Finding
+from reconcile.services.findings.closures import reopened_since_signing
 from reconcile.views import attention
 from reconcile.views.badges import cycle_badge, standing
 
@@ -87,11 +88,13 @@ def _months_to(latest: date, back: int) -> Iterator[date]:
 def _grid(months: list[date]) -> Table:
     """A cycle stands in the month in which it ends."""
     cycles: dict[tuple[int, date], list[Cycle]] = defaultdict(list)
+    undone: set[int] = set()
 
     def fetch(partners: list[Partner]) -> None:
         shown = Cycle.objects.filter(
             partner__in=partners, end__range=(months[0], months[-1] + timedelta(days=31))
         )
+        undone.update(reopened_since_signing(shown))
         for cycle in shown.order_by("end"):
             cycles[cycle.partner_id, cycle.end.replace(day=1)].append(cycle)
 
@@ -99,7 +102,8 @@ def _grid(months: list[date]) -> Table:
         return "; ".join(standing(cycle)[0] for cycle in cycles[partner.pk, month])
 
     def cells(month: date, partner: Partner) -> SafeString:
-        return format_html_join("", "{}", ([_cell(c)] for c in cycles[partner.pk, month]))
+        shown = ([_cell(cycle, cycle.pk in undone)] for cycle in cycles[partner.pk, month])
+        return format_html_join("", "{}", shown)
 
     own = Cycle.objects.filter(partner=OuterRef("pk")).annotate(urgency=attention.urgency())
     most_urgent = Subquery(own.order_by("urgency").values("urgency")[:1])
@@ -133,8 +137,9 @@ def _partner(partner: Partner) -> SafeString:
     )
 
 
-def _cell(cycle: Cycle) -> SafeString:
+def _cell(cycle: Cycle, is_undone: bool) -> SafeString:
     url = to("cycle", cycle.pk)
+    signed = "Signed, changed since" if is_undone else "Signed"
     notes = []
     if cycle.status == Cycle.Status.DONE and cycle.review_count:
         notes.append((to("review", cycle.pk), f"{cycle.review_count:,} to review"))
@@ -151,6 +156,6 @@ def _cell(cycle: Cycle) -> SafeString:
         url,
         period(cycle.start, cycle.end),
         cycle_badge(cycle),
-        format_html("<small>{}</small>", "Signed") if cycle.frozen else "",
+        format_html("<small>{}</small>", signed) if cycle.frozen else "",
         format_html_join("", '<small><a href="{}">{}</a></small>', notes),
     )

@@ -28,6 +28,7 @@ ARGUMENTS = {
     "uidb36": "1",
     "key": "set-password",
     "provider_id": "sso",
+    "month": "2026-06",
     "corpus": "sample",
     "arm": "columns",
     "pack": "CXR-0002",

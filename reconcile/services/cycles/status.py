@@ -106,11 +106,12 @@ def waiting_checks() -> QuerySet[Job]:
     return gate.checks(Job.Status.QUEUED)
 
 
-def recount_findings(partner_ids: Iterable[int]) -> None:
-    """All of a partner's cycles, because one finding can stand in several."""
+def recount_findings(partner_ids: Iterable[int], cycle_ids: Iterable[int] = ()) -> None:
+    """These cycles, or else all of a partner's, because one finding can stand in several."""
     stated = RunFinding.objects.filter(run=OuterRef("current_run"))
     vanished = Finding.objects.filter(cycle=OuterRef("pk"), outcome=Finding.Outcome.VANISHED)
-    Cycle.objects.filter(AnyOf("partner_id", partner_ids)).update(
+    cycles = AnyOf("pk", cycle_ids) if cycle_ids else AnyOf("partner_id", partner_ids)
+    Cycle.objects.filter(cycles).update(
         open_findings=_count(stated.exclude(finding__status=Finding.Status.CLOSED)),
         vanished_findings=_count(vanished.unclosed()),
     )

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 
@@ -12,16 +12,20 @@ from cxr_site.audit import trail
 from cxr_site.storage.bulk import insert_many, update_many
 from cxr_site.storage.lookups import AnyOf
 from cxr_site.tenancy.actors import Actor
+from cxr_site.text import squash
 from reconcile.engine.results import Answer, Kind
+from reconcile.engine.run_input import RunInput
 from reconcile.models import Cycle, Finding, Run, RunFinding, RunRow
+from reconcile.services.findings.causes import Cause, Key, causes_of
 from reconcile.services.runs.tables import Values
 
 Outcome = Finding.Outcome
-Key = tuple[str, str]  # the row's identity, and the kind
 
-RESOLVED = (Outcome.ARRIVED, Outcome.RESENT, Outcome.CLEARED)
+RESOLVED = (Outcome.ARRIVED, Outcome.RESENT, Outcome.CLEARED, Outcome.DECIDED, Outcome.NEW_TERMS)
+_DETAILS = ("row_id", "days", "deadline", "products", "seriousness", "other_case")
 TRACKED_FIELDS = (
-    *("row_id", "days", "first_cycle", "first_seen", "cycle"),
+    *_DETAILS,
+    *("first_cycle", "first_seen", "cycle"),
     *("outcome", "counterpart", "arrived_on", "status", "closed_on", "closing_reason"),
 )
 
@@ -35,6 +39,8 @@ class Evidence:
     answer: Answer
     settled: Answer  # without the notes that are still in doubt
     without_notes: Answer
+    cross_references: tuple[tuple[str, str], ...] = ()
+    causes: dict[Key, Cause] = field(default_factory=dict)  # `explain` fills it
 
     @cached_property
     def by_id(self) -> dict[str, Values]:
@@ -60,10 +66,39 @@ class Evidence:
     def _open_cases(self) -> set[tuple[str, str]]:
         return {(row["block"], row["case_key"]) for row in self.rows if row["open"]}
 
+    @cached_property
+    def _deadlines(self) -> dict[tuple[str, str], date | None]:
+        return {(each.row.id, each.kind): each.deadline for each in self.answer.findings}
+
+    @cached_property
+    def _other_numbers(self) -> dict[str, str]:
+        both_ways = (*self.cross_references, *(pair[::-1] for pair in self.cross_references))
+        return {squash(one): other for one, other in both_ways}
+
+    def details(self, key: Key) -> Values:
+        """What a stated finding is filtered by. A log row takes what it lacks from its receipt."""
+        row = self.by_identity[key[0]]
+        rows = [row, *(self.by_id[other] for other, _ in row["pairs"] or ())]
+
+        def first(*names: str) -> str:
+            return next((each[name] for each in rows for name in names if each.get(name)), "")
+
+        tied = self._other_numbers.get(squash(row["case"]), "")
+        return {
+            "row_id": row["row_id"],
+            "days": self.stated[key],
+            "deadline": self._deadlines[row["row_id"], key[1]],
+            "products": first("products"),
+            "seriousness": first("seriousness"),
+            "other_case": first("local_case", "other_case") or tied,
+        }
+
     def outcome_of(self, key: Key) -> Outcome | None:
         """None where this run has nothing to say of a finding."""
         if key in self.stated or key in self._unreviewed:
             return Outcome.STANDS
+        if key in self.causes:
+            return self.causes[key].outcome
         row = self.by_identity.get(key[0])
         if row and key[1] == Kind.MISSING:
             if row["open"]:
@@ -81,8 +116,23 @@ class Evidence:
         return {(self.by_id[f.row.id]["identity"], f.kind.value): f.days for f in answer.findings}
 
 
-def track(run: Run, evidence: Evidence, *, is_current: bool, by: Actor) -> None:
-    """Store a run's findings. Only a current run changes what is known of them."""
+def explain(run: Run, run_input: RunInput, evidence: Evidence) -> None:
+    """Finds out why findings have gone. It may run the engine, so call it in no transaction."""
+    outcomes = (Outcome.STANDS, Outcome.VANISHED)
+    last_here = Finding.objects.filter(cycle=run.cycle_id, outcome__in=outcomes)
+    gone = {
+        key
+        for key in last_here.values_list("identity", "kind")
+        if evidence.outcome_of(key) in (None, Outcome.ARRIVED) and key[0] in evidence.by_identity
+    }
+    evidence.causes.update(causes_of(gone, run, run_input, lambda a: set(evidence._days(a))))
+
+
+def track(run: Run, evidence: Evidence, *, is_current: bool, by: Actor) -> set[int]:
+    """Store a run's findings. Only a current run changes what is known of them.
+
+    Gives the cycles whose counts of findings this may have changed.
+    """
     cycle = run.cycle
     known = {(each.identity, each.kind): each for each in _concerned(cycle, evidence)}
     insert_many(
@@ -97,10 +147,15 @@ def track(run: Run, evidence: Evidence, *, is_current: bool, by: Actor) -> None:
     if evidence.stated:
         insert_many(RunFinding, list(_sightings(cycle, evidence)), run_id=run.pk)
     if not is_current or not known:
-        return
+        return {cycle.pk}
 
-    elsewhere = _stated_by_other_cycles(cycle, list(known.values()))
-    changed, moved = [], defaultdict(list)
+    unheard_of = [
+        finding.pk
+        for key, finding in known.items()
+        if finding.cycle_id == cycle.pk and not evidence.outcome_of(key)
+    ]
+    elsewhere = dict(_stated_by_other_cycles(cycle, unheard_of))
+    changed, moved, cycle_ids = [], defaultdict(list), {cycle.pk}
     for finding in known.values():
         before = dict(vars(finding))
         _follow(finding, cycle, evidence, elsewhere.get(finding.pk))
@@ -108,9 +163,12 @@ def track(run: Run, evidence: Evidence, *, is_current: bool, by: Actor) -> None:
             changed.append(finding)
         if finding.outcome != before["outcome"]:
             moved[str(finding.outcome)].append({"id": finding.pk, "finding": str(finding)})
+            cycle_ids |= {before["cycle_id"], finding.cycle_id}
     update_many(Finding, changed, *TRACKED_FIELDS)
     if moved:
         trail.record("findings.followed", run, by=by, after=moved, within=cycle)
+    moved_ids = [each["id"] for group in moved.values() for each in group]
+    return cycle_ids | {cycle_id for _, cycle_id in _stated_by_other_cycles(cycle, moved_ids)}
 
 
 def _concerned(cycle: Cycle, evidence: Evidence) -> list[Finding]:
@@ -122,8 +180,8 @@ def _concerned(cycle: Cycle, evidence: Evidence) -> list[Finding]:
 
 def _new(key: Key, evidence: Evidence) -> Values:
     row = evidence.by_identity[key[0]]
-    copied = ("identity", "block", "row_id", "case", "case_key", "version")
-    return {name: row[name] for name in copied} | {"kind": key[1], "days": evidence.stated[key]}
+    copied = ("identity", "block", "case", "case_key", "version")
+    return {name: row[name] for name in copied} | {"kind": key[1]} | evidence.details(key)
 
 
 def _sightings(cycle: Cycle, evidence: Evidence) -> Iterator[Values]:
@@ -143,13 +201,15 @@ def _sightings(cycle: Cycle, evidence: Evidence) -> Iterator[Values]:
         }
 
 
-def _stated_by_other_cycles(cycle: Cycle, findings: list[Finding]) -> dict[int, int]:
-    """For each finding, the latest other cycle whose current run has it."""
+def _stated_by_other_cycles(cycle: Cycle, finding_ids: list[int]) -> list[tuple[int, int]]:
+    """Each finding with each other cycle whose current run has it, the latest cycle last."""
+    if not finding_ids:
+        return []
     sightings = RunFinding.objects.filter(
-        AnyOf("finding_id", [finding.pk for finding in findings]), run__current_for__isnull=False
+        AnyOf("finding_id", finding_ids), run__current_for__isnull=False
     )
     others = sightings.exclude(run__cycle=cycle).order_by("run__cycle__end")
-    return dict(others.values_list("finding_id", "run__cycle_id"))
+    return list(others.values_list("finding_id", "run__cycle_id"))
 
 
 def _follow(finding: Finding, cycle: Cycle, evidence: Evidence, elsewhere: int | None) -> None:
@@ -160,6 +220,8 @@ def _follow(finding: Finding, cycle: Cycle, evidence: Evidence, elsewhere: int |
         return  # a later cycle has had its say, and runs again if this one has changed for it
 
     outcome, row = evidence.outcome_of(key), evidence.by_identity.get(finding.identity)
+    if outcome == Outcome.ARRIVED and finding.outcome in (Outcome.DECIDED, Outcome.NEW_TERMS):
+        return  # its counterpart was there all along
     if outcome:
         finding.cycle_id = cycle.pk
     elif finding.cycle_id != cycle.pk:
@@ -168,25 +230,30 @@ def _follow(finding: Finding, cycle: Cycle, evidence: Evidence, elsewhere: int |
         outcome, finding.cycle_id = Outcome.STANDS, elsewhere
     elif finding.outcome in RESOLVED and row is None:
         return
+    elif finding.outcome in (Outcome.DECIDED, Outcome.NEW_TERMS):
+        return  # it went in an earlier run, which said why
+    elif finding.closed_by and row and row["date"] < cycle.start:
+        return  # this run passed over it because it is closed
     else:
         outcome = Outcome.VANISHED
 
-    if row and key in evidence.stated:
-        finding.row_id, finding.days = row["row_id"], evidence.stated[key]
+    if key in evidence.stated:
+        vars(finding).update(evidence.details(key))
     finding.counterpart, finding.arrived_on = "", None
     if row and outcome == Outcome.ARRIVED:
         finding.counterpart, finding.arrived_on = row["counterpart"], row["counterpart_date"]
     if outcome != finding.outcome:
-        _move(finding, outcome, evidence.as_at)
+        cause = evidence.causes.get(key)
+        _move(finding, outcome, evidence.as_at, cause.words if cause else outcome.label)
 
 
-def _move(finding: Finding, outcome: Outcome, as_at: date) -> None:
+def _move(finding: Finding, outcome: Outcome, as_at: date, why: str) -> None:
     was_resolved, finding.outcome = finding.outcome in RESOLVED, outcome.value
     if finding.closed_by:
         return  # what a person has closed, only a person opens
     if outcome in RESOLVED:
         finding.status = Finding.Status.CLOSED.value
-        finding.closed_on, finding.closing_reason = as_at, outcome.label
+        finding.closed_on, finding.closing_reason = as_at, why
     elif was_resolved:
         finding.status = Finding.Status.OPEN.value
         finding.closed_on, finding.closing_reason = None, ""

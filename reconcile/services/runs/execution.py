@@ -31,7 +31,7 @@ from reconcile.services.carry_over.handover import Handover, hand_over
 from reconcile.services.carry_over.lapses import lapsed_rows, with_lapses_shown
 from reconcile.services.cycles import status
 from reconcile.services.cycles.lifecycle import changing
-from reconcile.services.findings.tracking import Evidence, track
+from reconcile.services.findings.tracking import Evidence, explain, track
 from reconcile.services.review.decisions import decisions_for
 from reconcile.services.runs import dependencies, storing, tables
 from reconcile.services.runs.assembly import Gathered, gather
@@ -131,7 +131,9 @@ def _work_out(run: Run) -> _Result:
     without_notes = engine.answer(run_input.without_notes()) if carried.pack.notes else answer
     handover = hand_over(run_input, answer, without_notes, carried.identities)
     rows = tables.row_table(carried, answer, handover)
-    evidence = Evidence(carried.pack.as_at, rows, answer, handover.settled, without_notes)
+    answers = answer, handover.settled, without_notes
+    evidence = Evidence(carried.pack.as_at, rows, *answers, run_input.cross_references)
+    explain(run, run_input, evidence)
     return _Result(gathered, run_input, evidence, handover)
 
 
@@ -208,13 +210,13 @@ def _store(run: Run, result: _Result) -> None:
         if blob
     }
     trail.record("run.finished", run, by=WORKER, after=after, within=cycle)
-    track(run, evidence, is_current=is_current, by=WORKER)
+    touched = track(run, evidence, is_current=is_current, by=WORKER)
 
     if is_current:
         cycle.current_run, cycle.verdict, cycle.review_count = run, run.verdict, len(answer.review)
         cycle.save(update_fields=["current_run", "verdict", "review_count"])
     status.refresh(cycle)
-    status.recount_findings([cycle.partner_id])
+    status.recount_findings([cycle.partner_id], touched)
     if is_current and (previous is None or previous.handover_digest != run.handover_digest):
         _outdate_later_cycles(cycle)
 

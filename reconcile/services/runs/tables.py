@@ -113,7 +113,8 @@ def _states(carried: Carried, answer: Answer, answers: dict[str, Row]) -> dict[s
     weakest_first = {
         State.REJECTED: [ack.id for ack in pack.acknowledgements if not ack.accepted],
         State.UNPAIRED: answer.unpaired,
-        State.PENDING: (*answer.open_rows, *answer.pending),
+        State.NEXT_CYCLE: answer.open_rows,
+        State.PENDING: answer.pending,
         State.PAIRED: answers.keys() - set(answer.pending),
         State.MISSING: [each.row.id for each in answer.findings if each.kind is Kind.MISSING],
         State.REPLACED: answer.replaced,

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from agreements.contract.procedures import BASE, Block
@@ -12,6 +14,7 @@ from reconcile.services.intake import packs
 from reconcile.services.review import notes
 from reconcile.services.runs import queueing as runs
 from tests.builders import ack, june, note, ps, rx, terms, tx
+from tests.reconcile.views.kit import words
 
 
 def not_checked(run):
@@ -98,3 +101,20 @@ def test_a_listing_that_never_came_is_not_reported_as_an_empty_one(tenant, syste
     unchecked = not_checked(cycle.runs.first())
     assert "no listing of receipts or log rows was given" in unchecked
     assert "transmissions" not in unchecked
+
+
+def test_page_statement_report_and_workbook_count_the_same_pending_rows(
+    run_of, client_for, viewer, download, sheets, words_in
+):
+    next_cycle = tx(2, "B-2", on=31), tx(3, "C-3", on=31)
+    run = run_of(tx(on=30), *next_cycle, rx(on=30), ps(on=30), ps(2, "D-4", on=31), as_at=32)
+    pending = len(run.answer["pending"])
+    assert pending == 3
+    client = client_for(viewer)
+    page = words(client.get(f"/cycles/{run.cycle_id}/"))
+    assert sum(map(int, re.findall(r"(\d+) pending", page))) == pending
+    assert Statement.of(run).as_json()["pending"] == pending
+    pdf = words_in(download("report", run).getvalue())
+    assert f"Pending rows {pending} " in pdf
+    assert len(re.findall(r"Pending [A-Z]+-\d", pdf)) == pending
+    assert ("Pending rows", pending) in sheets("workbook", run)["Summary"].values

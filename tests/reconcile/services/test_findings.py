@@ -1,8 +1,12 @@
+from functools import partial
+
 import pytest
 from django.core.exceptions import PermissionDenied, ValidationError
 
 from cxr_site.audit.models import Event
 from cxr_site.tenancy.actors import Actor
+from cxr_site.tenancy.members import change_role, remove_member
+from cxr_site.tenancy.models import Membership
 from reconcile.models import Comment, Finding, Run
 from reconcile.services.findings.changes import add_comment, change_findings
 from tests.builders import tx
@@ -68,3 +72,20 @@ def test_a_viewer_can_do_no_work(cycle, viewer):
         change_findings(Finding.objects.all(), by=Actor.for_user(viewer), cause="other")
     with pytest.raises(PermissionDenied):
         add_comment(Finding.objects.all(), "hello", by=Actor.for_user(viewer))
+
+
+@pytest.mark.parametrize("leave", [remove_member, partial(change_role, role="viewer")])
+def test_open_findings_go_back_to_nobody_when_their_owner_leaves(cycle, analyst, leave):
+    change_findings(Finding.objects.all(), by=BY, owner=analyst)
+    change_findings(Finding.objects.get(case="B-2"), by=BY, status="closed", reason="Done")
+
+    leave(Membership.objects.get(user=analyst), by=BY)
+
+    assert [finding.owner for finding in Finding.objects.order_by("case")] == [None, analyst]
+    event = Event.objects.filter(action="finding.changed").latest("sequence")
+    assert (event.before, event.after) == ({"owner": analyst.email}, {"owner": None})
+
+
+def test_only_a_lateness_is_excused(cycle):
+    with pytest.raises(ValidationError, match="Only a late finding"):
+        change_findings(Finding.objects.all(), by=BY, status="closed", excused=True, reason="Why")

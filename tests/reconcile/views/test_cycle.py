@@ -88,14 +88,14 @@ def test_nor_is_one_whose_finding_vanished_from_a_newer_upload(desk):
 def test_the_summary_says_what_was_not_checked(desk):
     page = words(desk.get(at(kit.reconcile(rx(), lg(), ps()))))
     checked, _, unchecked = page.partition("Not checked")
-    assert "Cases that the partner sent and we never received" in checked
-    assert "Cases in our database that were never sent" in unchecked
+    assert "the cases which the partner says it sent reached us" in checked
+    assert "the eligible cases in our database were sent" in unchecked
 
 
 def test_with_no_agreement_it_claims_no_check(desk):
     page = words(desk.get(at(kit.reconcile(tx(), terms=None))))
     assert "nothing was tested" in page
-    assert "Deadlines, scope and duplicates" not in page
+    assert "Windows, scope and duplicates" not in page.partition("Not checked")[0]
 
 
 def test_sent_stands_beside_acknowledged_with_findings_first_and_strays_below(desk):
