@@ -73,9 +73,9 @@ def test_a_finding_cleared_by_moving_as_at_opens_again_when_it_moves_back():
 def test_overruling_a_note_clears_a_finding_though_nothing_arrived():
     cycle = reconcile(tx(), ack(), note("Chased the partner."))
     key = cycle.current_run.notes.get().key
-    decide(cycle, key, by=BY, reason="Spurious", effects=[Void(("ACK-1",))])
+    first = decide(cycle, key, by=BY, reason="Spurious", effects=[Void(("ACK-1",))])
     assert the_finding().outcome == "stands"
-    decide(worked(cycle), key, by=BY, reason="It stands after all", effects=[])
+    decide(worked(cycle), key, by=BY, reason="It stands after all", effects=[], replaces=first)
     assert gone(cycle) == ("decided", "Cleared by a person's decision")
 
 
