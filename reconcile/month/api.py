@@ -46,10 +46,11 @@ class MonthSerializer(serializers.Serializer[Any]):
     open_findings = serializers.IntegerField()
     rates = serializers.DictField(child=RateSerializer(), help_text="By direction.")
     cautions = NamesField()
-    partners_without_a_cycle = serializers.PrimaryKeyRelatedField[Any](
-        source="without_a_cycle", many=True, read_only=True
-    )
+    partners_without_a_cycle = serializers.SerializerMethodField()
     cycles = MonthCycleSerializer(source="lines", many=True)
+
+    def get_partners_without_a_cycle(self, month: Month) -> list[int]:
+        return [partner.pk for partner in month.without_a_cycle]
 
 
 @extend_schema(parameters=[OpenApiParameter("month", str, "path", description="2026-06")])

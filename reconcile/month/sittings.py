@@ -1,4 +1,4 @@
-"""Submitting or signing several cycles in one sitting. Each has its own steps and its own record."""
+"""Submitting or signing several cycles in one sitting, each with its own record."""
 
 from typing import Any
 

@@ -4,7 +4,7 @@ from calendar import monthrange
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 from functools import cached_property
 from typing import Any, Self
 
@@ -79,7 +79,7 @@ class Month:
     def named(cls, text: str) -> Self:
         """From an address: 2026-06."""
         try:
-            return cls(datetime.strptime(text, "%Y-%m").date())
+            return cls(date.fromisoformat(f"{text}-01"))
         except ValueError:
             raise Http404("Write a month as 2026-06.") from None
 

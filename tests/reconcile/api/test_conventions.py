@@ -15,7 +15,8 @@ from tests.builders import note, pack, tx
 LOG = "Partner Reference,Version,Logged\nPTR7-C-1,INITIAL,2026-06-08\n"
 PAIRS = "Our case,Partner case\nMAH-26-1,THEIRS-1\n"
 # Only people sign, so a key cannot fill these two.
-LISTS = [prefix for prefix, _, _ in router.registry if prefix not in ("submissions", "records")]
+SIGNED = ("submissions", "records")
+LISTS = [name for name, view, _ in router.registry if hasattr(view, "list") and name not in SIGNED]
 
 
 def fill(api, number, owner):
