@@ -1,57 +1,60 @@
 """The values in cells. Each parser raises ValueError with a cause that a user can act on."""
 
 import re
-import unicodedata
+from collections.abc import Mapping
+from typing import TypeVar
 
 from cxr_site.files.problems import quoted
 from reconcile.engine.records import AMENDMENT, INITIAL, NULLIFICATION, Seriousness
+from reconcile.formats.vocabulary import meanings, word_key
 
 _SERIOUSNESS = {
-    **dict.fromkeys(("serious", "s", "sae", "y", "yes", "true", "1"), Seriousness.SERIOUS),
-    **dict.fromkeys(
-        ("nonserious", "notserious", "ns", "n", "no", "false", "0", "2"), Seriousness.NON_SERIOUS
-    ),
-    **dict.fromkeys(("fatal", "death", "lifethreatening", "lt"), Seriousness.FATAL),
-    **dict.fromkeys(("seriousfatal", "seriousdeath", "seriouslifethreatening"), Seriousness.FATAL),
-    **dict.fromkeys(("fatallifethreatening", "deathlifethreatening"), Seriousness.FATAL),
+    "fatal": Seriousness.FATAL,
+    "serious": Seriousness.SERIOUS,
+    "yes": Seriousness.SERIOUS,
+    "non_serious": Seriousness.NON_SERIOUS,
+    "no": Seriousness.NON_SERIOUS,
 }
-_VERSIONS = {
-    **dict.fromkeys(("initial", "i", "init", "initialreport"), INITIAL),
-    **dict.fromkeys(("nullification", "nullificationreport"), NULLIFICATION),
-    **dict.fromkeys(("amendment", "amendmentreport"), AMENDMENT),
-}
-_FOLLOW_UP = re.compile(r"(?:fu|fup|followup)(?:no)?0*([1-9][0-9]{0,5})")
-_STATUSES = {
-    **dict.fromkeys(("accepted", "reportloaded", "loaded", "ca", "01"), True),
-    **dict.fromkeys(("rejected", "reportnotloaded", "notloaded", "cr", "02"), False),
-}
-_PUNCTUATION = re.compile(r"[-\s/#_(),:.]")
+_VERSIONS = {"initial": INITIAL, "nullification": NULLIFICATION, "amendment": AMENDMENT}
+_STATUSES = {"accepted": True, "rejected": False}
+# "FU no. 2", "2nd follow-up", "追加報告第2報"
+_NUMBERED = re.compile(
+    r"(\D*?)(?:no|nr|n|第)?0*([1-9][0-9]{0,5})(?:st|nd|rd|th|er|eme|e|o|報)?(\D*)"
+)
 # Without its punctuation FU1/2 would be FU12, and -2 would be 2.
-_NUMBER_IN_DOUBT = re.compile(r"\d[\W_]+\d|^[-.(]\d")
+_NUMBER_IN_DOUBT = re.compile(r"\d[\W_]+\d|^[-.(]\d|[?<>≠]")
+
+T = TypeVar("T")
 
 
 def numbered_version(follow_ups: int) -> str:
     return f"FU{follow_ups}" if follow_ups else INITIAL
 
 
+def meant(text: str, choices: Mapping[str, T]) -> T | None:
+    """The choice under the first entry of the vocabulary's [values] that lists the text."""
+    found = frozenset() if _NUMBER_IN_DOUBT.search(text) else meanings(text)
+    return next((choice for name, choice in choices.items() if name in found), None)
+
+
 def parse_seriousness(text: str) -> Seriousness:
-    if (seriousness := _SERIOUSNESS.get(_word(text))) is None:
+    if (seriousness := meant(text, _SERIOUSNESS)) is None:
         raise ValueError(f"{quoted(text)} is not a seriousness, such as SERIOUS or NON-SERIOUS")
     return seriousness
 
 
 def parse_version(text: str) -> str:
-    word = _word(text)
-    if follow_up := _FOLLOW_UP.fullmatch(word):
-        return f"FU{follow_up[1]}"
-    if word not in _VERSIONS:
-        raise ValueError(f"{quoted(text)} is not a version, such as INITIAL or FU1")
-    return _VERSIONS[word]
+    if version := meant(text, _VERSIONS):
+        return version
+    numbered = None if _NUMBER_IN_DOUBT.search(text) else _NUMBERED.fullmatch(word_key(text))
+    if numbered and "follow_up" in meanings(numbered[1] + numbered[3]):
+        return f"FU{numbered[2]}"
+    raise ValueError(f"{quoted(text)} is not a version, such as INITIAL or FU1")
 
 
 def parse_status(text: str) -> bool:
     """Whether an acknowledgement is an acceptance."""
-    if (accepted := _STATUSES.get(_word(text))) is None:
+    if (accepted := meant(text, _STATUSES)) is None:
         raise ValueError(f"{quoted(text)} is not a status: use ACCEPTED or REJECTED")
     return accepted
 
@@ -59,8 +62,3 @@ def parse_status(text: str) -> bool:
 def parse_products(text: str) -> tuple[str, ...]:
     names = (" ".join(name.split()) for name in re.split(r"[;\r\n]", text))
     return tuple(dict.fromkeys(name for name in names if name))
-
-
-def _word(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text)
-    return text if _NUMBER_IN_DOUBT.search(text) else _PUNCTUATION.sub("", text).lower()

@@ -6,11 +6,14 @@ from itertools import count
 from typing import Any
 
 from agreements.contract.procedures import BASE, EXTENDED, OPTIONAL_BLOCKS, Block
+from cxr_site.files.limits import MAX_PROBLEMS
 from cxr_site.files.problems import BadInputError, Problem
-from reconcile.engine.records import ID_PREFIXES, CaseRow, Note, Pack, Row, Seriousness
+from reconcile.engine.records import FOLLOW_UP, ID_PREFIXES, CaseRow, Note, Pack, Row, Seriousness
 from reconcile.formats.e2b.acknowledging import match_acknowledgements
 from reconcile.formats.e2b.message import REPORT_BLOCKS
 from reconcile.formats.e2b.versions import settle_versions
+from reconcile.formats.listings.counterparts import without_those_listed_apart
+from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.listing import Entry, Listing, raise_errors
 from reconcile.formats.listings.overlaps import with_repeats_numbered, without_overlaps
 
@@ -36,6 +39,7 @@ def assemble(listings: Iterable[Listing], procedure: str) -> Assembly:
     raise_errors(listings)
     if procedure == BASE:
         _refuse_optional_listings(listings)
+        _refuse_rows_with_no_version(listings)
     entries, problems = settle(listings)
     if errors := [problem for problem in problems if problem.severity == "error"]:
         raise BadInputError(errors)
@@ -55,7 +59,7 @@ def settle(listings: list[Listing]) -> tuple[dict[Block, list[Entry]], list[Prob
     """Each block's rows, with overlaps counted once and E2B versions and references decided."""
     problems: list[Problem] = []
     blocks = {
-        block: without_overlaps(block, given, problems)
+        block: without_overlaps(block, without_those_listed_apart(given), problems)
         for block in Block
         if (given := [listing for listing in listings if listing.block is block])
     }
@@ -75,6 +79,22 @@ def _refuse_optional_listings(listings: list[Listing]) -> None:
         if listing.block in OPTIONAL_BLOCKS
     ]:
         raise BadInputError(problems)
+
+
+def _refuse_rows_with_no_version(listings: list[Listing]) -> None:
+    problems = []
+    for listing in listings:
+        is_stated = any(column.field is Field.VERSION for column in listing.columns)
+        refused = (FOLLOW_UP, "") if is_stated or listing.block is Block.LOG else (FOLLOW_UP,)
+        problems += [
+            Problem(
+                entry.row.source, f"has no numbered version, which needs {EXTENDED}, not {BASE}"
+            )
+            for entry in listing.entries
+            if not isinstance(entry.row, Note) and entry.row.version in refused
+        ]
+    if problems:
+        raise BadInputError(problems[:MAX_PROBLEMS])
 
 
 def _for_the_base_rulebook(row: Row | Note) -> Row | Note:

@@ -8,7 +8,7 @@ from typing import Any
 from agreements.contract.procedures import Block
 from cxr_site.files.sheets.sheet import Sheet
 from reconcile.engine.records import Seriousness
-from reconcile.formats.listings.fields import REQUIRED_FIELDS, Field
+from reconcile.formats.listings.fields import USUAL_FIELDS, Field
 from reconcile.formats.listings.headings import usual_heading
 
 _SHEETS = {
@@ -71,7 +71,7 @@ def _add_sheet(book: Any, block: Block) -> None:
     sheet.freeze_panes(1, 0)
     heading = book.add_format({"bold": True, "bottom": 1, "bg_color": "#EEF1F4"})
     further = _FURTHER_FIELDS.get(block, (Field.COUNTRY, Field.WORLDWIDE_ID))
-    for column, field in enumerate(REQUIRED_FIELDS[block] + further):
+    for column, field in enumerate(USUAL_FIELDS[block] + further):
         # As text, a case number keeps its zeros and cannot turn into a date.
         number_format = "yyyy-mm-dd" if field in (Field.DAY0, Field.DATE) else "@"
         width = 80 if field is Field.TEXT else 22

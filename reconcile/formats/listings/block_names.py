@@ -3,6 +3,7 @@
 import re
 
 from agreements.contract.procedures import Block
+from reconcile.formats.vocabulary import has_sign
 
 _NAMES = [
     (re.compile(rf"\b(?:{pattern})\b"), blocks)
@@ -11,8 +12,8 @@ _NAMES = [
         (r"partners? (?:s )?sent|sent by partner", (Block.PARTNER_SENT,)),
         (r"partners? (?:s )?received|received by partner", (Block.PARTNER_RECEIVED,)),
         (r"eligible", (Block.ELIGIBLE,)),
-        (r"outbound|outgoing|outbox|sent to", (Block.OUTBOUND,)),
-        (r"inbound|incoming|inbox|received from", (Block.INBOUND,)),
+        (r"outbound|outgoing|outbox|sent to (?:the )?partners?", (Block.OUTBOUND,)),
+        (r"inbound|incoming|inbox|received from (?:the )?partners?", (Block.INBOUND,)),
         # A partner's own export says "sent" and "received" too.
         (r"sent|submitted|submissions?|transmissions?", (Block.OUTBOUND, Block.PARTNER_SENT)),
         (r"received|receipts?", (Block.INBOUND, Block.PARTNER_RECEIVED)),
@@ -20,13 +21,19 @@ _NAMES = [
         (r"notes", (Block.NOTES,)),
     )
 ]
+_SIGNS = {
+    "sent_title": (Block.OUTBOUND, Block.PARTNER_SENT),
+    "received_title": (Block.INBOUND, Block.PARTNER_RECEIVED),
+}
 _WORD_BREAK = re.compile(r"[^A-Za-z]+|(?<=[a-z])(?=[A-Z])")
 
 
 def blocks_named(name: str) -> tuple[Block, ...]:
     """Likeliest first. Empty if the name says nothing."""
     words = _WORD_BREAK.sub(" ", name[:200]).lower()
-    return next((blocks for pattern, blocks in _NAMES if pattern.search(words)), ())
+    found = (blocks for pattern, blocks in _NAMES if pattern.search(words))
+    abroad = (blocks for sign, blocks in _SIGNS.items() if has_sign(sign, name[:200]))
+    return next(found, None) or next(abroad, ())
 
 
 def blocks_in_path(path: str) -> tuple[Block, ...]:

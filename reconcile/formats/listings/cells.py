@@ -15,9 +15,10 @@ from cxr_site.files.decoding import plain
 from cxr_site.files.limits import MAX_ID_CHARACTERS, MAX_NOTE_CHARACTERS
 from cxr_site.files.problems import quoted
 from cxr_site.files.sheets.sheet import EPOCH_1900, UNCALCULATED
-from reconcile.engine.records import ID_PREFIXES
-from reconcile.formats.listings.fields import Field, label
-from reconcile.formats.listings.layout import is_label
+from reconcile.engine.records import FOLLOW_UP, ID_PREFIXES, Seriousness
+from reconcile.formats.listings import statuses
+from reconcile.formats.listings.fields import PARTNER_BLOCKS, Field, label
+from reconcile.formats.listings.layout import is_date, is_label
 from reconcile.formats.listings.mapping import SKIP, DateOrder, ListingMapping
 from reconcile.formats.listings.row_ids import block_of_id
 from reconcile.formats.values import (
@@ -27,6 +28,7 @@ from reconcile.formats.values import (
     parse_status,
     parse_version,
 )
+from reconcile.formats.vocabulary import has_sign, meanings
 
 _ESCAPE = re.compile(r"_x000([9AD])_", re.I)
 _CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -34,7 +36,7 @@ _CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff
 _TEXT_GUARD = re.compile(r"""="([^"]*)"|'([^']*)""")
 _ERROR_VALUE = re.compile(r"#(?:N/A|[A-Z/0_]{3,15}[!?]|#+)")
 _NOTHING = frozenset({"", "-", "--", "?", "n/a", "na", "nan", "none", "null", "unk", "unknown"})
-_ID_FIELDS = (Field.ID, Field.CASE, Field.WORLDWIDE_ID, Field.LOCAL_CASE)
+_ID_FIELDS = (Field.ID, Field.CASE, Field.WORLDWIDE_ID, Field.LOCAL_CASE, Field.MESSAGE_ID)
 _PLAIN_ID = re.compile(r"[0-9]{0,8}[A-Za-z][-A-Za-z0-9]{0,60}[0-9]")
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d+|\d\.\d+E\d+", re.I)
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0", re.A)
@@ -42,7 +44,6 @@ _ISO_DATE = re.compile(r"(?:19|20)\d\d-[01]\d-[0-3]\d")
 _BARE_VERSION = re.compile(r"(?:v|ver|version)?\.? ?(\d{1,4})(?:[.,]0+)?", re.I)
 _SERIAL_DATE = re.compile(r"([3-6]\d{4})(?:[.,]\d+)?", re.A)
 _EARLIEST_YEAR = 1971
-_DELIVERY = re.compile(r"mdn|deliver", re.I)
 _REJECTION = re.compile(
     r"(?:(?:report|message|import|load|validation|parsing) )?"
     r"(?:reject(?:ed)?\b|refused\b|fail(?:ed)?\b|(?:failure|error)\W?$|nack\b"
@@ -50,15 +51,18 @@ _REJECTION = re.compile(
     re.I,
 )
 _NOT_YET_LOGGED = re.compile(r"(?:pending|queued|awaiting)(?: (?:import|intake|book-?in))?", re.I)
-_CODE_AND_WORDS = re.compile(r"(\w\w) ?[-:(=] ?([^()]+)\)?|([^()]+)\((\w\w)\)")
-# A spreadsheet strips the zero from 01 and 02.
-_STRIPPED_STATUSES = {"1": True, "2": False}
+# E-11: what a counterpart may leave blank.
+_LEFT_OUT = {
+    **dict.fromkeys((Block.ACKS, Block.LOG), (Field.VERSION,)),
+    **dict.fromkeys(PARTNER_BLOCKS, (Field.VERSION, Field.PRODUCT, Field.SERIOUSNESS, Field.DAY0)),
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Refusal:
     message: str
     is_for_the_file: bool = False  # it is said once, however many cells it stops
+    position: int | None = None  # of its column, where several feed the field
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +97,14 @@ def one_line(text: str) -> str:
 def bare_version(text: str) -> int | None:
     number = _BARE_VERSION.fullmatch(one_line(text))
     return int(number[1]) if number else None
+
+
+def parse_any_version(text: str) -> str:
+    return FOLLOW_UP if "follow_up" in meanings(text) else parse_version(text)
+
+
+def _is_blank(text: str) -> bool:
+    return not text or "blank" in meanings(text)
 
 
 def replacements(mapping: ListingMapping, field: Field) -> Callable[[str], str]:
@@ -144,6 +156,7 @@ class ColumnReader(dict[str, Any]):
         mapping: ListingMapping,
         conventions: Conventions,
         epoch: date | None,
+        kind: str = "",
     ) -> None:
         super().__init__()
         self.warnings: dict[str, list[str]] = {}  # each with the cells that gave rise to it
@@ -159,11 +172,22 @@ class ColumnReader(dict[str, Any]):
             Field.CASE: self._case,
             Field.PARTNER: self._required_id,
             Field.VERSION: self._version,
+            Field.FATAL: lambda text: self._criterion(text, kind, Seriousness.FATAL),
+            Field.CRITERION: lambda text: self._criterion(text, kind, Seriousness.SERIOUS),
+            Field.KIND: statuses.report_kind,
+            Field.SEND_STATUS: lambda text: statuses.send_status(text, kind),
+            Field.ACK_STATUS: lambda text: statuses.ack_status(text, kind),
+            Field.LOG_STATUS: self._logged,
+            Field.MESSAGE_TYPE: statuses.message_type,
+            Field.DIRECTION: lambda text: "outbound" in meanings(text),
+            Field.ACK_DATE: self._date_if_any,
+            Field.LOG_DATE: self._date_if_any,
             Field.PRODUCT: self._products,
             Field.SERIOUSNESS: lambda text: parse_seriousness(self._required(text)),
             Field.DAY0: self._date,
-            Field.DATE: self._date,
+            Field.DATE: self._date_if_any if block is Block.OUTBOUND else self._date,
             Field.STATUS: self._logged if block is Block.LOG else self._status,
+            Field.MESSAGE_ID: one_line,
             Field.COUNTRY: self._country,
             Field.AUTHOR: lambda text: " ".join(text.split()),
             Field.TEXT: self._note,
@@ -182,7 +206,8 @@ class ColumnReader(dict[str, Any]):
         try:
             text = self._text(cell)
             check_not_an_error(text)
-            value = self._parse(text)
+            is_left_out = self._field in _LEFT_OUT.get(self._block, ()) and _is_blank(text)
+            value = self._left_out() if is_left_out else self._parse(text)
         except ValueError as error:
             value = Refusal(str(error), isinstance(error, _DoubtError))
         self[cell] = value
@@ -190,6 +215,12 @@ class ColumnReader(dict[str, Any]):
 
     def _warn(self, message: str) -> None:
         self.warnings.setdefault(message, []).append(self._cell)
+
+    def _left_out(self) -> object:
+        self._warn(
+            f"some rows have no {label(self._field, self._block)}, so theirs is not compared"
+        )
+        return {Field.VERSION: "", Field.PRODUCT: ()}.get(self._field)
 
     def _required(self, text: str) -> str:
         if not text:
@@ -222,7 +253,7 @@ class ColumnReader(dict[str, Any]):
     def _version(self, text: str) -> str:
         number = bare_version(self._required(text))
         if number is None:
-            return parse_version(text)
+            return parse_any_version(text)
         first = self._conventions.first_version
         if number < first:
             raise ValueError("is 0, but the mapping says that versions count from 1")
@@ -256,6 +287,14 @@ class ColumnReader(dict[str, Any]):
             raise ValueError(f"{quoted(text)} is how a database writes a missing date")
         return day
 
+    def _date_if_any(self, text: str) -> date | None:
+        is_awaited = _is_blank(text) or meanings(text) & {"pending", "unanswered"}
+        return None if is_awaited else self._date(text)
+
+    def _criterion(self, text: str, kind: str, yes: Seriousness) -> Seriousness | None:
+        # A date of death, where a person has said that the column tells.
+        return yes if is_date(text) else statuses.least_seriousness(text, kind, yes)
+
     def _any_date(self, text: str) -> date:
         if serial := _SERIAL_DATE.fullmatch(text):
             if self._epoch is None:
@@ -279,24 +318,13 @@ class ColumnReader(dict[str, Any]):
         text = self._required(text)
         if text.upper() == SKIP and Field.STATUS in self._mapping.values:
             return None
-        if is_delivery_receipt(text):
-            raise ValueError(
-                f"{quoted(text)} is a delivery receipt (MDN), which is not an acceptance: "
-                f"remove the row, or map this status to {SKIP}"
-            )
-        if text in _STRIPPED_STATUSES:
-            return _STRIPPED_STATUSES[text]
-        if both := _CODE_AND_WORDS.fullmatch(text):
-            readings = {known_status(part) for part in both.groups() if part}
-            if len(readings) == 1 and None not in readings:
-                return readings.pop()
-        return parse_status(text)
+        return None if is_delivery_receipt(text) else statuses.acceptance(text)
 
     def _logged(self, text: str) -> bool | None:
         """A report that intake rejected, or has yet to take, was not logged."""
-        is_rejected = _STRIPPED_STATUSES.get(text, known_status(text)) is False
+        is_rejected = text == "2" or known_status(text) is False
         is_unlogged = is_rejected or tells_of_rejection(text) or is_delivery_receipt(text)
-        is_waiting = _NOT_YET_LOGGED.fullmatch(text)
+        is_waiting = _NOT_YET_LOGGED.fullmatch(text) or meanings(text) & {"failed", "unanswered"}
         return None if is_unlogged or is_waiting or text.upper() == SKIP else True
 
     def _country(self, text: str) -> str:
@@ -318,7 +346,7 @@ def tells_of_rejection(text: str) -> bool:
 
 
 def is_delivery_receipt(text: str) -> bool:
-    return bool(_DELIVERY.search(text))
+    return has_sign("receipt", text)
 
 
 def known_status(text: str) -> bool | None:

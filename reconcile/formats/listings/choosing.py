@@ -1,6 +1,8 @@
 """Which parts of an upload are read, and as which block."""
 
 from agreements.contract.procedures import Block
+from reconcile.formats.listings.counterparts import COUNTERPARTS
+from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.guessing import closest_block, could_also_be, nearly_fits
 from reconcile.formats.listings.parts import Part
 from reconcile.formats.listings.tables import Table
@@ -34,7 +36,20 @@ def choose_parts(parts: list[Part], block: Block) -> dict[Part, Block]:
         unclaimed = [part for part in candidates if not part.guess.blocks]
         # The only table of a file is what was meant, whatever it looks like.
         chosen = candidates if len({part.guess for part in candidates}) == 1 else unclaimed
-    return dict.fromkeys(chosen + reports, block)
+    return {part: _block_to_read(part, block) for part in chosen + reports}
+
+
+def _block_to_read(part: Part, asked: Block) -> Block:
+    """Acknowledgements on sent rows are read with those rows, since some rows have none yet."""
+    for block, fields in (
+        (Block.OUTBOUND, {Field.ACK_DATE, Field.ACK_STATUS}),
+        (Block.INBOUND, {Field.LOG_DATE}),
+    ):
+        match = part.matches.get(block)
+        is_whole = match and not (match.missing or match.has_stand_in_date)
+        if COUNTERPARTS[block] is asked and match and is_whole and fields & match.positions.keys():
+            return block
+    return asked
 
 
 def _may_hold(part: Part, block: Block) -> bool:

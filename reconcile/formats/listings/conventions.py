@@ -13,7 +13,7 @@ from reconcile.formats.listings.layout import filled, is_label
 from reconcile.formats.listings.mapping import DateOrder, ListingMapping
 from reconcile.formats.listings.tables import Table
 
-DATE_FIELDS = (Field.DAY0, Field.DATE)
+DATE_FIELDS = (Field.DAY0, Field.DATE, Field.ACK_DATE, Field.LOG_DATE)
 
 _WAY_OUT = "with --dates dmy or --dates mdy, or with dates in a mapping"
 _LONGEST_DATE = 60

@@ -9,14 +9,13 @@ from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.grid import Grid
 from reconcile.formats.listings.layout import stated_total
 from reconcile.formats.listings.table_problems import heading_at
+from reconcile.formats.vocabulary import has_sign
 
-_EVENT_HEADING = re.compile(r"event|reaction|preferred term|meddra|\b(?:pt|llt|soc)\b", re.I)
 _LETTER_OR_DIGIT = re.compile(r"\w")
 _FULL_DATE_LENGTH = 10
 
 
 def check_rows(grid: Grid) -> None:
-    _set_rows_aside(grid)
     _refuse_repeated_ids(grid)
     _refuse_a_cut_off_date(grid)
     _refuse_swapped_dates(grid)
@@ -25,16 +24,6 @@ def check_rows(grid: Grid) -> None:
     _warn_of_hidden_rows(grid, rows)
     _warn_of_a_higher_total(grid, rows)
     _warn_of_like_rows(grid, rows)
-
-
-def _set_rows_aside(grid: Grid) -> None:
-    statuses = grid.values.get(Field.STATUS, [])
-    for place in grid.rows() if None in statuses else ():
-        if statuses[place] is None:
-            grid.is_row[place] = False
-            case, status = grid.values[Field.CASE][place], grid.written(Field.STATUS, place)
-            message = f"the row for {case} does not count, because its status is {quoted(status)}"
-            grid.warn(place, message, Field.STATUS)
 
 
 def _refuse_repeated_ids(grid: Grid) -> None:
@@ -106,18 +95,19 @@ def _warn_of_hidden_rows(grid: Grid, rows: list[int]) -> None:
 
 
 def _warn_of_a_higher_total(grid: Grid, rows: list[int]) -> None:
+    listed = len(rows) + len(grid.joined) + sum(map(len, grid.aside.values()))
     for place, is_row in enumerate([] if grid.refused else grid.is_row):
-        if not is_row and (total := stated_total(grid.filled(place)) or 0) > len(rows):
-            grid.warn(place, f"the total is {total}, but the table has {len(rows)}")
+        if not is_row and (total := stated_total(grid.filled(place)) or 0) > listed:
+            grid.warn(place, f"the total is {total}, but the table has {listed}")
 
 
 def _warn_of_like_rows(grid: Grid, rows: list[int]) -> None:
-    by_event = any(map(_EVENT_HEADING.search, grid.table.header))
+    by_event = any(has_sign("reaction", heading) for heading in grid.table.header)
     if Field.CASE not in grid.values or (Field.ID in grid.values and not by_event):
         return
     if len(set(grid.values[Field.CASE])) == len(grid.body):
         return
-    names = (Field.CASE, Field.VERSION, Field.DATE, Field.STATUS, Field.PARTNER)
+    names = (Field.CASE, Field.VERSION, Field.DATE, Field.STATUS, Field.SEND_STATUS, Field.PARTNER)
     keys = list(zip(*(grid.values[name] for name in names if name in grid.values), strict=True))
     firsts = {keys[place]: place for place in reversed(rows)}
     if len(firsts) < len(rows):

@@ -27,6 +27,7 @@ class Field(StrEnum):
     KIND = "kind"  # of report: study, spontaneous and so on
     MESSAGE_ID = "message_id"
     MESSAGE_TYPE = "message_type"  # tells a gateway's acknowledgements from its other messages
+    DIRECTION = "direction"
     # The counterpart of a row, where it stands on the row itself.
     ACK_DATE = "ack_date"
     ACK_STATUS = "ack_status"
@@ -50,23 +51,36 @@ REPLIES = {
 }
 
 
+# Several columns may feed one of these, and the worst that any of them says holds.
+COMBINED_FIELDS = frozenset(REPLIES) - {Field.DAY0, Field.DATE, Field.ACK_DATE, Field.LOG_DATE}
+
 _CASE = (Field.CASE, Field.VERSION, Field.PRODUCT, Field.SERIOUSNESS, Field.DAY0)
 _ANY_ROW = (Field.ID, Field.WORLDWIDE_ID, Field.PARTNER)
+_ANY_CASE = (*_ANY_ROW, Field.COUNTRY, Field.FATAL, Field.CRITERION, Field.KIND)
+_EXCHANGED = (*_ANY_CASE, Field.FORMAT, Field.MESSAGE_ID)
+PARTNER_BLOCKS = (Block.PARTNER_SENT, Block.PARTNER_RECEIVED)
 
-REQUIRED_FIELDS: dict[Block, tuple[Field, ...]] = dict.fromkeys(Block, (*_CASE, Field.DATE)) | {
+# What a listing has as a rule, and is known by.
+USUAL_FIELDS: dict[Block, tuple[Field, ...]] = dict.fromkeys(Block, (*_CASE, Field.DATE)) | {
     Block.ACKS: (Field.CASE, Field.DATE),
     Block.LOG: (Field.CASE, Field.VERSION, Field.DATE),
     Block.NOTES: (Field.DATE, Field.TEXT),
     Block.ELIGIBLE: _CASE,
 }
-OPTIONAL_FIELDS: dict[Block, tuple[Field, ...]] = dict.fromkeys(
-    Block, (*_ANY_ROW, Field.COUNTRY)
-) | {
-    Block.OUTBOUND: (*_ANY_ROW, Field.COUNTRY, Field.FORMAT),
-    Block.INBOUND: (*_ANY_ROW, Field.COUNTRY, Field.FORMAT),
-    Block.ACKS: (Field.VERSION, Field.PRODUCT, Field.STATUS, *_ANY_ROW),
-    Block.LOG: (Field.LOCAL_CASE, Field.STATUS, *_ANY_ROW),
+REQUIRED_FIELDS = USUAL_FIELDS | dict.fromkeys(
+    (Block.LOG, *PARTNER_BLOCKS), (Field.CASE, Field.DATE)
+)
+OPTIONAL_FIELDS: dict[Block, tuple[Field, ...]] = {
+    Block.OUTBOUND: (*_EXCHANGED, Field.SEND_STATUS, Field.ACK_DATE, Field.ACK_STATUS),
+    Block.INBOUND: (*_EXCHANGED, Field.LOCAL_CASE, Field.LOG_DATE, Field.LOG_STATUS),
+    Block.ACKS: (
+        *(Field.VERSION, Field.PRODUCT, Field.STATUS, *_ANY_ROW),
+        *(Field.MESSAGE_ID, Field.MESSAGE_TYPE, Field.DIRECTION),
+    ),
+    Block.LOG: (Field.VERSION, Field.LOCAL_CASE, Field.STATUS, *_ANY_ROW, Field.MESSAGE_ID),
     Block.NOTES: (Field.AUTHOR, Field.PARTNER),
+    **dict.fromkeys(PARTNER_BLOCKS, (*_CASE[1:], *_ANY_CASE, Field.LOCAL_CASE)),
+    Block.ELIGIBLE: _ANY_CASE,
 }
 
 _DATE_LABELS = {
@@ -101,4 +115,6 @@ def label(field: Field, block: Block) -> str:
         return _DATE_LABELS.get(block, "date")
     if field is Field.CASE and block in (Block.ACKS, Block.LOG):
         return "reference"
+    if field is Field.LOCAL_CASE and block in PARTNER_BLOCKS:
+        return "other company's number"
     return _LABELS.get(field, field.replace("_", " "))

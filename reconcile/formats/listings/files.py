@@ -8,18 +8,21 @@ from typing import Literal
 
 from agreements.contract.procedures import Block
 from cxr_site.files.archives import is_archive, unpack
-from cxr_site.files.problems import BadInputError
+from cxr_site.files.problems import BadInputError, quoted
 from cxr_site.files.sheets.sheet import check_extent
 from reconcile.formats.listings.blank_workbook import is_the_guide
+from reconcile.formats.listings.cells import Conventions
 from reconcile.formats.listings.choosing import choose_parts, guess_parts, may_also_hold
-from reconcile.formats.listings.conventions import settle_conventions
+from reconcile.formats.listings.conventions import Matched, settle_conventions
+from reconcile.formats.listings.fields import PARTNER_BLOCKS
 from reconcile.formats.listings.layout import says_no_cases
 from reconcile.formats.listings.listing import Account, Listing, ListingProblem
 from reconcile.formats.listings.mapping import ListingMapping
 from reconcile.formats.listings.parts import Mappings, Part, parts_of
 from reconcile.formats.listings.sides import Parties
-from reconcile.formats.listings.table_reader import read_table
+from reconcile.formats.listings.table_reader import read_table_and_counterpart
 from reconcile.formats.listings.tables import Table
+from reconcile.formats.listings.titles import period_of, route_of
 
 AnyMapping = ListingMapping | Mappings | None
 
@@ -56,12 +59,13 @@ def read_files(
     """Files that were given together, such as a folder's, under the one `name`."""
     by_block = mapping if isinstance(mapping, dict) else dict.fromkeys(Block, mapping)
     mappings = {each: by_block.get(each) or ListingMapping() for each in Block}
-    parts, unopened = _open(files, name, mappings)
+    parties = parties or Parties()
+    parts, unopened = _open(files, name, mappings, parties)
     chosen = choose_parts(parts, block) if block else guess_parts(parts)
     listings = unopened + [
         listing
         for _, in_file in groupby(parts, key=lambda part: (part.file, part.digest))
-        for listing in _read_file(list(in_file), chosen, block, mappings)
+        for listing in _read_file(list(in_file), chosen, block, mappings, parties)
     ]
     if not any(listing.block or listing.errors for listing in listings):
         cause = f"holds no listing of {block}" if block else "holds no listing"
@@ -70,7 +74,7 @@ def read_files(
 
 
 def _open(
-    files: Iterable[tuple[str, bytes]], name: str, mappings: Mappings
+    files: Iterable[tuple[str, bytes]], name: str, mappings: Mappings, parties: Parties
 ) -> tuple[list[Part], list[Listing]]:
     parts: list[Part] = []
     unopened: list[Listing] = []
@@ -82,7 +86,7 @@ def _open(
                 unopened.append(Listing(file=file, problems=(problem,)))
                 continue
             try:
-                found = parts_of(data, file, mappings)
+                found = parts_of(data, file, mappings, parties)
             except BadInputError as error:
                 unopened.append(_refused(file, error))
                 continue
@@ -105,7 +109,11 @@ def _refused(file: str, error: BadInputError) -> Listing:
 
 
 def _read_file(
-    parts: list[Part], chosen: dict[Part, Block], asked: Block | None, mappings: Mappings
+    parts: list[Part],
+    chosen: dict[Part, Block],
+    asked: Block | None,
+    mappings: Mappings,
+    parties: Parties,
 ) -> Iterator[Listing]:
     matched = {
         part: (part.content, part.matches[chosen[part]], mappings[chosen[part]])
@@ -118,19 +126,63 @@ def _read_file(
     is_our_template = isinstance(first, Table) and is_the_guide(first.sheet)
     listings: list[Listing] = []
     for part in parts:
+        further: list[Listing] = []
         if part in matched:
-            listing = read_table(part.file, matched[part], conventions[part])
+            listing, *further = _read_part(part, matched[part], conventions[part], parties)
+            if asked not in (None, chosen[part]) and further:
+                # Only what stands on the rows was asked for, so the lines are in its account.
+                listing = replace(
+                    further.pop(), account=listing.account, questions=listing.questions
+                )
+            if rival := _going_the_other_way(part, chosen):
+                cause = f"holds cases that went the other way from those under {quoted(rival)}"
+                listing, further = _passed_over(part, f"{cause}: say whose file this is"), []
             if asked is None and is_our_template and _is_left_blank(listing, matched[part][0]):
                 message = 'was left blank, so it counts as not given: write "No cases" to say so'
-                listing = _passed_over(part, message, "warning")
+                listing, further = _passed_over(part, message, "warning"), []
         elif part not in chosen:
             listing = _unread(part, asked, is_understood)
         elif isinstance(part.content, Table):
             listing = replace(_passed_over(part), block=chosen[part], stated_empty=True)
         else:
             listing = part.content.listing(chosen[part], mappings[chosen[part]])
-        listings.append(replace(listing, digest=part.digest))
+        listings += [replace(each, digest=part.digest) for each in (listing, *further)]
     return _with_layout_folded_in(listings)
+
+
+def _read_part(
+    part: Part, matched: Matched, conventions: Conventions, parties: Parties
+) -> Iterator[Listing]:
+    period = period_of([matched[0].title], conventions.dates)
+    for listing in read_table_and_counterpart(part.file, matched, conventions):
+        if listing.block in PARTNER_BLOCKS:
+            listing = _without_our_name(listing, parties)
+        yield replace(
+            listing,
+            period=period or period_of(part.titles, conventions.dates),
+            whose=part.sign.whose,
+            whose_because=part.sign.because,
+            named_partner=parties.partner_in(part.titles),
+        )
+
+
+def _without_our_name(listing: Listing, parties: Parties) -> Listing:
+    """In a partner's export, the partner is us."""
+    ours = {name for name in listing.partners if parties.side_named(name) == "ours"}
+    entries = (replace(e, partner="") if e.partner in ours else e for e in listing.entries)
+    return replace(listing, entries=tuple(entries)) if ours else listing
+
+
+def _going_the_other_way(part: Part, chosen: dict[Part, Block]) -> str:
+    """The title of a table that was taken for the same block, though it is from B to A."""
+    if not isinstance(part.content, Table) or not all(route := route_of(part.content.title)):
+        return ""
+    titles = (
+        other.content.title
+        for other, block in chosen.items()
+        if block is chosen[part] and other.file == part.file and isinstance(other.content, Table)
+    )
+    return next((title for title in titles if route_of(title) == route[::-1]), "")
 
 
 def _is_left_blank(listing: Listing, table: Table) -> bool:

@@ -1,16 +1,38 @@
 """One table while it is read: its cells and values by field, and which lines are still rows."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import compress
+from typing import Any
 
-from reconcile.formats.listings.cells import ColumnReader, Conventions, cleaned
+from reconcile.engine.records import Seriousness, Unsent
+from reconcile.formats.listings.cells import ColumnReader, Conventions, Refusal, cleaned
 from reconcile.formats.listings.conventions import Matched, cells_of
 from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.layout import filled
 from reconcile.formats.listings.row_ids import block_of_id
+from reconcile.formats.listings.statuses import says_fatal
 from reconcile.formats.listings.table_problems import TableProblems
 
+SERIOUSNESS_FIELDS = {Field.SERIOUSNESS, Field.FATAL, Field.CRITERION}
+
 _LONGEST_KEPT_CELL = 200
+_WORST_FIRST = (
+    *Seriousness,
+    *Unsent,
+    *("receipt", "skipped", "report", "ack"),
+    *("rejected", "none", "unsaid", "accepted", "sent", None),
+)
+_RANKS = {value: rank for rank, value in enumerate(_WORST_FIRST)}
+
+
+def worse(one: Any, other: Any) -> Any:
+    """Of two values of a combined field. A refusal is the worst."""
+    return one if _RANKS.get(one, -1) <= _RANKS.get(other, -1) else other
+
+
+def _worse_status(one: Any, other: Any) -> Any:
+    return other if one is True or (isinstance(other, Refusal) and one is not None) else one
 
 
 class Grid:
@@ -23,14 +45,40 @@ class Grid:
         self.cells = {name: cells_of(self.table, self.match, name) for name in self.match.positions}
         if Field.ID in self.cells and not self._has_row_ids():
             del self.cells[Field.ID], self.match.positions[Field.ID]
-        self.readers = {
-            name: ColumnReader(name, self.block, self.mapping, conventions, self.sheet.epoch)
-            for name in self.cells
-        }
+        self._conventions = conventions
+        self.readers = {name: self.reader(name, self.match.positions[name]) for name in self.cells}
         self.values = {name: self.readers[name].read(cells) for name, cells in self.cells.items()}
+        for position, name in self.match.further.items():
+            self._add_column(position, name)
+        self.aside: dict[str, list[int]] = {}  # by reason
+        self.joined: list[int] = []
         self.ragged = self._ragged_lines() if self.sheet.is_delimited else set()
         self.is_row = [True] * len(self.body)
         self.refused: list[int] = []
+
+    def reader(self, field: Field, position: int) -> ColumnReader:
+        kind = self.match.kinds[position] if self.match.kinds else ""
+        if (
+            not kind
+            and field is Field.FATAL
+            and any(map(says_fatal, set(self.table.column(position))))
+        ):
+            kind = "prose"  # such as reactions, of which all but "Death" say nothing
+        epoch = self.sheet.epoch
+        return ColumnReader(field, self.block, self.mapping, self._conventions, epoch, kind)
+
+    def set_aside(self, place: int, reason: str) -> None:
+        self.is_row[place] = False
+        self.aside.setdefault(reason, []).append(place)
+
+    def join(self, place: int, first: int) -> None:
+        """Makes a line part of an earlier one's row, which is as serious as either."""
+        for name in SERIOUSNESS_FIELDS & self.values.keys():
+            if self.written(name, place) or name is not Field.SERIOUSNESS:
+                values = self.values[name]
+                values[first] = worse(values[first], values[place])
+        self.is_row[place] = False
+        self.joined.append(place)
 
     def rows(self) -> list[int]:
         return list(compress(range(len(self.body)), self.is_row))
@@ -38,8 +86,9 @@ class Grid:
     def filled(self, place: int) -> list[str]:
         return filled(self.sheet.shown(self.body[place]))
 
-    def written(self, field: Field, place: int) -> str:
-        return cleaned(self.cells[field][place][:_LONGEST_KEPT_CELL]) if field in self.cells else ""
+    def written(self, field: Field, place: int, position: int | None = None) -> str:
+        cells = self.cells.get(field) if position is None else self.table.column(position)
+        return cleaned(cells[place][:_LONGEST_KEPT_CELL]) if cells else ""
 
     def where(self, place: int) -> str:
         return self.sheet.place(self.body[place])
@@ -51,6 +100,15 @@ class Grid:
 
     def warn(self, place: int, message: str, field: Field | None = None) -> None:
         self.problems.warn(message, self.body[place], field)
+
+    def _add_column(self, position: int, name: Field) -> None:
+        reader = self.reader(name, position)
+        values = [
+            replace(value, position=position) if isinstance(value, Refusal) else value
+            for value in reader.read(self.table.column(position))
+        ]
+        combine = _worse_status if name in (Field.STATUS, Field.LOG_STATUS) else worse
+        self.values[name] = list(map(combine, self.values[name], values))
 
     def _has_row_ids(self) -> bool:
         """A column headed only "ID" may number lines or batches instead."""
@@ -64,13 +122,13 @@ class Grid:
 
     def _ragged_lines(self) -> set[int]:
         """Lines in which a separator inside a value has pushed the rest to the right."""
-        rows, width = self.sheet.rows, len(self.table.header)
+        rows, width = self.sheet.rows, len(self.table.header) - self.table.band_columns
         long = {at: rows[index] for at, index in enumerate(self.body) if len(rows[index]) > width}
         if not long:
             return set()
         ((usual, _),) = Counter(len(rows[index]) for index in self.body).most_common(1)
         # A value pushed into an unneeded last column leaves only a blank beyond the headings.
-        last = width - (width - 1 not in self.match.positions.values())
+        last = width - (width - 1 not in self.match.used)
         return {
             place
             for place, cells in long.items()

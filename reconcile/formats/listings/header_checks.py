@@ -6,7 +6,6 @@ from agreements.contract.procedures import Block
 from cxr_site.files.problems import quoted
 from reconcile.formats.listings.cells import (
     cleaned,
-    is_delivery_receipt,
     known_status,
     tells_of_rejection,
 )
@@ -17,7 +16,6 @@ from reconcile.formats.listings.table_problems import TableProblems, heading_at
 from reconcile.formats.listings.tables import Table
 
 _RECEIPT = re.compile(r"(?:mdn|delivery receipt)\b.{0,20}", re.I)
-_KIND_LIKE = re.compile(r"(?:ack\w*|message|receipt|response)?\W*(?:type|kind|level)", re.I)
 _STATUS_LIKE = re.compile(r"status|result|outcome|code|state|ack|accept|reject|response", re.I)
 _MAYBE_NO = ("n", "no", "false", "2", "02", "03", "ae", "ar", "negative")
 _WITHOUT = {
@@ -34,7 +32,7 @@ def check_header(
     for field, heading in match.absent.items():
         message = f"the mapping takes the {label(field, block)} from {quoted(heading)}"
         problems.error(f"{message}, and there is no such column", index, field)
-    for field in match.missing:
+    for field in match.lacking:
         if field not in match.absent:
             problems.error(
                 f"no column gives the {label(field, block)}: head one "
@@ -53,29 +51,23 @@ def check_header(
         for field, message in _WITHOUT.items():
             if field not in match.found:
                 problems.warn(message, index, field)
-        _check_for_delivery_receipts(table, match, problems)
+    elif absent := [label(field, block) for field in match.missing if field not in match.lacking]:
+        problems.warn(f"what has no column is not compared: {', '.join(absent)}", index)
+    if block is Block.OUTBOUND and Field.ACK_DATE in match.found:
+        if Field.ACK_STATUS not in match.found:
+            message = "has no status beside it, so each date counts as an acceptance"
+            problems.warn(message, index, Field.ACK_DATE)
     has_no_status = Field.STATUS not in match.found and Field.STATUS not in mapping.columns
     if has_no_status and block in (Block.ACKS, Block.LOG):
-        _check_for_unread_rejections(table, match, problems)
+        _check_for_unread_rejections(table, match, mapping, problems)
 
 
-def _check_for_delivery_receipts(table: Table, match: Match, problems: TableProblems) -> None:
-    """A gateway lists an MDN as "Accepted" too, and tells it apart only by its type."""
-    for position, heading in enumerate(table.header):
-        if position not in match.positions.values() and _KIND_LIKE.fullmatch(heading.strip()):
-            for index, cell in zip(table.body, table.column(position), strict=True):
-                if is_delivery_receipt(cell):
-                    problems.error(
-                        f'"{heading_at(table, position)}" says that this is a delivery receipt '
-                        "(MDN), which is not an acceptance: export only acknowledgements",
-                        index,
-                    )
-
-
-def _check_for_unread_rejections(table: Table, match: Match, problems: TableProblems) -> None:
+def _check_for_unread_rejections(
+    table: Table, match: Match, mapping: ListingMapping, problems: TableProblems
+) -> None:
     """A status under an unknown heading would otherwise turn every rejection into an acceptance."""
     for position, heading in enumerate(table.header):
-        if position in match.positions.values():
+        if position in match.used or mapping.reply_to(heading):
             continue
         for text in map(cleaned, set(table.column(position))):
             if _may_be_a_rejection(text, heading, match.block):

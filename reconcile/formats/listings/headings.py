@@ -10,123 +10,40 @@ from functools import cache, lru_cache
 from agreements.contract.procedures import Block
 from cxr_site.text import heading_key
 from reconcile.engine.records import ID_PREFIXES
-from reconcile.formats.listings.fields import REQUIRED_FIELDS, Field, fields_of
-from reconcile.formats.listings.mapping import ListingMapping
+from reconcile.formats.listings.fields import (
+    COMBINED_FIELDS,
+    REQUIRED_FIELDS,
+    USUAL_FIELDS,
+    Field,
+    fields_of,
+)
+from reconcile.formats.listings.heading_tiers import ANY_BLOCK, BY_BLOCK, STAND_IN_DATES
+from reconcile.formats.listings.mapping import IGNORE, ListingMapping
+from reconcile.formats.vocabulary import has_sign, index, pattern, word_key, words
 
-# Each field has tiers of headings, best first. Two columns in one tier are a tie.
-Tiers = tuple[str, ...]
+Tiers = tuple[str, ...]  # kept for programs that import it
 
-_CASE = (
-    "Case, Case ID, Case Number, Case Num, Case No, Originated Case, AER No, AER Number, MCN, "
-    "Manufacturer Control Number, Argus ID, Safety Report ID, UID, Partner Ref, Reference, "
-    "Reference As Recorded"
-)
-_OTHER_CASE = (
-    "Case Ref, Case Reference, Case Nr, Case Identifier, Ref, Reference Number, Reference No, "
-    "Ref No, AER, AER ID, ICSR ID, ICSR Number, Argus Case Number, Argus Case ID, Report ID, "
-    "Safety Report Number, Safety Report Identifier, Mfr Control No, Mfr Control Number"
-)
-_OUR_CASE = "Local Case Number, Local Case, Local Case ID, Local Case No, Our Case, Our Ref"
-_THEIR_CASE = "Partner Case, Partner Case Number, Partner Case ID, Partner Reference, Their Ref"
-_SENT = "Date Sent, Date Submitted, Transmission Date, Sent, Sent Date, Submission Date"
-_OTHER_SENT = "Sent On, Submitted, Submitted On, Submitted Date, Date Transmitted, Transmitted"
-_RECEIVED = "Date Received, Gateway Receipt Date, Received, Received Date"
-_OTHER_RECEIVED = "Received On, Date Of Receipt, Receipt Date"
-_ACKNOWLEDGED = (
-    "ACK Date, Acknowledged, Acknowledgement Date, Acknowledgment Date, Date Acknowledged, "
-    "Acknowledged On, ACK Received, ACK Received Date, Date Of Acknowledgement"
-)
-_LOGGED = "Bookin Date, Logged, Date Logged, Logged Date, Logged On, Log Date, Date Entered"
-_IMPORTED = "Date Imported/Rejected, Date Imported, Import Date"
-_INITIAL_RECEIPT = "Case Initial Receipt Date, Initial Receipt Date, Initial Received Date, IRD"
-_PARTNER = "Partner, Partner ID, Partner Code"
-_PARTNER_NAME = (
-    "Partner Name, Licensing Partner, License Partner, Business Partner, Trading Partner"
-)
-
-_ANY_BLOCK: dict[Field, Tiers] = {
-    Field.WORLDWIDE_ID: (
-        "Worldwide UID, World Wide Unique, WWID, Worldwide Unique Case Identification, "
-        "Worldwide ID, Worldwide Case ID, Worldwide Unique ID, Worldwide Unique Number, "
-        "Worldwide Unique Case ID, Worldwide Unique Case Identification Number, WWUID",
-    ),
-    Field.LOCAL_CASE: (f"Case Imported As, {_OUR_CASE}",),
-    Field.VERSION: (
-        "Version, Initial/Follow-Up, Initial/FUP, Initial/F-U/Nullification, E2B Report Type, FU",
-        "Initial/FU, Initial Or Follow-Up, Case Version, Report Version, Safety Report Version, "
-        "Version Number, Version No, Ver, Follow-Up, Follow-Up Number, Follow-Up No, FU Number, "
-        "FU No",
-    ),
-    Field.PRODUCT: (
-        "Product, Product Name, Suspect Product, Suspect Drug, Products",
-        "Suspect Products, Suspect Drugs, Suspect Product Name, Company Product, Product Code, "
-        "Primary Suspect Product, Primary Suspect Drug, Medicinal Product, Drug, Drug Name",
-    ),
-    Field.SERIOUSNESS: (
-        "Seriousness, Serious, Case Seriousness",
-        "Case Serious, Is Serious, Serious Y/N, Serious/Non-Serious",
-    ),
-    Field.DAY0: (
-        "Day 0, Day Zero, Aware Date, New Info Date, Latest Received Date, LRD, IRD/FRD, "
-        "Case Followup Receipt Date",
-        "Day 0 Date, D0, Awareness Date, Date Aware, Clock Start, Clock Start Date, "
-        "Latest Receipt Date, FRD, Follow-Up Receipt Date, Date Of Most Recent Information",
-        _INITIAL_RECEIPT,
-    ),
-    Field.STATUS: (
-        "Status, Report Status, ACK Code, ACK Status",
-        "Acknowledgement Status, Acknowledgment Status, Acknowledgement Code, "
-        "Acknowledgment Code, Report Acknowledgment Code, Import Status, ACK Result",
-    ),
-    Field.FORMAT: ("Format", "Report Format", "Transmission Format"),
-    Field.COUNTRY: (
-        "Country Of Occurrence, Occurrence Country, Occur Country, Country Of Incidence",
-        "Country",
-        "Country Code",
-    ),
-    Field.PARTNER: (_PARTNER, _PARTNER_NAME),
-    Field.AUTHOR: ("Author", "Written By, Entered By, From, By", "Desk, Source, Who, User"),
-    Field.TEXT: ("Note, Notes, Text, Note Text", "Comment, Comments, Remark, Remarks, Message"),
-}
-_OURS = (f"{_CASE}, {_OUR_CASE}", _OTHER_CASE, _THEIR_CASE)
-_THEIRS = (_THEIR_CASE, _CASE, _OTHER_CASE)
-_SENT_DATE = (f"{_SENT}, Interchange Date", _OTHER_SENT, "Date")
-_RECEIVED_DATE = (f"{_RECEIVED}, Interchange Date", _OTHER_RECEIVED, "Date")
-_BY_BLOCK: dict[Block, dict[Field, Tiers]] = {
-    Block.OUTBOUND: {
-        Field.CASE: _OURS,
-        Field.DATE: _SENT_DATE,
-        Field.PARTNER: (_PARTNER, _PARTNER_NAME, "Destination, Reporting Destination"),
-    },
-    Block.ACKS: {
-        Field.CASE: (_CASE, _OTHER_CASE, _THEIR_CASE, _OUR_CASE),
-        Field.DATE: (f"{_ACKNOWLEDGED}, {_IMPORTED}", "Date", _LOGGED, _RECEIVED),
-    },
-    Block.INBOUND: {Field.CASE: _THEIRS, Field.DATE: _RECEIVED_DATE},
-    Block.LOG: {Field.CASE: _THEIRS, Field.DATE: (f"{_LOGGED}, {_IMPORTED}", "Date")},
-    Block.NOTES: {Field.DATE: ("Date, Note Date", "Dated, Written, Written On, Created")},
-    Block.PARTNER_SENT: {
-        Field.CASE: (*_THEIRS, _OUR_CASE),
-        Field.DATE: _SENT_DATE,
-    },
-    Block.PARTNER_RECEIVED: {
-        Field.CASE: (_CASE, _OTHER_CASE, _THEIR_CASE),
-        Field.DATE: _RECEIVED_DATE,
-    },
-    Block.ELIGIBLE: {Field.CASE: _OURS},
-}
-# The other end's date for the same event. It is taken for want of a better one, with a warning.
-_STAND_IN_DATES = {
-    Block.OUTBOUND: _RECEIVED,
-    Block.PARTNER_SENT: _RECEIVED,
-    Block.INBOUND: _SENT,
-    Block.PARTNER_RECEIVED: _SENT,
-    Block.LOG: _ACKNOWLEDGED,
-}
 _STAND_IN = 99
-_USUAL = {"Case": "Case Number", "Bookin Date": "Date Logged", "Case Imported As": "Local Case"}
-# These may number batches or lines, so they give row ids only where their values look the part.
-_LOOSE_IDS = "ID, Row ID, Record ID, Transmission ID, Acknowledgement ID, Receipt ID"
+_USUAL = {
+    Field.CASE: "Case Number",
+    Field.WORLDWIDE_ID: "Worldwide UID",
+    Field.LOCAL_CASE: "Local Case",
+    Field.DAY0: "Day 0",
+    Field.COUNTRY: "Country Of Occurrence",
+    Field.TEXT: "Note",
+}
+_USUAL_DATES = {
+    **dict.fromkeys((Block.OUTBOUND, Block.PARTNER_SENT), "Date Sent"),
+    **dict.fromkeys((Block.INBOUND, Block.PARTNER_RECEIVED), "Date Received"),
+    Block.ACKS: "ACK Date",
+    Block.LOG: "Date Logged",
+}
+# A tie here is no error: the columns are left unread, and asked about if they matter.
+_NO_TIES = {Field.KIND, Field.MESSAGE_ID, Field.DIRECTION, Field.ACK_DATE, Field.LOG_DATE}
+_ALL_CRITERIA = 5  # death, life-threatening, hospital, disability and birth defect
+_OWN_IDS = {f"{prefix}id".lower(): f"{prefix}_id" for prefix in ID_PREFIXES.values()} | {
+    "logid": "LG_id"
+}
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\b(?:dd|mm|yyyy)[-/.][-/.dmony]+", re.I)
 # These change what a column holds: "Product (Concomitant)" is no suspect product.
 _NO_ASIDE = re.compile(r"[(\[](?:concomitant|event|reaction)s?\b", re.I)
@@ -144,6 +61,8 @@ class Match:
     absent: dict[Field, str] = field(default_factory=dict)  # mapped to a heading that is not there
     ranks: dict[Field, int] = field(default_factory=dict)
     initial_receipt: int | None = None  # gives day 0 where a better column is blank
+    kinds: Sequence[str] = ()  # of every column
+    further: dict[int, Field] = field(default_factory=dict)  # more columns of combined fields
 
     @property
     def found(self) -> set[Field]:
@@ -151,7 +70,30 @@ class Match:
 
     @property
     def missing(self) -> list[Field]:
-        return [name for name in REQUIRED_FIELDS[self.block] if name not in self.found]
+        """Of the fields that such a listing usually has."""
+        found = self.found | ({Field.SERIOUSNESS} if self.has_every_criterion else set())
+        return [name for name in USUAL_FIELDS[self.block] if name not in found]
+
+    @property
+    def lacking(self) -> list[Field]:
+        """Of the fields without which it cannot be read."""
+        return [name for name in self.missing if name in REQUIRED_FIELDS[self.block]]
+
+    @property
+    def has_every_criterion(self) -> bool:
+        """Then the criteria say how serious a case is, with no column for that."""
+        kinds = [self.kinds[at] for at in self.used] if self.kinds else []
+        flags = kinds.count("fatal_flag") + kinds.count("criterion_flag")
+        return "criteria" in kinds or flags >= _ALL_CRITERIA
+
+    @property
+    def used(self) -> dict[int, Field]:
+        """The field of each column that is read."""
+        used = {at: name for name, at in self.positions.items()} | self.further
+        # One column may give both the case and its worldwide id.
+        if Field.CASE in self.positions:
+            used[self.positions[Field.CASE]] = Field.CASE
+        return used if self.initial_receipt is None else {self.initial_receipt: Field.DAY0} | used
 
     @property
     def has_stand_in_date(self) -> bool:
@@ -160,57 +102,119 @@ class Match:
     @property
     def is_plainly_acks(self) -> bool:
         """A case and a date alone would fit a list of anything, such as of chasers."""
-        return self.is_exact(Field.DATE) or self.is_exact(Field.ID) or Field.STATUS in self.found
+        says_so = self.found & {Field.STATUS, Field.MESSAGE_TYPE}
+        return self.is_exact(Field.DATE) or self.is_exact(Field.ID) or bool(says_so)
 
     def is_exact(self, name: Field) -> bool:
         """Whether a field has one of its best headings."""
         return self.ranks.get(name) == 0
 
 
+@lru_cache(maxsize=4096)
+def kind_of(heading: str) -> str:
+    """What a column holds, by its heading alone. Empty if the heading is not known."""
+    if not heading or len(heading) > _LONGEST_HEADING:
+        return ""
+    for key in _keys(heading):
+        if kind := _OWN_IDS.get(key) or min(index("headings").get(key, ()), default=""):
+            return kind
+    # "Fallnummer / Case number"
+    halves = re.split(r"\s/\s|\n|\s\|\s", heading)
+    if len(halves) == 2 and all(kinds := list(map(kind_of, halves))):
+        is_one = len({_fields_by_kind().get(kind) for kind in kinds}) == 1
+        return kinds[1] if is_one else ""
+    return "named_case" if owner_of_number(heading) else ""
+
+
+def owner_of_number(heading: str) -> str:
+    """The name in a heading such as "Medilat ref"."""
+    named = _named_number().fullmatch(words(_ASIDE.sub("", heading)))
+    owner = (named[1] or named[2]) if named else ""
+    return "" if has_sign("clinical", owner) or has_sign("clerical", owner) else owner
+
+
+@cache
+def _named_number() -> re.Pattern[str]:
+    name, number = r"([^\W\d]+(?: \w+)??)", pattern("number")
+    return re.compile(f"{name} {number}(?: no| number)?|{number} {name}")
+
+
 def field_named(heading: str) -> Field | None:
     """The field that a heading feeds in some block."""
-    if len(heading) > _LONGEST_HEADING:
-        return None
-    return next((_all_headings()[key] for key in _keys(heading) if key in _all_headings()), None)
+    return _fields_by_kind().get(kind_of(heading)) if len(heading) <= _LONGEST_HEADING else None
 
 
 def usual_heading(name: Field, block: Block) -> str:
-    first = (_ANY_BLOCK | _BY_BLOCK[block])[name][0].split(", ")[0]
-    return _USUAL.get(first, first)
+    if name is Field.DATE:
+        return _USUAL_DATES.get(block, "Date")
+    if name is Field.CASE and block in (Block.INBOUND, Block.LOG, Block.PARTNER_SENT):
+        return "Partner Case"
+    return _USUAL.get(name, name.replace("_", " ").capitalize())
 
 
-def match_columns(header: Sequence[str], block: Block, mapping: ListingMapping) -> Match:
-    match = Match(block)
-    candidates: dict[Field, list[tuple[int, int]]] = defaultdict(list)
-    for name in fields_of(block):
-        if heading := mapping.columns.get(name):
-            candidates[name] = [(0, position) for position in _positions_of(heading, header)]
-            if not candidates[name]:
-                match.absent[name] = heading
+def field_of_kind(kind: str, block: Block) -> Field | None:
+    return _ranks(block)[kind][0] if kind in _ranks(block) else None
+
+
+def match_columns(
+    header: Sequence[str], block: Block, mapping: ListingMapping, kinds: Sequence[str] = ()
+) -> Match:
+    """`kinds` says what each column holds, where more is known than its heading."""
+    match = Match(block, kinds=kinds or list(map(kind_of, header)))
+    candidates = _chosen(header, mapping, match)
     taken = {position for found in candidates.values() for _, position in found}
-    headings = _headings_of(block)
-    for position, heading in enumerate(header):
-        if heading and len(heading) <= _LONGEST_HEADING and position not in taken:
-            for name, rank in [headings[key] for key in _keys(heading) if key in headings][:1]:
-                if name not in mapping.columns:
-                    candidates[name].append((rank, position))
+    taken.update(at for at, heading in enumerate(header) if mapping.reply_to(heading) == IGNORE)
+    settled = {*mapping.columns, *(candidates.keys() - COMBINED_FIELDS)}
+    settled -= {name for name in (Field.FATAL, Field.CRITERION) if mapping.columns.get(name)}
+    for position, kind in enumerate(match.kinds):
+        if position not in taken and kind in _ranks(block):
+            name, rank = _ranks(block)[kind]
+            if name not in settled:
+                candidates[name].append((rank, position))
     if not candidates[Field.CASE] and Field.CASE not in mapping.columns:
         candidates[Field.CASE] = candidates[Field.WORLDWIDE_ID]
     for name, found in candidates.items():
         if found:
-            match.ranks[name] = min(found)[0]
-            best = [position for rank, position in found if rank == match.ranks[name]]
-            if len(best) == 1:
-                match.positions[name] = best[0]
-            elif name is not Field.ID or match.is_exact(name):
-                match.ties[name] = best
-    keys = set(map(heading_key, _INITIAL_RECEIPT.split(", ")))
-    initial = [at for at, heading in enumerate(header) if keys.intersection(_keys(heading))]
+            _settle(match, name, found, taken)
+    initial = [at for at, kind in enumerate(match.kinds) if kind == "initial_receipt"]
     if len(initial) == 1 and match.positions.get(Field.DAY0) not in (None, *initial):
         match.initial_receipt = initial[0]
     if block is Block.ACKS and _is_a_case_listing(match, header):
         match.positions.pop(Field.DATE, None)
+    if block is Block.INBOUND and Field.LOG_DATE not in match.positions:
+        match.positions.pop(Field.LOG_STATUS, None)
+        match.further = {at: n for at, n in match.further.items() if n is not Field.LOG_STATUS}
     return match
+
+
+def _chosen(
+    header: Sequence[str], mapping: ListingMapping, match: Match
+) -> dict[Field, list[tuple[int, int]]]:
+    """The columns that a person chose, each with its rank."""
+    chosen: dict[Field, list[tuple[int, int]]] = defaultdict(list)
+    for name in fields_of(match.block):
+        if heading := mapping.columns.get(name):
+            chosen[name] = [(0, position) for position in _positions_of(heading, header)]
+            # One mapping may serve all listings, and the local case is the log's.
+            is_needed = name is not Field.LOCAL_CASE or match.block is Block.LOG
+            if not chosen[name] and is_needed:
+                match.absent[name] = heading
+        if replied := [(0, at) for at, text in enumerate(header) if mapping.reply_to(text) == name]:
+            chosen[name] = chosen[name] + replied if name in COMBINED_FIELDS else replied
+    return chosen
+
+
+def _settle(match: Match, name: Field, found: list[tuple[int, int]], chosen: set[int]) -> None:
+    match.ranks[name] = min(found)[0]
+    best = list(dict.fromkeys(at for rank, at in found if rank == match.ranks[name]))
+    are_added = len(set(best) - chosen) < 2 or name is not Field.STATUS
+    if len(best) == 1 or (name in COMBINED_FIELDS and are_added):
+        match.positions[name] = best[0]
+        match.further |= dict.fromkeys(best[1:], name)
+    elif name is Field.ID:
+        match.ties |= {name: best} if match.is_exact(name) else {}
+    elif name not in _NO_TIES and (name is not Field.LOCAL_CASE or match.block is Block.LOG):
+        match.ties[name] = best
 
 
 def _is_a_case_listing(acks: Match, header: Sequence[str]) -> bool:
@@ -230,33 +234,29 @@ def _positions_of(heading: str, header: Sequence[str]) -> list[int]:
 def _keys(heading: str) -> tuple[str, ...]:
     """As written, then without "(UTC)" and the like, then without the number of a repeat."""
     if _NO_ASIDE.search(heading):
-        return (heading_key(heading),)
-    bare = heading_key(_ASIDE.sub("", unicodedata.normalize("NFKC", heading)))
+        return (word_key(heading),)
+    bare = word_key(_ASIDE.sub("", unicodedata.normalize("NFKC", heading)))
     unnumbered = bare[:-1] if bare[-1:].isdigit() and len(bare) > 4 else bare
-    return heading_key(heading), bare, unnumbered
+    return word_key(heading) or heading.strip(), bare, unnumbered
 
 
 @cache
-def _headings_of(block: Block) -> dict[str, tuple[Field, int]]:
-    tiers = _ANY_BLOCK | _BY_BLOCK[block]
-    if prefix := ID_PREFIXES.get(block):
-        tiers[Field.ID] = (f"{prefix} ID" + (", Log ID" if block is Block.LOG else ""), _LOOSE_IDS)
-    ranked = [
-        (headings, name, rank)
+def _ranks(block: Block) -> dict[str, tuple[Field, int]]:
+    """By kind of column, its field and its tier."""
+    tiers = ANY_BLOCK | BY_BLOCK[block] | {Field.ID: f"{ID_PREFIXES.get(block)}_id > loose_id"}
+    ranks = {
+        kind: (name, rank)
         for name in fields_of(block)
-        for rank, headings in enumerate(tiers[name])
-    ]
-    if block in _STAND_IN_DATES:
-        ranked.append((_STAND_IN_DATES[block], Field.DATE, _STAND_IN))
-    return {
-        heading_key(heading): (name, rank)
-        for headings, name, rank in ranked
-        for heading in headings.split(", ")
+        for rank, tier in enumerate(tiers[name].split(">"))
+        for kind in tier.split()
     }
+    if block in STAND_IN_DATES:
+        ranks[STAND_IN_DATES[block]] = (Field.DATE, _STAND_IN)
+    return ranks
 
 
 @cache
-def _all_headings() -> dict[str, Field]:
-    return {
-        key: name for block in reversed(Block) for key, (name, _) in _headings_of(block).items()
-    }
+def _fields_by_kind() -> dict[str, Field]:
+    blocks = sorted(Block, key=lambda block: block in (Block.ACKS, Block.LOG))
+    fields = {kind: name for block in blocks for kind, (name, _) in _ranks(block).items()}
+    return fields | dict.fromkeys(("our_case", "own_case", "your_case"), Field.CASE)

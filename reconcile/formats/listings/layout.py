@@ -8,6 +8,7 @@ from cxr_site.files.dates import parse_date, slashed_date
 from cxr_site.files.decoding import plain
 from reconcile.formats.listings.headings import field_named
 from reconcile.formats.values import parse_seriousness, parse_status, parse_version
+from reconcile.formats.vocabulary import sign, words
 
 _THINGS = r"(?:cases?|records?|rows?|reports?|data|entries|results?|icsrs?|items?|lines?|notes?)"
 _LABEL = re.compile(
@@ -41,7 +42,7 @@ def filled(cells: Sequence[str]) -> list[str]:
 
 def is_label(text: str) -> bool:
     """Whether a cell opens a line of totals or a footer. TOTAL-26-001 does not."""
-    if not _LABEL.match(text):
+    if not (_LABEL.match(text) or sign("total").match(words(text[:_LONGEST_VALUE]))):
         return False
     if not looks_like_id(text) or _TOTAL.fullmatch(text):
         return True
@@ -49,7 +50,10 @@ def is_label(text: str) -> bool:
 
 
 def says_no_cases(cells: Sequence[str]) -> bool:
-    return any(_NO_CASES.match(text) for text in filled(cells)[:2])
+    return any(
+        _NO_CASES.match(text) or sign("no_cases").match(words(text[:_LONGEST_VALUE]))
+        for text in filled(cells)[:2]
+    )
 
 
 def stated_total(cells: Sequence[str]) -> int | None:
@@ -96,15 +100,15 @@ def is_date(text: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _is_date(text: str) -> bool:
-    return bool(slashed_date(text)) or _parses(parse_date, text)
+    return bool(slashed_date(text)) or parses(parse_date, text)
 
 
 def _is_keyword(text: str) -> bool:
     parsers = (parse_version, parse_seriousness, parse_status)
-    return 1 < len(text) < 30 and not text.isdigit() and any(_parses(p, text) for p in parsers)
+    return 1 < len(text) < 30 and not text.isdigit() and any(parses(p, text) for p in parsers)
 
 
-def _parses(parse: Callable[[str], object], text: str) -> bool:
+def parses(parse: Callable[[str], object], text: str) -> bool:
     try:
         parse(text)
     except ValueError:

@@ -117,6 +117,7 @@ class Listing:
     part_of: Block | None = None
     whose: Side | None = None  # None: nothing in the file tells
     whose_because: str = ""
+    named_partner: str = ""  # the one of `Parties.partners` that its titles name
     encoding: str = ""  # what was assumed, for text that is not Unicode
 
     @property

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from cxr_site.files.problems import quoted
+from cxr_site.text import heading_key
 from reconcile.formats.listings.fields import REPLIES, Field
 
 DateOrder = Literal["dmy", "mdy"]
@@ -24,6 +25,11 @@ class ListingMapping:
     encoding: str | None = None  # of a CSV file that is not Unicode
     # By heading, what a column that was asked about holds. A file need not have the column.
     replies: dict[str, str] = field(default_factory=dict)
+
+    def reply_to(self, heading: str) -> str:
+        key = heading_key(heading) if self.replies else ""
+        found = (reply for asked, reply in self.replies.items() if heading_key(asked) == key)
+        return next(found, "")
 
     def to_json(self) -> dict[str, Any]:
         return {

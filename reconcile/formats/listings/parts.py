@@ -7,12 +7,26 @@ from typing import TYPE_CHECKING
 
 from agreements.contract.procedures import Block
 from cxr_site.files.sheets.sheet import Sheet
+from reconcile.formats.listings.bands import with_bands
 from reconcile.formats.listings.block_names import blocks_in_path, blocks_named, pieces_of_path
+from reconcile.formats.listings.cells import replacements
+from reconcile.formats.listings.column_kinds import column_kinds, values_of
+from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.file_kinds import open_file
 from reconcile.formats.listings.guessing import Guess, guess_block
 from reconcile.formats.listings.headings import Match, match_columns
-from reconcile.formats.listings.layout import is_dated_text, says_no_cases
+from reconcile.formats.listings.layout import filled, is_dated_text, parses, says_no_cases
 from reconcile.formats.listings.mapping import ListingMapping
+from reconcile.formats.listings.sides import (
+    EXPLICIT,
+    Parties,
+    Sign,
+    guess_for,
+    signs_in,
+    whose_file,
+    with_owners,
+)
+from reconcile.formats.listings.statuses import send_status
 from reconcile.formats.listings.tables import HeaderFinder, Table, table_by_shape
 
 if TYPE_CHECKING:
@@ -21,6 +35,7 @@ if TYPE_CHECKING:
 Mappings = dict[Block, ListingMapping]
 
 _LINES_TRIED_FOR_NO_CASES = 200
+_TITLE_LINES = 30
 
 
 @dataclass(slots=True, eq=False)
@@ -33,9 +48,14 @@ class Part:
     guess: Guess = field(default_factory=Guess)
     matches: dict[Block, Match] = field(default_factory=dict)  # empty if it has no header
     says_no_cases: bool = False  # in place of a table
+    titles: list[str] = field(default_factory=list)  # the lines above it, and those of a cover
+    sign: Sign = field(default_factory=Sign)
 
 
-def parts_of(data: bytes, name: str, mappings: Mappings) -> list[Part]:
+def parts_of(
+    data: bytes, name: str, mappings: Mappings, parties: Parties | None = None
+) -> list[Part]:
+    parties = parties or Parties()
     finder = HeaderFinder(mappings.values())
     encoding = next((mapping.encoding for mapping in mappings.values() if mapping.encoding), None)
     opened = open_file(data, name, finder.count, encoding)
@@ -48,17 +68,52 @@ def parts_of(data: bytes, name: str, mappings: Mappings) -> list[Part]:
     parts = []
     # A workbook's name says little of each of its several tables.
     path = name if sum(len(tables) - 1 for tables in by_sheet) < 2 else ""
-    for tables in by_sheet:
+    covers = [line for tables in by_sheet if len(tables) == 1 for line in _titles(tables[0])]
+    for tables in map(with_bands, by_sheet):
         for table in tables:
             part = Part(name, digest, table)
             if table.header:
-                part.matches = {b: match_columns(table.header, b, mappings[b]) for b in Block}
+                part.titles = [*_titles(tables[0]), table.title, *covers]
+                kinds = with_owners(table, column_kinds(table), parties)
+                part.matches = {b: _match(table, b, mappings[b], kinds) for b in Block}
                 part.guess = guess_block(part.matches, [table.title, table.sheet.name], path)
             elif len(tables) == 1 and _says_no_cases(table):
                 blocks = blocks_named(table.sheet.name) or blocks_in_path(name) * (len(opened) == 1)
                 part.guess, part.says_no_cases = Guess(blocks, bool(blocks)), True
             parts.append(part)
+    _settle_sides(parts, parties)
     return parts
+
+
+def _titles(preamble: Table) -> list[str]:
+    lines = (filled(preamble.sheet.rows[index]) for index in preamble.body[:_TITLE_LINES])
+    return [" ".join(cells) for cells in lines if cells]
+
+
+def _match(table: Table, block: Block, mapping: ListingMapping, kinds: list[str]) -> Match:
+    if block is Block.OUTBOUND:
+        # "Status" may be the case's own, such as Closed. Then it is asked about, and not refused.
+        kinds = [
+            "" if kind == "status" and not _tells_of_sending(table, at, mapping) else kind
+            for at, kind in enumerate(kinds)
+        ]
+    return match_columns(table.header, block, mapping, kinds)
+
+
+def _tells_of_sending(table: Table, position: int, mapping: ListingMapping) -> bool:
+    texts = map(replacements(mapping, Field.SEND_STATUS), values_of(table, position))
+    return any(parses(send_status, text) for text in texts)
+
+
+def _settle_sides(parts: list[Part], parties: Parties) -> None:
+    """A file is all ours or all the partner's, unless each table says what it is."""
+    tables = {p: p.content for p in parts if p.matches and isinstance(p.content, Table)}
+    signs = {p: list(signs_in(table, p.matches, p.guess, parties)) for p, table in tables.items()}
+    is_explicit = any(sign.because in EXPLICIT for found in signs.values() for sign in found)
+    for part, table in tables.items():
+        shared = [sign for found in signs.values() for sign in found]
+        part.sign = whose_file(signs[part] if is_explicit else shared, parties)
+        part.guess = guess_for(part.sign.whose, table, part.matches, part.guess, parties)
 
 
 def _by_shape(sheets: list[Sheet], found: list[list[Table]]) -> Iterator[list[Table]]:

@@ -29,6 +29,7 @@ def content_id_of(block: Block, row: Row) -> str:
     values: tuple[object, ...]
     if isinstance(row, CaseRow):
         values = (row.case, row.version, row.products, row.seriousness, row.day0, row.date)
+        values += (row.unsent,) if row.unsent else ()
     elif isinstance(row, Acknowledgement):
         values = (row.reference, row.version, row.products, row.date, row.accepted)
     else:

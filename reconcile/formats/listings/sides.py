@@ -1,8 +1,27 @@
-"""Whose file a listing is: ours, or the partner's."""
+"""Whose file a listing is, ours or the partner's, by the names in its titles and columns."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from agreements.contract.procedures import Block
+from reconcile.formats.listings.block_names import blocks_named
+from reconcile.formats.listings.fields import PARTNER_BLOCKS, Field
+from reconcile.formats.listings.guessing import Guess, nearly_fits
+from reconcile.formats.listings.headings import Match, owner_of_number
 from reconcile.formats.listings.listing import Side
+from reconcile.formats.listings.tables import Table
+from reconcile.formats.listings.titles import route_of
+from reconcile.formats.vocabulary import words
+
+EXPLICIT = ("its row ids say so", "it is named as the partner's")  # signs of one table alone
+
+_COMMON_WORDS = {"partner", "the", "pharma", "safety", "global", "case", "cases"}
+_SIDES: dict[Side, tuple[Block, Block]] = {
+    "ours": (Block.OUTBOUND, Block.INBOUND),
+    "partner": (Block.PARTNER_SENT, Block.PARTNER_RECEIVED),
+}
+_SENT, _RECEIVED = zip(*_SIDES.values(), strict=True)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -12,3 +31,131 @@ class Parties:
     ours: tuple[str, ...] = ()
     partners: tuple[str, ...] = ()
     whose: Side | None = None  # a person's word, which outranks every sign
+
+    def side_named(self, text: str) -> Side | None:
+        is_us, is_partner = bool(_named(text, self.ours)), bool(_named(text, self.partners))
+        return None if is_us == is_partner else "ours" if is_us else "partner"
+
+    def partner_in(self, titles: Sequence[str]) -> str:
+        """The name, if the titles speak of just one partner."""
+        names = _named(" ".join(titles), self.partners)
+        return names[0] if len(names) == 1 else ""
+
+
+class Sign(NamedTuple):
+    whose: Side | None = None
+    because: str = ""
+
+
+def _named(text: str, names: Sequence[str]) -> list[str]:
+    """The names that stand in the text whole, or else those whose first word does."""
+    text = f" {words(text)} "
+    spelt = {name: words(name) for name in names if words(name)}
+    whole = [name for name, own in spelt.items() if f" {own} " in text]
+    firsts = {name: own.split()[0] for name, own in spelt.items()}
+    return whole or [
+        name
+        for name, first in firsts.items()
+        if len(first) > 2 and first not in _COMMON_WORDS and f" {first} " in text
+    ]
+
+
+def with_owners(table: Table, kinds: list[str], parties: Parties) -> list[str]:
+    """Says whose number a column such as "Medilat ref" holds."""
+    owners = {
+        at: owner_of_number(table.header[at])
+        for at, kind in enumerate(kinds)
+        if kind == "named_case"
+    }
+    route = route_of(table.title)
+    sides = {at: parties.side_named(owner) for at, owner in owners.items()}
+    kinds = list(kinds)
+    for at, owner in owners.items():
+        is_sender, is_receiver = (bool(_named(name, [owner])) for name in route)
+        others = {side for other, side in sides.items() if other != at and len(sides) == 2}
+        if is_sender != is_receiver:
+            kinds[at] = "sender_named" if is_sender else "receiver_named"
+        elif sides[at] == "ours" or (sides[at] is None and others == {"partner"}):
+            kinds[at] = "us_named"
+        elif sides[at] == "partner" or others == {"ours"}:
+            kinds[at] = "partner_named"
+    return kinds
+
+
+def signs_in(
+    table: Table, matches: dict[Block, Match], guess: Guess, parties: Parties
+) -> Iterator[Sign]:
+    if guess.block and matches[guess.block].is_exact(Field.ID):
+        yield Sign("partner" if guess.block in PARTNER_BLOCKS else "ours", EXPLICIT[0])
+        return
+    if guess.is_named and len(guess.blocks) == 1 and guess.block in PARTNER_BLOCKS:
+        yield Sign("partner", EXPLICIT[1])
+        return
+    sender, is_of_sending = _sender(table, parties), _is_dated_by_sending(matches)
+    if sender and is_of_sending is not None:
+        who = "us" if sender == "ours" else "the partner"
+        when = "sent" if is_of_sending else "received"
+        whose = sender if is_of_sending else _other(sender)
+        yield Sign(whose, f"it lists cases from {who}, with the dates on which they were {when}")
+    position = matches[guess.block or Block.OUTBOUND].positions.get(Field.PARTNER)
+    names = [] if position is None else list(dict.fromkeys(table.column(position)))[:100]
+    sides = set(map(parties.side_named, names))
+    if "ours" in sides:
+        yield Sign("partner", "it lists us as a partner")
+    elif "partner" in sides:
+        yield Sign("ours", "it has a column of our partners")
+
+
+def whose_file(signs: Sequence[Sign], parties: Parties) -> Sign:
+    if parties.whose:
+        return Sign(parties.whose, "a person said so")
+    return signs[0] if len({sign.whose for sign in signs}) == 1 else Sign()
+
+
+def guess_for(
+    whose: Side | None, table: Table, matches: dict[Block, Match], guess: Guess, parties: Parties
+) -> Guess:
+    """A list of cases sent is outbound in our file, and partner-sent in the partner's."""
+    is_exact = guess.block and matches[guess.block].is_exact(Field.ID)
+    if is_exact or (guess.is_named and guess.blocks in ((b,) for b in PARTNER_BLOCKS)):
+        return guess
+    is_named, is_of_sending = bool(route_of(table.title).sender), _is_dated_by_sending(matches)
+    if whose and (sender := _sender(table, parties)):
+        return Guess((_SIDES[whose][sender != whose],), is_named=True)
+    if guess.block in (*_SENT, *_RECEIVED) and not (is_named and is_of_sending is not None):
+        is_of_sending = guess.block in _SENT
+    elif guess.block not in (*_SENT, *_RECEIVED):
+        is_other = guess.is_named or guess.block in (Block.LOG, Block.NOTES)
+        is_acks = guess.block is Block.ACKS and matches[Block.ACKS].is_plainly_acks
+        titled = blocks_named(table.title) or blocks_named(table.sheet.name)
+        if is_other or is_acks or not (whose == "partner" or set(titled) & {*_SENT, *_RECEIVED}):
+            return guess
+        is_named = bool(titled)
+    if is_of_sending is None:
+        return guess
+    ours, theirs = _SENT if is_of_sending else _RECEIVED
+    is_named = is_named or guess.is_named
+    if whose:
+        return Guess((ours if whose == "ours" else theirs,), is_named)
+    if guess.block is ours:
+        return guess
+    # Only a partner's listing may be this bare.
+    return Guess((ours, theirs) if nearly_fits(matches[ours]) else (theirs, ours), is_named)
+
+
+def _sender(table: Table, parties: Parties) -> Side | None:
+    sender, receiver = map(parties.side_named, route_of(table.title))
+    return None if sender == receiver else sender or (receiver and _other(receiver))
+
+
+def _other(side: Side) -> Side:
+    return "partner" if side == "ours" else "ours"
+
+
+def _is_dated_by_sending(matches: dict[Block, Match]) -> bool | None:
+    """None if the table has both dates, or neither."""
+    sent, received = (
+        Field.DATE in matches[block].found and not matches[block].has_stand_in_date
+        for block in PARTNER_BLOCKS
+    )
+    return None if sent == received else sent

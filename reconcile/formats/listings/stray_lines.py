@@ -7,7 +7,7 @@ from itertools import compress
 
 from agreements.contract.procedures import Block
 from reconcile.formats.listings.cells import Refusal
-from reconcile.formats.listings.fields import REQUIRED_FIELDS, Field
+from reconcile.formats.listings.fields import USUAL_FIELDS, Field
 from reconcile.formats.listings.grid import Grid
 from reconcile.formats.listings.layout import (
     is_date,
@@ -36,14 +36,14 @@ class StrayLines:
             return True
         if is_a_footer:
             return False
-        written = [name for name in REQUIRED_FIELDS[self._block] if self._text(name, place)]
+        written = [name for name in USUAL_FIELDS[self._block] if self._text(name, place)]
         if written == [Field.PRODUCT]:
             # It may be a further product of the row above.
             is_a_sentence = ":" in filled[0] or len(filled[0].split()) > 4
             return not is_a_sentence
         # A count beside "Serious" is a subtotal. Any other value makes it a row left half done.
         is_begun = signs > 0 and sum(not self._text(name, place).isdigit() for name in written) > 1
-        is_full = len(written) >= max(3, len(REQUIRED_FIELDS[self._block]) - 1)
+        is_full = len(written) >= max(3, len(USUAL_FIELDS[self._block]) - 1)
         is_dated = self._has_a_date(place) or (Field.DATE in written and len(written) > 1)
         if is_full or ((is_begun or is_dated) and not filled[0].endswith(":")):
             return True

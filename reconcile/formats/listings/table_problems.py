@@ -35,10 +35,15 @@ class TableProblems:
         return len(self._errors) >= MAX_PROBLEMS
 
     def error(
-        self, message: str, index: int, field: Field | None = None, value: str | None = None
+        self,
+        message: str,
+        index: int,
+        field: Field | None = None,
+        value: str | None = None,
+        position: int | None = None,
     ) -> None:
         if not self.is_full:
-            self._errors.append(self._problem(message, "error", index, field, value))
+            self._errors.append(self._problem(message, "error", index, field, value, position))
 
     def ask_once(self, message: str, index: int, field: Field) -> None:
         """For an error with one answer for the whole file, however many cells it stops."""
@@ -61,9 +66,12 @@ class TableProblems:
         index: int,
         field: Field | None,
         value: str | None,
+        position: int | None = None,
     ) -> ListingProblem:
         sheet, positions = self._table.sheet, self._match.positions
         where = f"{self.name}, {sheet.place(index)}"
         if field is not None and field in positions:
-            where += f", {heading_at(self._table, positions[field])}"
+            where += (
+                f", {heading_at(self._table, positions[field] if position is None else position)}"
+            )
         return ListingProblem(where, message, severity, sheet.line(index), field, value)

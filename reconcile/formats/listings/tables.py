@@ -12,8 +12,17 @@ from cxr_site.text import heading_key
 from reconcile.formats.listings.block_names import blocks_named
 from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.headings import field_named
-from reconcile.formats.listings.layout import filled, is_date, is_dated_case, looks_like_record
+from reconcile.formats.listings.layout import (
+    filled,
+    is_date,
+    is_dated_case,
+    looks_like_id,
+    looks_like_record,
+    says_no_cases,
+)
 from reconcile.formats.listings.mapping import ListingMapping
+from reconcile.formats.listings.titles import route_of
+from reconcile.formats.vocabulary import meanings
 
 # Far enough down for any title page. Below it, a line with a date is not tried as a header.
 _OPENING_ROWS = 200
@@ -29,6 +38,7 @@ class Table:
     body: list[int] = field(default_factory=list)  # indexes into the sheet's rows
     header_rows: int = 0  # repeats included
     blank_rows: int = 0  # they are left out of the body
+    band_columns: int = 0  # the last columns, whose values stand in bands above the rows
     _columns: dict[int, list[str]] = field(default_factory=dict, init=False)
 
     @property
@@ -42,6 +52,11 @@ class Table:
             rows = map(sheet.shown if sheet.inherited else sheet.rows.__getitem__, self.body)
             self._columns[position] = [row[position] if position < len(row) else "" for row in rows]
         return self._columns[position]
+
+    def add_band_column(self, heading: str, cells: list[str]) -> None:
+        self._columns[len(self.header)] = cells
+        self.header = [*self.header, heading]
+        self.band_columns += 1
 
     def first_record(self) -> int | None:
         """The first line that looks like a row of a listing, if any does."""
@@ -119,7 +134,11 @@ class HeaderFinder:
         return len(fields) > 3 or not any(map(is_date, filled(cells)))
 
     def _fields(self, cells: Sequence[str]) -> set[Field]:
-        return {name for cell in cells if cell and (name := self._field(cell))}
+        known = [(cell, name) for cell in cells if cell and (name := self._field(cell))]
+        # In a row, "Serious", "Follow-up" and "Sent" are values.
+        if len(known) > 1 and any(is_date(text) or looks_like_id(text) for text in filled(cells)):
+            return {name for cell, name in known if not meanings(cell)}
+        return {name for _, name in known}
 
     def _field(self, heading: str) -> Field | None:
         return (self._mapped and self._mapped.get(heading_key(heading))) or field_named(heading)
@@ -145,7 +164,12 @@ def _open_table(tables: list[Table], header: list[str], index: int) -> Table:
     nearest = next(filter(None, above), [])
     title = nearest[0] if len(nearest) == 1 else ""
     named = blocks_named(title)
-    if _keys(header) != _keys(last.header) or (named and named != blocks_named(last.title)):
+    is_new = named and (named, route_of(title)) != (blocks_named(last.title), route_of(last.title))
+    if _keys(header) != _keys(last.header) or is_new:
+        if named and last.header and not says_no_cases(nearest):
+            # The title is no stray line of the table above.
+            last.body.remove(next(i for i in reversed(last.body) if filled(last.sheet.rows[i])))
+            last.header_rows += 1
         tables.append(Table(last.sheet, header, index, title))
     else:
         _take_out_repeated_titles(last, tables[0].body[:_OPENING_ROWS])

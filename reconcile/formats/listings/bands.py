@@ -1,0 +1,122 @@
+"""What a table says between its rows: "Product: PRD-1", or that the cases below went the other way."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from agreements.contract.procedures import Block
+from reconcile.formats.listings.block_names import blocks_named
+from reconcile.formats.listings.fields import Field
+from reconcile.formats.listings.headings import field_named, kind_of
+from reconcile.formats.listings.layout import filled, is_label, looks_like_id, says_no_cases
+from reconcile.formats.listings.tables import Table
+from reconcile.formats.vocabulary import has_sign, meanings
+
+# A title may give these for a whole table. The rest count only as bands among the rows.
+_NEEDED = {Field.PRODUCT, Field.SERIOUSNESS, Field.VERSION}
+_BANDED = {*_NEEDED, Field.PARTNER, Field.COUNTRY, Field.STATUS, Field.SEND_STATUS, Field.KIND}
+_WAYS = {
+    **dict.fromkeys((Block.OUTBOUND, Block.PARTNER_SENT), "Outbound"),
+    **dict.fromkeys((Block.INBOUND, Block.PARTNER_RECEIVED), "Inbound"),
+}
+_LONGEST_BAND = 200
+_LONGEST_TITLE_WORDS = 10
+
+
+def with_bands(tables: list[Table]) -> list[Table]:
+    """A sheet's tables, split where the direction changes, with a column for each band."""
+    rows = tables[0].sheet.rows
+    above = dict(filter(None, (_band(filled(rows[index])) for index in tables[0].body[-20:])))
+    found = tables[:1]
+    for table in tables[1:]:
+        short = {
+            index: texts
+            for index in table.body
+            if len(cells := rows[index]) - cells.count("") < 3 and (texts := filled(cells))
+        }
+        is_of_cases = Field.DAY0 in map(field_named, table.header)
+        for section in _sections(table, short) if is_of_cases else [table]:
+            for part in _by_direction(section) if is_of_cases else [section]:
+                found.append(_banded(part, section.body, short, above))
+    return found
+
+
+def _band(texts: list[str]) -> tuple[str, str] | None:
+    """Its label and its value."""
+    if not 0 < len(texts) < 3 or sum(map(len, texts)) > _LONGEST_BAND:
+        return None
+    label, _, value = " ".join(texts).replace("\uff1a", ":").partition(":")
+    label, value = (label.strip(), value.strip()) if value or len(texts) < 2 else texts
+    return (label, value) if value and field_named(label) in _BANDED else None
+
+
+def _banded(
+    table: Table, lines: list[int], short: dict[int, list[str]], above: dict[str, str]
+) -> Table:
+    """`above` holds the bands that are in force at its top."""
+    has = set(map(field_named, table.header))
+    bands = {
+        index: band
+        for index in lines
+        if index in short and (band := _band(short[index])) and field_named(band[0]) not in has
+    }
+    labels = {field_named(label): label for label, _ in bands.values()}
+    for label, value in above.items():
+        if field_named(label) in _NEEDED - has and not has_sign("all", value):
+            labels.setdefault(field_named(label), label)
+    if not labels:
+        return table
+    body = [index for index in table.body if index not in bands]
+    table = replace(table, body=body, header_rows=table.lines - len(body) - table.blank_rows)
+    for field, label in labels.items():
+        value = next((text for name, text in above.items() if field_named(name) is field), "")
+        values = {}
+        for index in lines:
+            if index in bands and field_named(bands[index][0]) is field:
+                value = bands[index][1]
+            # A subtotal is no part of the band.
+            is_a_row = index not in short or looks_like_id(short[index][0])
+            values[index] = value if is_a_row else ""
+        table.add_band_column(label, [values[index] for index in body])
+    return table
+
+
+def _sections(table: Table, short: dict[int, list[str]]) -> Iterator[Table]:
+    """The words "Cases received" on a line open a section, even with no headings under them."""
+    titles = [index for index, texts in short.items() if _is_a_title(texts)]
+    if len({_WAYS[blocks_named(short[index][0])[0]] for index in titles} | _way(table.title)) < 2:
+        yield table
+        return
+    ends = [*titles, len(table.sheet.rows)]
+    if first := [index for index in table.body if index < titles[0]]:
+        yield replace(table, body=first)
+    for start, end in pairwise(ends):
+        body = [index for index in table.body if start < index < end]
+        section = replace(
+            table, title=short[start][0], body=body, header_rows=table.header_rows + 1
+        )
+        is_first = not first and start == titles[0]
+        yield section if is_first else replace(section, header_rows=1, blank_rows=0)
+
+
+def _way(title: str) -> set[str]:
+    return {_WAYS[block] for block in blocks_named(title)[:1] if block in _WAYS}
+
+
+def _is_a_title(texts: list[str]) -> bool:
+    is_plain = len(texts) == 1 and not (is_label(texts[0]) or says_no_cases(texts))
+    return is_plain and len(texts[0].split()) <= _LONGEST_TITLE_WORDS and bool(_way(texts[0]))
+
+
+def _by_direction(table: Table) -> Iterator[Table]:
+    """One list of transmissions may hold both those that went out and those that came in."""
+    kinds = list(map(kind_of, table.header))
+    cells = table.column(kinds.index("direction")) if "direction" in kinds else []
+    ways = {cell: meanings(cell) & {"inbound", "outbound"} for cell in set(cells)}
+    coming = {i for i, cell in zip(table.body, cells, strict=False) if "inbound" in ways[cell]}
+    if not any("outbound" in way for way in ways.values()):
+        yield replace(table, title="Inbound") if coming else table
+        return
+    yield replace(table, title="Outbound", body=[i for i in table.body if i not in coming])
+    if coming:
+        yield Table(table.sheet, table.header, table.header_index, "Inbound", sorted(coming))

@@ -1,0 +1,98 @@
+"""What each column of a table holds, by its heading and, where that is not enough, its values."""
+
+from collections.abc import Callable
+from itertools import islice
+
+from reconcile.formats.listings import statuses
+from reconcile.formats.listings.cells import cleaned, parse_any_version
+from reconcile.formats.listings.headings import kind_of
+from reconcile.formats.listings.layout import is_date, parses
+from reconcile.formats.listings.tables import Table
+from reconcile.formats.vocabulary import has_sign, meanings
+
+_VALUES_TRIED = 200
+_LONGEST_HEADING = 200
+# These headings stand over dates in one export, and over Y and N in another.
+_FLAG_OR_DATE = {"sent": "sent_flag", "other_sent": "sent_flag", "acknowledged": "ack_flag"}
+_CHECKED = {*_FLAG_OR_DATE, "message_type", "kind", "direction", ""}
+
+
+def column_kinds(table: Table) -> list[str]:
+    """Empty for a column that is not known for certain. `questions` looks at those."""
+    kinds = list(map(kind_of, table.header))
+    for at, (kind, heading) in enumerate(zip(kinds, table.header, strict=True)):
+        if kind in _CHECKED and 0 < len(heading) <= _LONGEST_HEADING:
+            kinds[at] = _by_values(kind, heading, values_of(table, at))
+    return kinds
+
+
+def values_of(table: Table, position: int) -> list[str]:
+    """The first of a column's different values."""
+    texts = map(cleaned, islice(dict.fromkeys(table.column(position)), _VALUES_TRIED))
+    return [text for text in texts if not statuses.says_nothing(text)]
+
+
+def are_flags(values: list[str]) -> bool:
+    return all(statuses.flag(text) is not None for text in values)
+
+
+def are_dates(values: list[str]) -> bool:
+    return sum(map(is_date, values)) * 2 > len(values)
+
+
+def _by_values(kind: str, heading: str, values: list[str]) -> str:
+    def says(name: str) -> bool:
+        return has_sign(name, heading)
+
+    def some(parse: Callable[[str], object]) -> bool:
+        return any(parses(parse, text) for text in values)
+
+    if kind in _FLAG_OR_DATE:
+        if values and are_flags(values):
+            return _FLAG_OR_DATE[kind]
+        is_status = not any(map(is_date, values)) and some(statuses.ack_status)
+        return "other_ack_status" if kind == "acknowledged" and is_status else kind
+    if kind == "direction":
+        return kind if any(meanings(text) & {"inbound", "outbound"} for text in values) else ""
+    if kind or says("type"):
+        if found := _kind_of_type(kind, values):
+            return found
+        if kind:
+            return ""
+    if says("fatal") or says("criterion"):
+        if says("not_fatal") or says("date") or not are_flags(values):
+            return ""
+        return "fatal_flag" if says("fatal") else "criterion_flag"
+    if says("serious") and any(has_sign("criterion", t) or statuses.says_fatal(t) for t in values):
+        return "criteria"
+    if says("clerical") or (says("receipt") and not says("status")):
+        return ""
+    if says("ack"):
+        return "" if says("receipt") else _kind_of_acknowledgement(heading, values)
+    if says("sent") and says("status") and not says("date"):
+        return "send_status"
+    if says("failed") and not says("clinical") and values and are_flags(values):
+        return "failed_flag" if says("sent") else ""
+    if says("outcome") and not some(statuses.send_status):
+        return "outcome"
+    return ""
+
+
+def _kind_of_type(kind: str, values: list[str]) -> str:
+    """A column headed "Report Type" may hold Initial, Spontaneous or MDN."""
+    if any(has_sign("receipt", text) or has_sign("ack", text) for text in values):
+        is_a_type = kind == "message_type" or all(parses(statuses.message_type, t) for t in values)
+        return "message_type" if is_a_type else ""
+    named = [text for text in values if not text.isdigit()]
+    if sum(parses(parse_any_version, text) for text in named) * 2 > len(values):
+        return "rarer_version"
+    return "kind" if sum(map(bool, map(statuses.report_kind, values))) * 2 > len(values) else ""
+
+
+def _kind_of_acknowledgement(heading: str, values: list[str]) -> str:
+    if are_dates(values) or (not values and has_sign("date", heading)):
+        return "other_acknowledged"
+    is_a_status = has_sign("status", heading) or (
+        values and all(parses(statuses.ack_status, text) for text in values)
+    )
+    return "other_ack_status" if is_a_status and not has_sign("failed", heading) else ""

@@ -1,0 +1,137 @@
+"""Cells that say what became of a report, or how grave it is. `kind` is that of their column.
+
+Each parser raises ValueError with the cause.
+"""
+
+import re
+from typing import Literal
+
+from agreements.contract.terms import ReportKind
+from cxr_site.files.problems import quoted
+from reconcile.engine.records import OTHER_KIND, Seriousness, Unsent
+from reconcile.formats.listings.mapping import SKIP
+from reconcile.formats.values import meant, parse_status
+from reconcile.formats.vocabulary import has_sign, meanings, sign, words
+
+SendStatus = Unsent | Literal["sent", "rejected"]
+# "unsaid" is a blank cell, and "none" says that no acknowledgement has come.
+AckStatus = Literal["rejected", "none", "unsaid", "accepted"]
+MessageType = Literal["receipt", "skipped", "report", "ack"]
+
+_SEND_STATUSES: dict[str, SendStatus] = {
+    "failed": Unsent.FAILED,
+    "cancelled": Unsent.CANCELLED,
+    "scheduled": Unsent.SCHEDULED,
+    "pending": Unsent.PENDING,
+    "rejected": "rejected",
+    "sent": "sent",
+    "accepted": "sent",
+    "acknowledged": "sent",
+}
+_ACK_STATUSES: dict[str, AckStatus] = {
+    "accepted": "accepted",
+    "rejected": "rejected",
+    "acknowledged": "accepted",
+    "unanswered": "none",
+    "blank": "none",
+}
+_FLAGS = {"yes": True, "tick": True, "no": False}
+_CODE_AND_WORDS = re.compile(r"(\w\w) ?[-:(=] ?([^()]+)\)?|([^()]+)\((\w\w)\)")
+_CLAUSES = re.compile(r"\s-\s|[,;:/()\n|]")
+# A spreadsheet strips the zero from 01 and 02.
+_STRIPPED_STATUSES = {"1": True, "2": False}
+_FATAL_CODES = {"outcome": {"5"}, "criteria": {"d", "de", "f", "l"}}
+
+
+def flag(text: str) -> bool | None:
+    return meant(text, _FLAGS)
+
+
+def says_nothing(text: str) -> bool:
+    return not text or bool(meanings(text) & {"blank", "unknown"})
+
+
+def says_fatal(text: str) -> bool:
+    return bool(sign("fatal").search(sign("not_fatal").sub("", words(text))))
+
+
+def acceptance(text: str) -> bool:
+    """As `parse_status`, and also "CA - Report loaded"."""
+    if text in _STRIPPED_STATUSES:
+        return _STRIPPED_STATUSES[text]
+    if both := _CODE_AND_WORDS.fullmatch(text):
+        readings = {meant(part, {"accepted": True, "rejected": False}) for part in both.groups("")}
+        if len(readings - {None}) == 1 and sum(map(bool, map(meanings, both.groups("")))) == 2:
+            return True in readings
+    return parse_status(text)
+
+
+def send_status(text: str, kind: str = "") -> SendStatus:
+    if kind in ("sent_flag", "failed_flag") and (not text or flag(text) is not None):
+        if kind == "sent_flag":
+            return "sent" if flag(text) else Unsent.PENDING
+        return Unsent.FAILED if flag(text) else "sent"
+    # "Sent - failed" is as bad as its worse half.
+    found = [meant(part, _SEND_STATUSES) for part in [text, *_CLAUSES.split(text)] if part.strip()]
+    if found and found[0]:
+        return found[0]
+    if found[1:] and None not in found[1:]:
+        return next(status for status in _SEND_STATUSES.values() if status in found)
+    if "rejected" not in found and not has_sign("ack", text):
+        for name in ("cancelled", "failed"):
+            if has_sign(name, text) and (has_sign("unsent", text) or any(found[1:2])):
+                return _SEND_STATUSES[name]
+    if not text:
+        raise ValueError("is blank: map a blank to SENT or NOT SENT")
+    raise ValueError(f"{quoted(text)} is not a known status: map it to SENT or NOT SENT")
+
+
+def ack_status(text: str, kind: str = "") -> AckStatus:
+    if not text:
+        return "unsaid"
+    if kind == "ack_flag" and flag(text) is not None:
+        return "accepted" if flag(text) else "none"
+    if found := meant(text, _ACK_STATUSES):
+        return found
+    if has_sign("receipt", text):
+        return "none"
+    return "accepted" if acceptance(text) else "rejected"
+
+
+def message_type(text: str) -> MessageType:
+    if text.upper() == SKIP:
+        return "skipped"
+    if has_sign("receipt", text):
+        return "receipt"
+    if has_sign("ack", text):
+        return "ack"
+    if "report" in meanings(text):
+        return "report"
+    raise ValueError(f"{quoted(text)} is not a known type of message: map it to ACK or {SKIP}")
+
+
+def least_seriousness(text: str, kind: str, yes: Seriousness) -> Seriousness | None:
+    """How serious a criterion's cell makes its row, at the least. None if it says nothing."""
+    if says_nothing(text):
+        return None
+    if says_fatal(text) or _FATAL_CODES.get(kind, set()) & set(words(text).split()):
+        return Seriousness.FATAL
+    if kind in ("outcome", "prose"):
+        return None
+    if (said := flag(text)) is False or "non_serious" in meanings(text):
+        return Seriousness.NON_SERIOUS
+    if has_sign("criterion", text) or "serious" in meanings(text) - {"yes"}:
+        return Seriousness.SERIOUS
+    if said:
+        return Seriousness.SERIOUS if kind == "criteria" else yes
+    if kind == "criteria" or has_sign("not_fatal", text):
+        return None
+    raise ValueError(f"{quoted(text)} is neither yes nor no")
+
+
+def report_kind(text: str) -> str:
+    """Empty if the cell names no kind or several, so that the shortest window applies."""
+    found = [kind.value for kind in ReportKind if has_sign(kind, text)]
+    if len(found) == 1 and not words(text).startswith(("non ", "not ")):
+        return found[0]
+    return OTHER_KIND if "other_kind" in meanings(text) else ""
