@@ -12,11 +12,13 @@ from cxr_site.files.decoding import decode, read_file
 from cxr_site.files.problems import BadInputError, Problem
 from reconcile.engine.records import Pack
 from reconcile.engine.references import CaseIndex, same_case
+from reconcile.engine.run_input import Question
 from reconcile.engine.wording import counted, some_of
+from reconcile.formats.listings import listing as listing_model
 from reconcile.formats.listings.assembly import assemble
 from reconcile.formats.listings.cross_references import read_cross_references
 from reconcile.formats.listings.files import read_files
-from reconcile.formats.listings.listing import Listing, raise_errors
+from reconcile.formats.listings.listing import Entry, Listing, raise_errors
 from reconcile.formats.listings.mapping import ListingMapping
 from reconcile.formats.listings.partners import for_partner, partner_key
 
@@ -24,6 +26,7 @@ from reconcile.formats.listings.partners import for_partner, partner_key
 class GivenListings:
     def __init__(self, paths: dict[Block, list[Path]], options: argparse.Namespace) -> None:
         mappings = read_mappings(options)
+        self._asked = set(paths)
         self._listings = [
             listing
             for block, given in paths.items()
@@ -37,6 +40,17 @@ class GivenListings:
             for pair in read_cross_references(data, name)
         )
 
+    @property
+    def blocks(self) -> set[Block]:
+        """Those that were asked for, and those that stand on their rows."""
+        return self._asked | {listing.block for listing in self._listings if listing.block}
+
+    @property
+    def questions(self) -> tuple[Question, ...]:
+        """Each column that was asked about with no reply, as a review entry."""
+        asked = [question for listing in self._listings for question in listing.open_questions]
+        return tuple(dict.fromkeys(map(_for_review, asked)))
+
     def into(self, pack: Pack) -> tuple[Pack, tuple[str, ...]]:
         raise_errors(self._listings)
         own: list[Listing] = []
@@ -44,8 +58,25 @@ class GivenListings:
         for block in (None, *Block):
             listings = [listing for listing in self._listings if listing.block is block]
             own += _rows_of_the_partner(listings, pack, warnings)
+        # What stands on the rows is added to the pack's own block, since no option replaced that.
+        for block in sorted(self.blocks - self._asked):
+            rows = pack.rows_of(block)
+            entries = tuple(Entry(row, line, has_own_id=True) for line, row in enumerate(rows))
+            own += [Listing(file=pack.id, block=block, entries=entries)] if rows else []
         assembly = assemble(own, pack.procedure)
         return assembly.into(pack), (*assembly.warnings, *warnings)
+
+
+def how_to_reply(question: listing_model.Question) -> str:
+    replies = ", ".join(reply for reply, _ in question.choices)
+    return f'{question.text} Under "replies" in a mapping, give the heading one of: {replies}.'
+
+
+def _for_review(question: listing_model.Question) -> Question:
+    key = f"column:{question.where}:{question.heading}"
+    return Question(
+        key, "column", question.heading, "E-8", f"{question.where}: {how_to_reply(question)}"
+    )
 
 
 def read_mappings(options: argparse.Namespace) -> dict[Block, ListingMapping]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from agreements.contract.procedures import Block
 from reconcile.engine.records import Pack
+from reconcile.engine.run_input import Question
 
 if TYPE_CHECKING:
     from reconcile.cli.given_listings import GivenListings
@@ -56,7 +57,12 @@ def paths_given(options: argparse.Namespace) -> dict[Block, list[Path]]:
 
 
 def replaced_blocks(options: argparse.Namespace) -> set[Block]:
-    return set(paths_given(options))
+    """Raises BadInputError."""
+    return _given_listings(options).blocks if paths_given(options) else set()
+
+
+def questions(options: argparse.Namespace) -> tuple[Question, ...]:
+    return _given_listings(options).questions if paths_given(options) else ()
 
 
 def apply(pack: Pack, options: argparse.Namespace) -> tuple[Pack, tuple[str, ...], CrossReferences]:

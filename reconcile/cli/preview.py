@@ -11,7 +11,7 @@ from typing import Any
 from agreements.contract.procedures import Block
 from cxr_site.files.archives import files_at
 from cxr_site.files.problems import BadInputError, Problem
-from reconcile.cli.given_listings import read_mappings
+from reconcile.cli.given_listings import how_to_reply, read_mappings
 from reconcile.cli.listing_options import add_reading_arguments
 from reconcile.engine.records import Acknowledgement, CaseRow, Note
 from reconcile.formats.listings.assembly import settle
@@ -52,13 +52,40 @@ def run(options: argparse.Namespace) -> int:
     errors = [problem for problem in problems if problem.severity == "error"]
     # An import is all or nothing, so a refused file has no rows.
     rows = [] if errors else [_row(entry, block) for entry in blocks.get(block, ())]
+    questions = [question for listing in listings for question in listing.open_questions]
+    problems += [
+        Problem(question.where, how_to_reply(question), "warning") for question in questions
+    ]
     if options.json:
-        print(json.dumps({"rows": rows, "problems": list(map(_problem, problems))}))
+        shown = {"rows": rows, "problems": list(map(_problem, problems))}
+        print(json.dumps(shown | _further(listings, block, {} if errors else blocks)))
     else:
         _print(_summary(listings) + _table(rows))
     for problem in errors if options.json else problems:
         _print([f"{problem.severity}: {problem}"], file=sys.stderr)
     return 2 if errors else 0
+
+
+def _further(
+    listings: Sequence[Listing], asked: Block, blocks: dict[Block, list[Entry]]
+) -> dict[str, Any]:
+    """What else the reading holds. A key with nothing to say is left out."""
+    periods = {listing.period for listing in listings if listing.period}
+    found = {
+        "unread_columns": [c.heading for listing in listings for c in listing.unread_columns],
+        "questions": [
+            {"heading": each.heading, "text": each.text, "replies": dict(each.choices)}
+            for listing in listings
+            for each in listing.open_questions
+        ],
+        "period": list(map(str, periods.pop())) if len(periods) == 1 else None,
+        "on_the_rows": {
+            block.value: [_row(entry, block) for entry in entries]
+            for block, entries in blocks.items()
+            if block is not asked
+        },
+    }
+    return {key: value for key, value in found.items() if value}
 
 
 def _row(entry: Entry, block: Block) -> dict[str, Any]:
@@ -72,13 +99,18 @@ def _row(entry: Entry, block: Block) -> dict[str, Any]:
         shown = {
             "id": row.id,
             "case": row.case,
-            "version": row.version,
-            "products": list(row.products),
-            "seriousness": row.seriousness.value,
-            "day0": row.day0.isoformat(),
-            "date": None if block is Block.ELIGIBLE else day,
+            "version": row.version or None,
+            "products": list(row.products) or None,
+            "seriousness": None if "seriousness" in row.lacks else row.seriousness.value,
+            "day0": None if "day0" in row.lacks else row.day0.isoformat(),
+            "date": None if block is Block.ELIGIBLE or row.unsent else day,
         }
         further = {"format": row.format, "country": row.country, "worldwide_id": row.worldwide_id}
+        further |= {
+            "unsent": row.unsent or "",
+            "kind": row.report_kind,
+            "other_case": row.other_case,
+        }
     else:
         shown = {"id": row.id, "reference": row.reference, "version": row.version or None}
         further = {"worldwide_id": row.worldwide_id}
@@ -90,7 +122,7 @@ def _row(entry: Entry, block: Block) -> dict[str, Any]:
         else:
             shown["date"] = day
             further["local_case"] = row.local_case
-    further["partner"] = entry.partner
+    further |= {"partner": entry.partner, "message_id": getattr(row, "message_id", "")}
     return shown | {name: value for name, value in further.items() if value}
 
 
@@ -102,10 +134,19 @@ def _summary(listings: Sequence[Listing]) -> list[str]:
     lines = []
     for listing in listings:
         account = listing.account
+        if listing.part_of:
+            lines.append(
+                f"{listing.name}: {len(listing.entries):,} of {listing.block}, on the rows"
+            )
+            continue
+        more = {"set aside": account.set_aside, "joined to a row above": account.joined}
         lines.append(
             f"{listing.name}: {account.read:,} read, {account.layout:,} skipped as layout, "
-            f"{account.refused:,} refused{', no cases' if listing.stated_empty else ''}"
+            + "".join(f"{count:,} {words}, " for words, count in more.items() if count)
+            + f"{account.refused:,} refused{', no cases' if listing.stated_empty else ''}"
         )
+        if listing.period:
+            lines.append("  covers {} to {}".format(*listing.period))
         width = max((len(column.heading) for column in listing.columns), default=0)
         for column in listing.columns:
             use = label(column.field, listing.block) if column.field and listing.block else None

@@ -121,5 +121,11 @@ def _reconcile(path: Path, reader: NoteReader, options: Namespace) -> tuple[Pack
     pack = read_pack(data, str(path), replaced=listing_options.replaced_blocks(options))
     del data
     pack, warnings, cross_references = listing_options.apply(pack, options)
-    run_input = prepare(pack, reader, warnings=warnings, cross_references=cross_references)
+    run_input = prepare(
+        pack,
+        reader,
+        warnings=warnings,
+        cross_references=cross_references,
+        questions=listing_options.questions(options),
+    )
     return pack, answer(run_input)

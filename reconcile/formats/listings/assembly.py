@@ -37,8 +37,12 @@ class Assembly:
 def assemble(listings: Iterable[Listing], procedure: str) -> Assembly:
     listings = list(listings)
     raise_errors(listings)
+    questions = [question for listing in listings for question in listing.open_questions]
     if procedure == BASE:
         _refuse_optional_listings(listings)
+        # What stands on another listing's rows counts only where there is nothing else.
+        listed = {listing.block for listing in listings if not listing.part_of}
+        listings = [each for each in listings if not (each.part_of and each.block in listed)]
         _refuse_rows_with_no_version(listings)
     entries, problems = settle(listings)
     if errors := [problem for problem in problems if problem.severity == "error"]:
@@ -47,7 +51,6 @@ def assemble(listings: Iterable[Listing], procedure: str) -> Assembly:
     if procedure == BASE:
         blocks = {block: tuple(map(_for_the_base_rulebook, rows)) for block, rows in blocks.items()}
     warnings = [problem.plain() for listing in listings for problem in listing.problems] + problems
-    questions = [question for listing in listings for question in listing.open_questions]
     return Assembly(
         _with_unique_ids(blocks, set()),
         tuple(dict.fromkeys(map(str, warnings))),

@@ -1,4 +1,4 @@
-"""What a table says between its rows: "Product: PRD-1", or that the cases below went the other way."""
+"""What a table says between its rows: "Product: PRD-1", or that the direction changes."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -8,6 +8,10 @@ from reconcile.formats.vocabulary import has_sign
 _NAMES = [
     (re.compile(rf"\b(?:{pattern})\b"), blocks)
     for pattern, blocks in (
+        (
+            r"(?:sent|outbound|submi\w+|transmissions?)(?: \w+)? (?:with|and) ack\w*",
+            (Block.OUTBOUND,),
+        ),
         (r"acks?|acknowledge?ments?", (Block.ACKS,)),
         (r"partners? (?:s )?sent|sent by partner", (Block.PARTNER_SENT,)),
         (r"partners? (?:s )?received|received by partner", (Block.PARTNER_RECEIVED,)),

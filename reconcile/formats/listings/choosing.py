@@ -41,6 +41,9 @@ def choose_parts(parts: list[Part], block: Block) -> dict[Part, Block]:
 
 def _block_to_read(part: Part, asked: Block) -> Block:
     """Acknowledgements on sent rows are read with those rows, since some rows have none yet."""
+    dated = part.matches[asked].positions.get(Field.DATE) if part.matches else None
+    if isinstance(part.content, Table) and dated is not None and all(part.content.column(dated)):
+        return asked
     for block, fields in (
         (Block.OUTBOUND, {Field.ACK_DATE, Field.ACK_STATUS}),
         (Block.INBOUND, {Field.LOG_DATE}),
@@ -78,7 +81,7 @@ def _message_may_hold(part: Part, block: Block) -> bool:
 
 
 def guess_parts(parts: list[Part]) -> dict[Part, Block]:
-    chosen = {part: part.guess.block for part in parts if part.guess.block}
+    chosen = {p: _block_to_read(p, p.guess.block) for p in parts if p.guess.block}
     files_with_a_block = {part.file for part in chosen}
     for part in parts:
         if part.matches and part not in chosen:

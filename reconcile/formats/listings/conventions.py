@@ -76,7 +76,10 @@ def _texts(tables: Iterable[Matched], fields: Iterable[Field]) -> Iterator[str]:
     for table, match, mapping in tables:
         for field in fields:
             if field in match.positions:
-                cells = dict.fromkeys(cells_of(table, match, field))
+                column = cells_of(table, match, field)
+                if table.taken_out:
+                    column = [cell for at, cell in enumerate(column) if at not in table.taken_out]
+                cells = dict.fromkeys(column)
                 yield from map(replacements(mapping, field), cells)
 
 

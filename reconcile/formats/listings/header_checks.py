@@ -53,10 +53,9 @@ def check_header(
                 problems.warn(message, index, field)
     elif absent := [label(field, block) for field in match.missing if field not in match.lacking]:
         problems.warn(f"what has no column is not compared: {', '.join(absent)}", index)
-    if block is Block.OUTBOUND and Field.ACK_DATE in match.found:
-        if Field.ACK_STATUS not in match.found:
-            message = "has no status beside it, so each date counts as an acceptance"
-            problems.warn(message, index, Field.ACK_DATE)
+    if Field.ACK_DATE in match.found and Field.ACK_STATUS not in match.found:
+        message = "has no status beside it, so each date counts as an acceptance"
+        problems.warn(message, index, Field.ACK_DATE)
     has_no_status = Field.STATUS not in match.found and Field.STATUS not in mapping.columns
     if has_no_status and block in (Block.ACKS, Block.LOG):
         _check_for_unread_rejections(table, match, mapping, problems)

@@ -118,6 +118,7 @@ class Listing:
     whose: Side | None = None  # None: nothing in the file tells
     whose_because: str = ""
     named_partner: str = ""  # the one of `Parties.partners` that its titles name
+    date_order: Literal["dmy", "mdy"] | None = None  # as the file's own dates prove it
     encoding: str = ""  # what was assumed, for text that is not Unicode
 
     @property

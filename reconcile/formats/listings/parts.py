@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 from agreements.contract.procedures import Block
 from cxr_site.files.sheets.sheet import Sheet
 from reconcile.formats.listings.bands import with_bands
+from reconcile.formats.listings.blank_workbook import is_the_guide
 from reconcile.formats.listings.block_names import blocks_in_path, blocks_named, pieces_of_path
 from reconcile.formats.listings.cells import replacements
 from reconcile.formats.listings.column_kinds import column_kinds, values_of
-from reconcile.formats.listings.fields import Field
+from reconcile.formats.listings.fields import PARTNER_BLOCKS, Field
 from reconcile.formats.listings.file_kinds import open_file
 from reconcile.formats.listings.guessing import Guess, guess_block
 from reconcile.formats.listings.headings import Match, match_columns
@@ -97,7 +98,8 @@ def _match(table: Table, block: Block, mapping: ListingMapping, kinds: list[str]
             "" if kind == "status" and not _tells_of_sending(table, at, mapping) else kind
             for at, kind in enumerate(kinds)
         ]
-    return match_columns(table.header, block, mapping, kinds)
+    header = [text if text.strip() else f"column {at + 1}" for at, text in enumerate(table.header)]
+    return match_columns(header, block, mapping, kinds)
 
 
 def _tells_of_sending(table: Table, position: int, mapping: ListingMapping) -> bool:
@@ -109,6 +111,13 @@ def _settle_sides(parts: list[Part], parties: Parties) -> None:
     """A file is all ours or all the partner's, unless each table says what it is."""
     tables = {p: p.content for p in parts if p.matches and isinstance(p.content, Table)}
     signs = {p: list(signs_in(table, p.matches, p.guess, parties)) for p, table in tables.items()}
+    sheets = {
+        part.content.sheet.name: part.content.sheet
+        for part in parts
+        if isinstance(part.content, Table)
+    }
+    if any(map(is_the_guide, sheets.values())) or len(set(map(blocks_named, sheets)) - {()}) > 3:
+        signs = {part: found or [Sign("ours", EXPLICIT[2])] for part, found in signs.items()}
     is_explicit = any(sign.because in EXPLICIT for found in signs.values() for sign in found)
     for part, table in tables.items():
         shared = [sign for found in signs.values() for sign in found]
@@ -142,3 +151,8 @@ def _message_part(text: str, name: str, digest: str) -> Part:
     named = names[0] if len(names[0]) == 1 else names[-1] or names[0]
     blocks = message.blocks if message.is_acknowledgement else named
     return Part(name, digest, message, Guess(blocks, bool(blocks)))
+    # One table that only a partner would keep makes the others likelier to be the partner's too.
+    if any(len(part.guess.blocks) > 1 and part.guess.block in PARTNER_BLOCKS for part in tables):
+        for part in tables:
+            blocks = sorted(part.guess.blocks, key=lambda block: block not in PARTNER_BLOCKS)
+            part.guess = Guess(tuple(blocks), part.guess.is_named)

@@ -1,12 +1,12 @@
 """Asks about each unread column that could change the answer, and about no other."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from datetime import date
-from functools import cached_property
+from itertools import chain
 
 from agreements.contract.procedures import Block
 from reconcile.engine.records import Seriousness
-from reconcile.formats.listings import statuses
 from reconcile.formats.listings.cells import cleaned, tells_of_rejection
 from reconcile.formats.listings.column_kinds import are_dates, are_flags
 from reconcile.formats.listings.fields import REPLIES, Field, fields_of, label
@@ -15,15 +15,37 @@ from reconcile.formats.listings.headings import field_of_kind
 from reconcile.formats.listings.layout import is_date, looks_like_id
 from reconcile.formats.listings.listing import Question
 from reconcile.formats.listings.mapping import IGNORE
-from reconcile.formats.listings.statuses import flag
+from reconcile.formats.listings.statuses import flag, says_fatal, says_nothing
 from reconcile.formats.listings.table_problems import heading_at
-from reconcile.formats.vocabulary import has_sign, meanings, sign, words
+from reconcile.formats.vocabulary import has_sign, meanings
 
 _IGNORE = (IGNORE, "Nothing that bears on the reconciliation")
 _SAMPLE = 200
 _SHORT = 40  # characters, in a status
 _BAD_NEWS = {"failed", "cancelled", "scheduled", "pending", "rejected"}
 _GOOD_NEWS = {"sent", "accepted", "acknowledged"}
+_SOUND = (True, "sent", "accepted", "none", "unsaid")
+_DIGITS = re.compile(r"\d{4}")
+_LONGEST_NOTHING = 15
+_KNOWN = (
+    "clinical",
+    "clerical",
+    "criterion",
+    "serious",
+    "sent",
+    "ack",
+    "reply",
+    "day0",
+    "logged",
+    "failed",
+    "status",
+)
+_STATUSES = {
+    Block.OUTBOUND: Field.SEND_STATUS,
+    Block.INBOUND: Field.LOG_STATUS,
+    Block.ACKS: Field.STATUS,
+}
+_OWN_DATES = {Block.INBOUND: "received", Block.PARTNER_RECEIVED: "received", Block.LOG: "logged"}
 _DATES = (Field.DAY0, Field.DATE, Field.ACK_DATE, Field.LOG_DATE)
 _SEEMS = {
     Field.SEND_STATUS: "may say that a report was not sent",
@@ -45,7 +67,7 @@ def questions_about(grid: Grid) -> tuple[Question, ...]:
     questions = {}
     for position, written in enumerate(grid.table.header):
         heading = heading_at(grid.table, position)
-        reply = grid.mapping.reply_to(written.strip() or heading)
+        reply = grid.mapping.reply_to(written) or grid.mapping.reply_to(heading)
         reply = reply if reply in (IGNORE, *offered) else ""
         field = None if position in used else _Column(grid, position, rows).seems_to_hold(offered)
         if field or reply:
@@ -75,73 +97,46 @@ class _Column:
         self._heading = heading_at(grid.table, position)
         self._kind = grid.match.kinds[position] if grid.match.kinds else ""
         self._cells = grid.table.column(position)
+        self._values = list(dict.fromkeys(map(self._cells.__getitem__, self._rows)))
+        self._sample = _said(self._values[:_SAMPLE])
 
     def seems_to_hold(self, offered: list[Field]) -> Field | None:
-        # A mapping that chose a field's column, or none, has answered for the known ones.
+        mapping = self._grid.mapping
+        # A person who chose a field's column, or none, has answered for its other candidates.
         field = field_of_kind(self._kind, self._grid.block)
-        is_replied = field in map(self._grid.mapping.reply_to, self._grid.table.header)
-        if field in self._grid.mapping.columns or (is_replied and field in _DATES):
+        is_replied = field in _DATES and field in map(mapping.reply_to, self._grid.table.header)
+        if field in mapping.columns or is_replied or not self._sample:
             return None
-        if not self._sample:
-            return None
-        signs = self._signs_in_dates() if are_dates(self._sample) else self._signs_in_words()
-        unwanted = {name for name, heading in self._grid.mapping.columns.items() if not heading}
-        return next((name for name in signs if name in offered and name not in unwanted), None)
+        if are_dates(self._sample):
+            signs = self._signs_in_dates()
+        else:
+            signs = chain(self._signs_of_seriousness(), self._signs_of_status())
+        return next(
+            (n for n in signs if n in offered and mapping.columns.get(n, "") is not None), None
+        )
 
     def _says(self, *names: str) -> bool:
         return any(has_sign(name, self._heading) for name in names)
 
-    @cached_property
-    def _values(self) -> list[str]:
-        return list(dict.fromkeys(map(self._cells.__getitem__, self._rows)))
-
-    @cached_property
-    def _sample(self) -> list[str]:
-        texts = map(cleaned, self._values[:_SAMPLE])
-        return [text for text in texts if not statuses.says_nothing(text)]
-
-    def _below(self, tier: Seriousness) -> list[str]:
-        """What the column says of the rows that are less serious than this."""
-        tiers = self._grid.values.get(Field.SERIOUSNESS, [])
-        enough = (Seriousness.FATAL, tier)
-        cells = {self._cells[place] for place in self._rows if tiers and tiers[place] not in enough}
-        return [text for text in map(cleaned, cells) if not statuses.says_nothing(text)]
-
     def _signs_in_dates(self) -> Iterator[Field]:
-        block = self._grid.block
+        block, read = self._grid.block, self._grid.values
         if self._says("fatal") and self._below(Seriousness.FATAL):
             yield Field.FATAL
-        if block is Block.ACKS or self._says(
-            "clinical", "clerical", "fatal", "criterion", "receipt"
-        ):
+        is_harmless = self._says("clinical", "clerical", "fatal", "criterion", "receipt")
+        if is_harmless or block is Block.ACKS or self._kind in ("initial_receipt", "first_receipt"):
             return
-        is_known = bool(self._kind) or self._says("sent", "day0", "ack", "reply", "logged")
-        if self._says("ack", "reply") and Field.ACK_DATE not in self._grid.values:
+        if self._says("ack", "reply") and Field.ACK_DATE not in read:
             yield Field.ACK_DATE
-        if (
-            self._says("logged")
-            and block is Block.INBOUND
-            and Field.LOG_DATE not in self._grid.values
-        ):
+        if self._says("ack"):
+            return
+        if self._says("logged") and Field.LOG_DATE not in read:
             yield Field.LOG_DATE
-        is_first = self._kind in ("initial_receipt", "first_receipt")
-        is_day0 = self._says("day0") and not (is_first or self._says("ack", "sent"))
-        is_own = field_of_kind(self._kind, block) is Field.DATE
-        own = (
-            "sent"
-            if block in (Block.OUTBOUND, Block.PARTNER_SENT)
-            else "logged"
-            if block is Block.LOG
-            else "received"
-        )
-        if (
-            is_day0
-            and not (is_own or self._kind.endswith("received"))
-            and self._differs(Field.DAY0)
-        ):
+        is_of_the_exchange = self._says("sent") or self._kind.endswith("received")
+        if self._says("day0") and not is_of_the_exchange and self._differs(Field.DAY0):
             yield Field.DAY0
-        if self._says(own) and not (is_first or self._says("ack")) and self._differs(Field.DATE):
+        if self._says(_OWN_DATES.get(block, "sent")) and self._differs(Field.DATE):
             yield Field.DATE
+        is_known = self._kind or self._says("sent", "day0", "reply", "logged")
         if not is_known and self._differs(Field.DATE) and self._differs(Field.DAY0):
             yield from (Field.DAY0, Field.DATE)
 
@@ -155,104 +150,93 @@ class _Column:
             for cell, day in pairs
         )
 
-    def _signs_in_words(self) -> Iterator[Field]:
-        yield from self._signs_of_seriousness()
-        if self._says("clinical") and not self._says("sent", "ack", "status"):
-            return
-        status = {Block.OUTBOUND: Field.SEND_STATUS, Block.INBOUND: Field.LOG_STATUS}.get(
-            self._grid.block, Field.STATUS
-        )
-        if status is Field.LOG_STATUS and Field.LOG_DATE not in self._grid.values:
+    def _signs_of_status(self) -> Iterator[Field]:
+        block, read = self._grid.block, self._grid.values
+        status = _STATUSES.get(block, Field.STATUS)
+        is_clinical = self._says("clinical") and not self._says("sent", "ack")
+        if is_clinical or (status is Field.LOG_STATUS and Field.LOG_DATE not in read):
             return
         is_clerical = self._says("clerical") or bool(self._kind and not self._says("status"))
-        if self._grid.block is Block.ACKS and any(map(_is_receipt, self._sample)):
-            if not any(meanings(text) & _GOOD_NEWS for text in self._sample):
-                yield Field.MESSAGE_TYPE
-        if self._says("ack", "reply") and not is_clerical and self._is_like_a_status():
-            if Field.ACK_STATUS not in self._grid.values:
-                yield Field.ACK_STATUS
+        is_brief = len(self._values) < _SHORT and all(map(_is_brief, self._sample))
+        is_good = all(meanings(text) & _GOOD_NEWS or flag(text) for text in self._sample)
+        if is_brief and not is_good and any(has_sign("receipt", text) for text in self._sample):
+            yield Field.MESSAGE_TYPE
+        is_an_answer = self._says("ack", "reply") and not self._says("receipt")
+        if is_an_answer and is_brief and not is_clerical and Field.ACK_STATUS not in read:
+            yield Field.ACK_STATUS
         if self._tells_bad_news(is_clerical):
             yield status
-        is_unknown = not all(meanings(text) & _GOOD_NEWS or flag(text) for text in self._sample)
-        is_open = status is Field.SEND_STATUS or (
-            self._grid.block is Block.ACKS and Field.STATUS not in self._grid.values
-        )
-        if is_open and is_unknown and not (is_clerical or self._says("clinical")):
-            is_a_flag = self._says("sent", "reply") and are_flags(self._sample)
-            if is_a_flag or (self._says("status") and self._is_like_a_status()):
-                yield status
-
-    def _is_like_a_status(self) -> bool:
-        """Few short values, where ids, names and remarks are many or long."""
-        return len(self._values) < _SHORT and not any(
-            len(text) > _SHORT or looks_like_id(text) for text in self._sample
-        )
+        is_open = block is Block.OUTBOUND or (block is Block.ACKS and Field.STATUS not in read)
+        is_named = self._says("status") or (self._says("sent", "reply") and are_flags(self._sample))
+        if is_open and is_named and is_brief and not (is_good or is_clerical):
+            yield status
 
     def _tells_bad_news(self, is_clerical: bool) -> bool:
-        grid = self._grid
-        # Only a row that passes for sound can be the worse for it.
-        read = grid.values.get(Field.SEND_STATUS) or grid.values.get(Field.STATUS)
-        answers = grid.values.get(Field.ACK_STATUS)
-        texts = {
-            self._cells[place]
-            for place in self._rows
-            if (not read or read[place] in ("sent", True))
-            and (not answers or answers[place] != "rejected")
-        }
+        """Only a row that passes for sound can be the worse for it."""
+        read = self._grid.values
+        known = [read[name] for name in (*_STATUSES.values(), Field.ACK_STATUS) if name in read]
+        texts = (
+            {self._cells[at] for at in self._rows if all(each[at] in _SOUND for each in known)}
+            if known
+            else set(self._values)
+        )
         if self._says("failed", "cancelled", "unsent") and not is_clerical:
-            return any(
-                not statuses.says_nothing(t) and flag(t) is not False for t in map(cleaned, texts)
-            )
-        if sign("unsent").search(words("\n".join(texts))):
-            return True
-        if grid.block in (Block.INBOUND, Block.LOG):
+            return any(flag(text) is not False for text in _said(texts))
+        if self._grid.block in (Block.INBOUND, Block.LOG):
             return self._says("status") and not is_clerical and any(map(tells_of_rejection, texts))
-        short = [cleaned(text) for text in texts if len(text) < _SHORT] if len(texts) < 5000 else []
-        bad = {"failed", "cancelled"} if is_clerical else _BAD_NEWS
+        if has_sign("unsent", "\n".join(texts)):
+            return True
+        # "AR" and "02" are rejections only under a heading that says so.
+        words = [text for text in texts if 2 < len(text) < _SHORT and not _DIGITS.search(text)]
         return any(
-            not text.isdigit()
-            and len(text) > 2
-            and (meanings(text) & bad or (tells_of_rejection(text) and not is_clerical))
-            for text in short
+            meanings(text) & {"failed", "cancelled"}
+            or (not is_clerical and (meanings(text) & _BAD_NEWS or tells_of_rejection(text)))
+            for text in words
         )
 
     def _signs_of_seriousness(self) -> Iterator[Field]:
-        if Field.SERIOUSNESS not in self._grid.values:
+        if Field.SERIOUSNESS not in self._grid.values or "country" in self._kind:
             return
         can_say_fatal = Field.FATAL in self._grid.values
-        if self._says("fatal"):
-            if any(flag(text) is not False for text in self._below(Seriousness.FATAL)):
+        is_clinical, is_a_reaction = self._says("clinical"), self._says("reaction")
+        is_strange = not (self._kind or self._says(*_KNOWN))
+        if self._says("fatal") or not is_clinical or (is_a_reaction and not can_say_fatal):
+            texts = self._below(Seriousness.FATAL)
+            if self._says("fatal"):
+                is_telling = any(flag(text) is not False for text in texts)
+            elif is_strange and not can_say_fatal and are_flags(self._sample):
+                is_telling = any(flag(text) and not text.isdigit() for text in texts)
+            else:
+                is_telling = says_fatal("\n".join(t for t in texts if is_strange or t != "LT"))
+            if is_telling:
                 yield Field.FATAL
-        elif not (self._kind.startswith("country") or (can_say_fatal and self._says("clinical"))):
-            is_prose = self._says("clinical") and not self._says("reaction")
-            texts = [] if is_prose else self._below(Seriousness.FATAL)
-            if statuses.says_fatal(
-                "\n".join(
-                    text for text in texts if text.upper() != "LT" or self._is_about_nothing_known()
-                )
-            ):
-                yield Field.FATAL
-        mild = self._below(Seriousness.SERIOUS) if self._is_like_a_status() else []
-        is_named = (
-            self._says("criterion", "serious") and not self._says("reaction")
-        ) or self._kind == "event_seriousness"
-        if is_named and not words(self._heading).startswith(("non", "not")):
+        if len(self._values) < _SAMPLE:
+            mild = [t for t in self._below(Seriousness.SERIOUS) if "non_serious" not in meanings(t)]
+            is_named = self._says("criterion", "serious") and not has_sign(
+                "not_serious", self._heading
+            )
             if any(
-                flag(text) is not False and "non_serious" not in meanings(text) for text in mild
+                flag(text) is not False if is_named else not is_clinical and _is_grave(text)
+                for text in mild
             ):
                 yield Field.CRITERION
-        elif not self._says("clinical") and any(
-            has_sign("criterion", text) or "serious" in meanings(text) - {"yes"} for text in mild
-        ):
-            yield Field.CRITERION
-        if self._is_about_nothing_known() and not can_say_fatal and are_flags(self._sample):
-            if any(flag(text) and not text.isdigit() for text in self._below(Seriousness.FATAL)):
-                yield Field.FATAL
 
-    def _is_about_nothing_known(self) -> bool:
-        known = ("clinical", "clerical", "criterion", "serious", "sent", "ack", "reply", "day0")
-        return not (self._kind or self._says(*known, "logged", "failed", "status"))
+    def _below(self, tier: Seriousness) -> list[str]:
+        """What the column says of the rows that are less serious than this."""
+        tiers = self._grid.values.get(Field.SERIOUSNESS, [])
+        places = (at for at in self._rows if tiers and tiers[at] not in (Seriousness.FATAL, tier))
+        return _said({self._cells[place] for place in places})
 
 
-def _is_receipt(text: str) -> bool:
-    return len(text) < _SHORT and has_sign("receipt", text)
+def _said(cells: Iterable[str]) -> list[str]:
+    texts = map(cleaned, cells)
+    return [text for text in texts if len(text) > _LONGEST_NOTHING or not says_nothing(text)]
+
+
+def _is_brief(text: str) -> bool:
+    """As a status is, where ids and remarks are not."""
+    return len(text) < _SHORT and not looks_like_id(text)
+
+
+def _is_grave(text: str) -> bool:
+    return has_sign("criterion", text) or ("serious" in meanings(text) and len(text) > 1)

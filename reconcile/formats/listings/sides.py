@@ -14,7 +14,8 @@ from reconcile.formats.listings.tables import Table
 from reconcile.formats.listings.titles import route_of
 from reconcile.formats.vocabulary import words
 
-EXPLICIT = ("its row ids say so", "it is named as the partner's")  # signs of one table alone
+# Signs that speak for one table, and not for its whole file.
+EXPLICIT = ("its row ids say so", "it is named as the partner's", "each listing has its own sheet")
 
 _COMMON_WORDS = {"partner", "the", "pharma", "safety", "global", "case", "cases"}
 _SIDES: dict[Side, tuple[Block, Block]] = {

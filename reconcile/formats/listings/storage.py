@@ -23,7 +23,7 @@ from reconcile.formats.listings.listing import (
 
 FORMAT = 1
 
-_PLAIN = ("title", "part_of", "whose", "whose_because", "named_partner", "encoding")
+_PLAIN = ("title", "part_of", "whose", "whose_because", "named_partner", "date_order", "encoding")
 _KINDS: dict[Block | None, Any] = {
     Block.ACKS: Acknowledgement,
     Block.LOG: LogRow,

@@ -36,6 +36,8 @@ def read_table_and_counterpart(
     grid = Grid(file, matched, conventions)
     check_header(grid.table, grid.match, grid.mapping, grid.problems)
     has_its_columns = not grid.problems.has_errors
+    for place, reason in grid.table.taken_out.items():
+        grid.set_aside(place, f"a person set it aside: {reason}")
     if grid.sheet.inherited:
         _join_merged_lines(grid)
     if has_its_columns:
@@ -117,7 +119,9 @@ def _join_merged_lines(grid: Grid) -> None:
         merged = {name for name, position in grid.match.positions.items() if position in inherited}
         own = {name for name in grid.cells.keys() - merged if grid.cells[name][place].strip()}
         own -= {Field.FATAL, Field.CRITERION}
-        if not (place and merged) or own - {Field.PRODUCT}:
+        if not (place and merged and grid.is_row[place] and grid.is_row[first]) or own - {
+            Field.PRODUCT
+        }:
             first = place
         elif not own:
             grid.join(place, first)

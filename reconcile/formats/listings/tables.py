@@ -39,6 +39,8 @@ class Table:
     header_rows: int = 0  # repeats included
     blank_rows: int = 0  # they are left out of the body
     band_columns: int = 0  # the last columns, whose values stand in bands above the rows
+    # By place in the body, a person's reason for setting the line aside.
+    taken_out: dict[int, str] = field(default_factory=dict, init=False)
     _columns: dict[int, list[str]] = field(default_factory=dict, init=False)
 
     @property

@@ -38,7 +38,6 @@ def test_each_known_heading_feeds_its_field(usual):
         ("Date Received", "2026-01-01"),
         ("Date", "2026-01-01"),
         ("Status", "Closed"),
-        ("Seriousness Criteria", "Death"),
     ],
 )
 def test_a_column_that_fits_less_well_is_not_used(heading, value):
@@ -61,7 +60,7 @@ def test_a_mapping_to_a_column_that_has_gone_is_an_error():
 
 
 def test_a_file_with_unknown_headings_offers_its_columns_and_is_read_once_they_are_mapped():
-    header = ["Fall", "Fassung", "Mittel", "Schwer", "Tag 0", "Versandt"]
+    header = ["Zaak", "Versie", "Middel", "Ernst", "Dag 0", "Verzonden"]
     table = [["Meldungen"], header, *ROWS]
     (listing,) = listings_of(table)
     assert [column.heading for column in listing.columns] == header

@@ -193,12 +193,6 @@ def test_a_failed_export_is_not_an_empty_listing(data):
     assert errors_of(data)
 
 
-def test_one_row_per_event_stays_several_rows_with_a_warning():
-    table = [[*HEADER, "Event PT"], [*ROWS[0], "Nausea"], [*ROWS[0], "Rash"]]
-    assert len(rows_of(table)) == 2
-    assert "one row per event" in warnings_of(table)
-
-
 def test_a_repeated_row_id_is_refused():
     table = [["TX ID", *HEADER], ["TX-1", *ROWS[0]], ["tx-1", *ROWS[1]]]
     assert "line 3, TX ID: 'TX-1' is also the id on line 2" in errors_of(table)

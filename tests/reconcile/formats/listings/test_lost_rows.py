@@ -67,7 +67,7 @@ def test_an_undated_note_that_opens_like_a_footer_is_refused(text):
     ("block", "table"),
     [
         (Block.NOTES, [["Tag", "Inhalt"], ["2026-06-03", "No cases were sent"]]),
-        (Block.ACKS, [["Fall", "Datum"], ["A-100", "2026-06-03"], ["No serious cases"]]),
+        (Block.ACKS, [["Zaak", "Dag"], ["A-100", "2026-06-03"], ["No serious cases"]]),
     ],
 )
 def test_words_among_rows_under_unknown_headings_do_not_make_a_listing_empty(block, table):
@@ -156,9 +156,9 @@ def test_a_rejection_under_an_unknown_heading_is_refused(block, header, text):
     assert "seems to hold rejections" in errors_of([header, [*ANSWER, text]], block)
 
 
-def test_a_delivery_receipt_is_refused_even_if_its_status_is_accepted():
+def test_a_delivery_receipt_is_set_aside_even_if_its_status_is_accepted():
     table = [[*ACK, "Status", "ACK Type"], [*ANSWER, "Accepted", "MDN"]]
-    assert "delivery receipt" in errors_of(table, Block.ACKS)
+    assert rows_of(table, Block.ACKS) == []
 
 
 def test_concomitant_products_are_not_taken_for_the_product():

@@ -115,9 +115,7 @@ def test_a_follow_up_is_read_in_each_spelling(written):
     assert cells_of(with_cell("Version", written, row=1)) == ROWS
 
 
-@pytest.mark.parametrize(
-    "written", ["", "Follow-up", "FU", "FU1.1", "FU1/2", "FU 1-2", "1.5", "-1"]
-)
+@pytest.mark.parametrize("written", ["", "FU1.1", "FU1/2", "FU 1-2", "1.5", "-1"])
 def test_a_version_in_doubt_is_refused(written):
     assert "line 2, Version" in errors_of(with_cell("Version", written))
 
@@ -146,8 +144,8 @@ def test_statuses_are_read_in_each_spelling():
     assert [row.accepted for row in rows] == [True] * 6 + [False] * 6
 
 
-@pytest.mark.parametrize("status", ["MDN", "Delivered", "Pending", "", "CA - Rejected", "AE"])
-def test_a_delivery_receipt_or_unknown_status_is_no_acceptance(status):
+@pytest.mark.parametrize("status", ["Pending", "", "CA - Rejected", "AE"])
+def test_an_unknown_status_is_no_acceptance(status):
     assert "line 2, Status" in errors_of(acknowledgements(status), Block.ACKS)
 
 
@@ -192,10 +190,11 @@ def test_words_for_no_worldwide_id_do_not_become_one():
 
 
 def test_a_refused_cell_says_what_a_value_mapping_would_need():
-    (listing,) = listings_of(with_cell("Seriousness", "Grave"))
+    (listing,) = listings_of(with_cell("Seriousness", "Ernstig"))
     (problem,) = listing.problems
-    assert (problem.line, problem.field, problem.value) == (2, "seriousness", "Grave")
+    assert (problem.line, problem.field, problem.value) == (2, "seriousness", "Ernstig")
     assert dict(listing.refused_lines[0].cells)["case"] == ROWS[0][0]
     assert (
-        cells_of(with_cell("Seriousness", "Grave"), values={"seriousness": {"grave": "S"}}) == ROWS
+        cells_of(with_cell("Seriousness", "Ernstig"), values={"seriousness": {"ernstig": "S"}})
+        == ROWS
     )
