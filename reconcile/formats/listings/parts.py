@@ -123,6 +123,11 @@ def _settle_sides(parts: list[Part], parties: Parties) -> None:
         shared = [sign for found in signs.values() for sign in found]
         part.sign = whose_file(signs[part] if is_explicit else shared, parties)
         part.guess = guess_for(part.sign.whose, table, part.matches, part.guess, parties)
+    # One table that only a partner would keep makes the others likelier to be the partner's too.
+    if any(len(part.guess.blocks) > 1 and part.guess.block in PARTNER_BLOCKS for part in tables):
+        for part in tables:
+            blocks = sorted(part.guess.blocks, key=lambda block: block not in PARTNER_BLOCKS)
+            part.guess = Guess(tuple(blocks), part.guess.is_named)
 
 
 def _by_shape(sheets: list[Sheet], found: list[list[Table]]) -> Iterator[list[Table]]:
@@ -151,8 +156,3 @@ def _message_part(text: str, name: str, digest: str) -> Part:
     named = names[0] if len(names[0]) == 1 else names[-1] or names[0]
     blocks = message.blocks if message.is_acknowledgement else named
     return Part(name, digest, message, Guess(blocks, bool(blocks)))
-    # One table that only a partner would keep makes the others likelier to be the partner's too.
-    if any(len(part.guess.blocks) > 1 and part.guess.block in PARTNER_BLOCKS for part in tables):
-        for part in tables:
-            blocks = sorted(part.guess.blocks, key=lambda block: block not in PARTNER_BLOCKS)
-            part.guess = Guess(tuple(blocks), part.guess.is_named)
