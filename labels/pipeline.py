@@ -1,6 +1,5 @@
 """Joins the model and the engine: the one way to check a set, store the check and replay it."""
 
-import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
@@ -10,8 +9,8 @@ from labels.engine.check import check
 from labels.engine.documents import LabelSet
 from labels.engine.inputs import CheckInput, Convention, Progress
 from labels.engine.results import Decision, Result
-from labels.engine.vectors import Vectors
-from labels.model.encoder import encode
+from labels.engine.vectors import Encode, Vectors
+from labels.model import encoder
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -23,11 +22,12 @@ class Check:
     result: Result
 
     def dump(self) -> bytes:
-        return zlib.compress(_adapter().dump_json((self,)))
+        """As JSON."""
+        return _adapter().dump_json((self,))
 
     @staticmethod
     def load(stored: bytes) -> "Check":
-        return _adapter().validate_json(zlib.decompress(stored))[0]
+        return _adapter().validate_json(stored)[0]
 
 
 def check_set(
@@ -36,10 +36,11 @@ def check_set(
     decisions: Iterable[Decision] = (),
     conventions: Iterable[Convention] = (),
     progress: Progress | None = None,
+    encode: Encode | None = None,
 ) -> Check:
     """Raises `ModelError` if the model is needed and cannot be had."""
     given = CheckInput(label_set, tuple(decisions), tuple(conventions))
-    vectors = Vectors({}, encode)
+    vectors = Vectors({}, encode or encoder.encode)
     result = check(given, vectors, progress)
     return Check(replace(given, vectors=vectors.used()), result)
 

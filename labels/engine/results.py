@@ -1,5 +1,6 @@
 """What a check finds."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -30,6 +31,22 @@ class Ruling(StrEnum):
     ERROR = "error"
     DELIBERATE = "deliberate"
     NOT_A_DIFFERENCE = "not_a_difference"
+
+
+def standing_of(triage: Triage, ruling: Ruling | None) -> Triage:
+    """The triage that counts: a person's decision replaces the check's."""
+    if ruling is None:
+        return triage
+    return Triage.LIKELY_ERROR if ruling is Ruling.ERROR else Triage.LIKELY_DELIBERATE
+
+
+def verdict_of(standings: Iterable[Triage], *, any_compared: bool) -> Verdict:
+    standing = set(standings)
+    if Triage.LIKELY_ERROR in standing:
+        return Verdict.DRIFTED
+    if Triage.UNCLEAR in standing or not any_compared:
+        return Verdict.REVIEW
+    return Verdict.CONSISTENT
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,11 +86,7 @@ class Flag:
 
     @property
     def standing(self) -> Triage:
-        """The triage that counts: a person's decision replaces the check's."""
-        if self.decision is None:
-            return self.triage
-        is_error = self.decision.ruling is Ruling.ERROR
-        return Triage.LIKELY_ERROR if is_error else Triage.LIKELY_DELIBERATE
+        return standing_of(self.triage, self.decision.ruling if self.decision else None)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -119,11 +132,12 @@ class NotCompared:
     decision: Decision | None = None
 
     @property
+    def triage(self) -> Triage:
+        return Triage.UNCLEAR if self.safety else Triage.LIKELY_DELIBERATE
+
+    @property
     def standing(self) -> Triage:
-        if self.decision is None:
-            return Triage.UNCLEAR if self.safety else Triage.LIKELY_DELIBERATE
-        is_error = self.decision.ruling is Ruling.ERROR
-        return Triage.LIKELY_ERROR if is_error else Triage.LIKELY_DELIBERATE
+        return standing_of(self.triage, self.decision.ruling if self.decision else None)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -144,13 +158,9 @@ class Result:
 
     @property
     def verdict(self) -> Verdict:
-        standing = {flag.standing for flag in self.flags}
-        standing |= {gap.standing for gap in self.not_compared}
-        if Triage.LIKELY_ERROR in standing:
-            return Verdict.DRIFTED
-        if Triage.UNCLEAR in standing or not self.compared:
-            return Verdict.REVIEW
-        return Verdict.CONSISTENT
+        standings = [flag.standing for flag in self.flags]
+        standings += [gap.standing for gap in self.not_compared]
+        return verdict_of(standings, any_compared=bool(self.compared))
 
     def as_json(self) -> dict[str, Any]:
         """The line that `cxr labels check --json` prints."""

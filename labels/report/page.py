@@ -8,6 +8,7 @@ from importlib.resources import files
 from labels.engine.documents import Document, LabelSet
 from labels.engine.results import Compared, Flag, Result, Side, Triage
 from labels.report import wording
+from labels.report.side_by_side import aligned, pieces
 
 _HEAD = """<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
@@ -77,13 +78,8 @@ def _flag(flag: Flag, anchor: str, documents: dict[str, Document]) -> _Html:
 
 
 def _marked(side: Side) -> Iterator[str]:
-    quote, done = side.quote or "", 0
-    for start, end in sorted(side.marks):
-        if end > (start := max(start, done)):
-            yield quote[done:start]
-            yield _tag("mark", quote[start:end])
-            done = end
-    yield quote[done:]
+    for text, differs in pieces(side):
+        yield _tag("mark", text) if differs else text
 
 
 class _Column:
@@ -116,26 +112,5 @@ class _Column:
 
 
 def _rows(pair: Compared, source: _Column, target: _Column) -> Iterator[_Html]:
-    """In the source's order. A passage with no counterpart follows the one before it."""
-    linked = {index for link in pair.links for index in link.target}
-    trailing: dict[int | None, list[int]] = defaultdict(list)
-    last = None
-    for index in target.passages:
-        if index in linked:
-            last = index
-        else:
-            trailing[last].append(index)
-    starting = defaultdict(list)
-    for link in pair.links:
-        starting[min(link.source, default=None)].append(link)
-    within = {index for link in pair.links for index in link.source}
-    rows: list[tuple[Sequence[int], Sequence[int]]] = [((), trailing.pop(None, []))]
-    for start in (*source.passages, None):
-        if start is not None and start not in within:
-            rows.append(((start,), ()))
-        for link in starting[start]:
-            rows.append((link.source, link.target))
-            rows.append(((), [each for i in link.target for each in trailing.pop(i, [])]))
-    for left, right in rows:
-        if left or right:
-            yield _tag("tr", source.cell(left), target.cell(right))
+    for left, right in aligned(pair.links, source.passages, target.passages):
+        yield _tag("tr", source.cell(left), target.cell(right))
