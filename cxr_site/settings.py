@@ -11,6 +11,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.utils.functional import lazy
 
 from cxr_site import __version__
+from cxr_site.files.limits import MAX_UPLOAD_BYTES
 from cxr_site.keys import secret_key
 
 django_stubs_ext.monkeypatch()
@@ -289,7 +290,7 @@ LOGGING = {
 
 # Uploads
 
-CXR_MAX_UPLOAD_BYTES = env.int("CXR_MAX_UPLOAD_MB", 100) * 1024 * 1024
+CXR_MAX_UPLOAD_BYTES = MAX_UPLOAD_BYTES
 DATA_UPLOAD_MAX_NUMBER_FILES = 20_000  # as in a ZIP: a month of E2B messages can be thousands
 # With room for each file's headers. So an upload that is taken is never on disk in clear.
 FILE_UPLOAD_MAX_MEMORY_SIZE = CXR_MAX_UPLOAD_BYTES + 500 * DATA_UPLOAD_MAX_NUMBER_FILES

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 
+from cxr_site.files.documents.symbols import RAISED_LETTERS
+
 # Marks the characters of `Block.joined` that are not there to be read.
 SKIP = "\u00ad"
 UNREAD_PICTURE = "a picture, whose text if any was not read"
@@ -15,15 +17,10 @@ NUMBERED = re.compile(
     r"|[A-H]\.(?=\s+[A-ZÉ]\w))\s+"
 )
 
-_RAISED_LETTERS = "ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ"
-_RAISED = str.maketrans(
-    "0123456789+-−–()abcdefghijklmnoprstuvwxyz", f"⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁽⁾{_RAISED_LETTERS}"
-)
-_ORDINAL_ENDING = re.compile(r"\s*(?:st|nd|rd|th|er|re|ère|[èe]mes?|nde?)\s*")
 _PLAIN = str.maketrans(
     {
         **dict.fromkeys("‐‑‒–—―−", "-"),
-        **dict.fromkeys(f"{SKIP}\u200b\u200c\u200d\u200e\u200f\u2060\ufeff{_RAISED_LETTERS}", ""),
+        **dict.fromkeys(f"{SKIP}\u200b\u200c\u200d\u200e\u200f\u2060\ufeff{RAISED_LETTERS}", ""),
         **{ligature: unicodedata.normalize("NFKC", ligature) for ligature in "ﬀﬁﬂﬃﬄ"},
         **dict(zip("₀₁₂₃₄₅₆₇₈₉’‘μ", "0123456789''µ", strict=True)),
     }
@@ -56,18 +53,8 @@ class Content:
     has_outline: bool = False  # the format itself says what is a heading, and nothing else is
 
 
-def may_hold_text(width: float, height: float) -> bool:
-    """Whether a picture of this size, in points, is more than a logo or a pictogram."""
-    return width >= 140 and height >= 20 and width * height >= 5_000
-
-
 def plain(text: str) -> str:
     """Text as it is compared: single spaces, plain hyphens, no footnote letters."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).replace("ᵒC", "°C").translate(_PLAIN)
     return " ".join(text.split())
-
-
-def raised(text: str) -> str:
-    """Superscript in its own characters, since 10⁹ read flat is 109."""
-    return text if _ORDINAL_ENDING.fullmatch(text) else text.translate(_RAISED)

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
+from cxr_site.files.documents.pdf_pages import Piece
 from labels.formats.blocks import BULLET, NUMBERED, Block
 from labels.formats.headings import is_capitals
 from labels.formats.lines import Joiner, Line
 from labels.formats.pieces import (
     Item,
-    Piece,
     Table,
     continue_table,
     is_level,

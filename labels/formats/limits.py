@@ -1,10 +1,11 @@
 """Limits on a label, well above the longest real one. Those on any file are in cxr_site.files."""
 
+from cxr_site.files.limits import MAX_DOCUMENT_TAGS
 from cxr_site.files.problems import BadInputError, Problem
 
 MAX_CHARACTERS = 3_000_000
 MAX_LINES = 200_000
-MAX_TAGS = 1_000_000
+MAX_TAGS = MAX_DOCUMENT_TAGS
 MAX_PAGES = 1_000
 MAX_PIXELS = 60_000_000
 MAX_SCANNED_PAGES = 10

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps, ImageSequence
 
+from cxr_site.files.documents.pdf_pages import Piece
+from cxr_site.files.documents.symbols import UNKNOWN
 from labels.formats.blocks import Block, Content
 from labels.formats.layout import blocks_of
 from labels.formats.limits import MAX_PIXELS, check_scanned_pages, refusal
-from labels.formats.pieces import Item, Piece
-from labels.formats.symbols import UNKNOWN
+from labels.formats.pieces import Item
 
 OCR_NOTE = "It was read by OCR, which can misread a character or miss faint print."
 

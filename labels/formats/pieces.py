@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from cxr_site.files.documents.pdf_pages import Piece
 from labels.formats.blocks import BULLET, Block
 
 _MARKER = re.compile(r"\d{1,2}(?:\.\d\d?)*\.|\(?\w{1,3}\)|[A-Za-z]\.|\W{1,3}|o|[^:]{1,30}:")
@@ -12,20 +13,6 @@ _NUMBER = re.compile(r"\d{1,2}(?:\.\d\d?)*")
 _OPEN = re.compile(r",$|\w-$")
 _LINKS = {"and", "of", "und", "der", "des", "am", "et", "du", "de"}
 _TALLEST_CELL = 14  # lines; text that starts again from higher up is a new column
-
-
-@dataclass(frozen=True, slots=True)
-class Piece:
-    """A line of text, or as much of it as lies in one cell or column."""
-
-    text: str
-    place: str
-    left: float
-    right: float
-    base: float  # downwards
-    size: float
-    is_bold: bool = False
-    room: float = 0  # the width of its ruled cell
 
 
 @dataclass(slots=True)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
+from cxr_site.files.documents.symbols import raised
 from cxr_site.files.xml_tree import LINE, decode_markup, parse_xml
-from labels.formats.blocks import UNREAD_PICTURE, Block, Content, raised
+from labels.formats.blocks import UNREAD_PICTURE, Block, Content
 from labels.formats.headings import HIGHLIGHTS
 from labels.formats.limits import check_tags, refusal
 from labels.formats.lines import split_at_breaks

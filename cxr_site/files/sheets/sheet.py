@@ -21,10 +21,13 @@ class Sheet:
     epoch: date | None = None  # day 0 of a workbook's serial dates
     hidden: bool = False
     hidden_rows: set[int] = field(default_factory=set)
+    struck_rows: set[int] = field(default_factory=set)
     # By row and column: what a cell shows because it is merged with one above it.
     inherited: dict[int, dict[int, str]] = field(default_factory=dict)
     ends_abruptly: bool = False  # no line end follows the last row
     guessed_encoding: str = ""
+    pages: Sequence[int] = ()  # the page of each row, in a PDF
+    doubt: str = ""  # why a person must compare its rows with the file
 
     @property
     def is_delimited(self) -> bool:
@@ -38,7 +41,8 @@ class Sheet:
         return index + 1 if self.lines is None else self.lines[index]
 
     def place(self, index: int) -> str:
-        return f"{self.unit} {self.line(index)}"
+        page = f"page {self.pages[index]}, " if self.pages else ""
+        return f"{page}{self.unit} {self.line(index)}"
 
     def shown(self, index: int) -> list[str]:
         """A row as a person sees it, merged cells included."""

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from labels.formats.pdf.pages import Page, Rule
-from labels.formats.pieces import Piece, Table
+from cxr_site.files.documents.pdf_pages import Page, Piece, Rule
+from labels.formats.pieces import Table
 
 _NEAR = 3  # points
 _MOST_RULES = 400  # more make a drawing

@@ -1,41 +1,30 @@
 """Reads a PDF: its text where it has any, and by OCR where a page is a scan."""
 
 import re
-import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
 
-import pypdfium2 as pdfium
-
+from cxr_site.files.documents.pdf_pages import Page, Piece, each_page, opened_pdf, read_page
 from labels.formats.blocks import UNREAD_PICTURE, Block, Content
 from labels.formats.layout import blocks_of
 from labels.formats.limits import MAX_PAGES, check_length, check_scanned_pages, refusal
 from labels.formats.lines import mended
 from labels.formats.pdf.grids import with_tables
-from labels.formats.pdf.pages import Page, read_page
-from labels.formats.pieces import Item, Piece, whole
+from labels.formats.pieces import Item, whole
 
-# pdfium may not be entered by two threads at once, and a web server has several.
-_PDFIUM = threading.Lock()
 _PAGE_NUMBER = re.compile(r"^[-– ]*1(?: ?/ ?1)?[-– ]*$|\b(?:Page|Seite) 1(?: \w+ 1)?$| 1/1$")
 _EDGE = 0.13  # of a page's height
 _SCAN_PIXELS = 2_400  # along a page
 
 
 def read_pdf(data: bytes, name: str) -> Content:
-    with _PDFIUM:
-        try:
-            with pdfium.PdfDocument(data) as document:
-                pages = _pages(document, name)
-                scanned = [index for index, page in enumerate(pages) if _is_a_scan(page)]
-                check_scanned_pages(len(scanned), name)
-                scans = {index: _picture(document[index]) for index in scanned}
-        except pdfium.PdfiumError as error:
-            if error.err_code == pdfium.raw.FPDF_ERR_PASSWORD:
-                raise refusal(name, "is protected by a password: save it without one") from None
-            raise refusal(name, "is damaged or cut off: export or copy it again") from None
+    with opened_pdf(data, name) as document:
+        pages = _pages(document, name)
+        scanned = [index for index, page in enumerate(pages) if page.is_a_scan]
+        check_scanned_pages(len(scanned), name)
+        scans = {index: _picture(document[index]) for index in scanned}
     notes = []
     if heads := _drop_running_heads(pages):
         notes.append(f"Its running heads were left out: {'; '.join(heads[:5])}")
@@ -53,21 +42,9 @@ def _pages(document: Any, name: str) -> list[Page]:
     if len(document) > MAX_PAGES:
         raise refusal(name, f"has more than the limit of {MAX_PAGES:,} pages")
     # Counted first, since that is many times quicker than reading.
-    for characters in accumulate(each.get_textpage().count_chars() for each in _opened(document)):
+    for characters in accumulate(each.get_textpage().count_chars() for each in each_page(document)):
         check_length(characters, name)
-    return [read_page(each, f"page {number}") for number, each in enumerate(_opened(document), 1)]
-
-
-def _opened(document: Any) -> Iterator[Any]:
-    for source in document:
-        yield source
-        source.close()
-
-
-def _is_a_scan(page: Page) -> bool:
-    """A picture with at most a stamp of text, or artwork whose letters were turned into shapes."""
-    letters = sum(len(piece.text) for piece in page.pieces)
-    return (page.picture_share > 0.7 and letters < 100) or (page.shapes > 0 and not letters)
+    return [read_page(each, f"page {number}") for number, each in enumerate(each_page(document), 1)]
 
 
 def _picture(source: Any) -> Any:

@@ -1,42 +1,32 @@
 """Reads a Word document as it would print with every tracked change accepted."""
 
-import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
 from xml.etree.ElementTree import Element
 
 from cxr_site.files.archives import Archive
-from cxr_site.files.decoding import check_size
-from cxr_site.files.xml_tree import decode_markup, parse_xml
-from labels.formats.blocks import UNREAD_PICTURE, Block, Content, may_hold_text, raised
-from labels.formats.limits import check_tags, refusal
+from cxr_site.files.documents.pictures import may_hold_text
+from cxr_site.files.documents.symbols import in_font, raised, symbol
+from cxr_site.files.documents.word_parts import (
+    CHARACTERS,
+    DELETED,
+    children,
+    chosen,
+    part,
+    related,
+    size_of,
+)
+from cxr_site.files.documents.word_styles import Numbering, Styles, integer, properties, value
+from labels.formats.blocks import UNREAD_PICTURE, Block, Content
+from labels.formats.limits import refusal
 from labels.formats.lines import mended, split_at_breaks
-from labels.formats.symbols import in_font, symbol
 from labels.formats.tables import merged_down, table_blocks, typed_row
-from labels.formats.word.styles import Numbering, Styles, integer, properties, value
 
-_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "\u2011"}
-_DELETED = ("del", "moveFrom")
-_TRACKED = {*_DELETED, "ins", "moveTo"}
+_TRACKED = {*DELETED, "ins", "moveTo"}
 # Typists underline these to stand for the signs that their keyboard lacks.
 _UNDERLINED = str.maketrans("<>+", "≤≥±")
-_EMU_PER_POINT = 12_700
-_VML_SIZE = re.compile(r"\b(?:width|height):([0-9]{1,5}(?:\.[0-9]+)?)(pt|in)")
-
-
-class _AllButLayout:
-    """Most of a document's elements only say how it looks, and are not worth their memory."""
-
-    _LAYOUT = frozenset(
-        {"lang", "sz", "szCs", "color", "spacing", "tabs", "ind", "b", "bCs", "i", "widowControl"}
-        | {"keepNext", "noProof", "shd", "pBdr", "tcBorders", "tcW", "latentStyles", "sdtPr"}
-        | {"rPrChange", "pPrChange", "trPrChange", "tcPrChange", "sectPr"}
-    )
-
-    def __contains__(self, tag: object) -> bool:
-        return tag not in self._LAYOUT
 
 
 @dataclass(slots=True)
@@ -55,13 +45,13 @@ class _Reader:
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
         main = self._related("", "officeDocument")
-        self._body = self._part(main).find("body")
-        self._styles = Styles(self._part(self._related(main, "styles")))
-        self._numbering = Numbering(self._part(self._related(main, "numbering")))
+        self._body = part(archive, main).find("body")
+        self._styles = Styles(part(archive, self._related(main, "styles")))
+        self._numbering = Numbering(part(archive, self._related(main, "numbering")))
         self._footnotes = {
             (f"{kind}Reference", note.get("id")): note
             for kind in ("footnote", "endnote")
-            for note in self._part(self._related(main, f"{kind}s")).iter(kind)
+            for note in part(archive, self._related(main, f"{kind}s")).iter(kind)
         }
         self._notes: dict[str, None] = {}
         self._numbers = count(1)
@@ -75,32 +65,18 @@ class _Reader:
         return Content(mended(self._blocks(self._body)), list(self._notes))
 
     def _related(self, source: str, kind: str) -> str:
-        folder, file = posixpath.split(source)
-        for link in self._part(posixpath.join(folder, "_rels", f"{file}.rels")):
-            if link.get("Type", "").endswith(f"/{kind}"):
-                path = posixpath.join(folder, link.get("Target", ""))
-                return posixpath.normpath(path).lstrip("/")
-        return ""
-
-    def _part(self, path: str) -> Element:
-        if not (member := self._archive.members.get(path.lower())):
-            return Element("")
-        name = self._archive.name
-        check_size(member.file_size, f"{name}, {path}")
-        data = self._archive.read(member)
-        check_tags(data.count(b"<"), name)
-        return parse_xml(decode_markup(data, name), f"{name}, {path}", _AllButLayout())
+        return next(iter(related(self._archive, source, kind)), "")
 
     def _blocks(self, parent: Element) -> Iterator[Block]:
         paragraph = _Paragraph()
-        for element in _children(parent, ("p", "tbl", "altChunk")):
+        for element in children(parent, ("p", "tbl", "altChunk")):
             if element.tag == "p":
                 self._place = f"paragraph {next(self._numbers)}"
                 place, own = self._place, element.find("pPr")
                 style = self._styles.of(value(own, "pStyle"))
                 self._inline(element, style, paragraph)
                 # With its mark deleted, a paragraph runs on into the next.
-                if any(value(own, f"rPr/{change}") for change in _DELETED):
+                if any(value(own, f"rPr/{change}") for change in DELETED):
                     continue
                 yield from self._finished(paragraph, style | properties(own), place)
             else:
@@ -124,12 +100,12 @@ class _Reader:
 
     def _rows(self, table: Element) -> Iterator[list[list[Block]]]:
         above: dict[int, list[Block]] = {}
-        for row in _children(table, ("tr",)):
+        for row in children(table, ("tr",)):
             if value(row, "trPr/del"):
                 continue
             cells: list[list[Block]] = []
             column = integer(value(row, "trPr/gridBefore"))
-            for cell in _children(row, ("tc",)):
+            for cell in children(row, ("tc",)):
                 blocks = list(self._blocks(cell))
                 if value(cell, "tcPr/vMerge", "restart") == "restart":
                     above[column] = blocks
@@ -146,14 +122,14 @@ class _Reader:
                 own = properties(element.find("rPr"))
                 self._run(element, style | self._styles.of(own.get("rStyle", "")) | own, paragraph)
             elif tag == "AlternateContent":
-                self._inline(_chosen(element), style, paragraph)
+                self._inline(chosen(element), style, paragraph)
             elif tag == "sup":  # this and the next are of an equation
                 self._inline(element, style | {"vertAlign": "superscript"}, paragraph)
             elif tag == "den":
                 paragraph.own.append("/")
                 paragraph.read.append("/")
                 self._inline(element, style, paragraph)
-            elif tag != "pPr" and tag not in _DELETED:
+            elif tag != "pPr" and tag not in DELETED:
                 self._inline(element, style, paragraph)
 
     def _run(self, run: Element, style: dict[str, str], paragraph: _Paragraph) -> None:
@@ -186,13 +162,13 @@ class _Reader:
             tag = element.tag
             if tag == "t":
                 yield in_font(element.text or "", font)
-            elif tag in _CHARACTERS:
-                yield _CHARACTERS[tag]
+            elif tag in CHARACTERS:
+                yield CHARACTERS[tag]
             elif tag == "sym":
                 code = re.fullmatch(r"[0-9a-fA-F]{1,4}", element.get("char", ""))
                 yield symbol(int(code[0], 16) if code else 0, element.get("font", ""))
             elif tag == "AlternateContent":
-                yield from self._characters(_chosen(element), font, found)
+                yield from self._characters(chosen(element), font, found)
             elif tag == "ruby":
                 yield from (each.text or "" for each in element.iterfind("rubyBase/r/t"))
             elif tag in ("drawing", "pict", "object"):
@@ -206,33 +182,7 @@ class _Reader:
         tags = {element.tag for element in drawing.iter()}
         if tags & {"OLEObject", "chart", "relIds"}:
             yield Block("", self._place, unread="an embedded object or chart was not read")
-        elif tags & {"blip", "imagedata"} and may_hold_text(*_size(drawing)):
+        elif tags & {"blip", "imagedata"} and may_hold_text(*size_of(drawing)):
             yield Block("", self._place, unread=UNREAD_PICTURE)
-        for box in _children(drawing, ("txbxContent",)):
+        for box in children(drawing, ("txbxContent",)):
             yield from self._blocks(box)
-
-
-def _children(parent: Element, tags: Iterable[str]) -> Iterator[Element]:
-    """Those with these tags, through any content control or tracked insertion around them."""
-    for element in parent:
-        if element.tag in tags:
-            yield element
-        elif element.tag == "AlternateContent":
-            yield from _children(_chosen(element), tags)
-        elif element.tag not in _DELETED:
-            yield from _children(element, tags)
-
-
-def _chosen(alternatives: Element) -> Element:
-    """A shape is stored twice, for new and old versions of Word."""
-    return next(iter(alternatives), alternatives)
-
-
-def _size(drawing: Element) -> tuple[float, float]:
-    """In points. A picture that states no size may be large."""
-    if (extent := drawing.find(".//extent")) is not None:
-        width, height = (integer(extent.get(side, "")) / _EMU_PER_POINT for side in ("cx", "cy"))
-        return width, height
-    styles = " ".join(element.get("style", "") for element in drawing.iter())
-    sides = [float(n) * (72 if unit == "in" else 1) for n, unit in _VML_SIZE.findall(styles)]
-    return (sides[0], sides[1]) if len(sides) > 1 else (500, 500)

@@ -1,10 +1,15 @@
-"""Characters of the Symbol and Wingdings fonts, which files store by position, not meaning."""
+"""Characters that files store by position, not meaning: Symbol, Wingdings and superscripts."""
 
 import re
 from functools import cache
 
 UNKNOWN = "\ufffd"
 
+RAISED_LETTERS = "ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ"
+_RAISED = str.maketrans(
+    "0123456789+-−–()abcdefghijklmnoprstuvwxyz", f"⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁽⁾{RAISED_LETTERS}"
+)
+_ORDINAL_ENDING = re.compile(r"\s*(?:st|nd|rd|th|er|re|ère|[èe]mes?|nde?)\s*")
 _PRIVATE = re.compile("[\uf020-\uf0ff]")
 _WINGDINGS = {
     **dict.fromkeys(
@@ -37,6 +42,11 @@ def in_font(text: str, font: str = "") -> str:
         codes = map(ord, text)
         return "".join(symbol(c, font) if c < 0x100 or c >> 8 == 0xF0 else chr(c) for c in codes)
     return text if text.isascii() else _PRIVATE.sub(_pasted, text)
+
+
+def raised(text: str) -> str:
+    """Superscript in its own characters, since 10⁹ read flat is 109."""
+    return text if _ORDINAL_ENDING.fullmatch(text) else text.translate(_RAISED)
 
 
 def _pasted(match: re.Match[str]) -> str:

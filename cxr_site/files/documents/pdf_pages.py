@@ -2,8 +2,10 @@
 
 import ctypes
 import math
+import threading
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -11,15 +13,32 @@ from typing import Any, NamedTuple
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from labels.formats.blocks import may_hold_text, raised
-from labels.formats.pieces import Piece
-from labels.formats.symbols import UNKNOWN, in_font
+from cxr_site.files.documents.pictures import may_hold_text
+from cxr_site.files.documents.symbols import UNKNOWN, in_font, raised
+from cxr_site.files.problems import BadInputError, Problem
 
+# pdfium may not be entered by two threads at once, and a web server has several.
+_PDFIUM = threading.Lock()
+_NARROW_GAP = 0.7  # in ems: wider than any one space
 _GAP = 1.1  # in ems: any wider parts two cells
 _THIN = 3  # in points: a ruled line
 _MOST_SHAPES = 20_000
 _LINE_END_HYPHENS = (0x02, 0xFFFE)  # as pdfium marks them
 _ADDED_TEXT = (raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_STRIKEOUT, raw.FPDF_ANNOT_WIDGET)
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """A line of text, or as much of it as lies in one cell or column."""
+
+    text: str
+    place: str
+    left: float
+    right: float
+    base: float  # downwards
+    size: float
+    is_bold: bool = False
+    room: float = 0  # the width of its ruled cell
 
 
 class Rule(NamedTuple):
@@ -46,6 +65,12 @@ class Page:
     shapes: int = 0
     is_marked_up: bool = False
 
+    @property
+    def is_a_scan(self) -> bool:
+        """A picture with at most a stamp of text, or artwork whose letters are shapes."""
+        letters = sum(len(piece.text) for piece in self.pieces)
+        return (self.picture_share > 0.7 and letters < 100) or (self.shapes > 0 and not letters)
+
 
 class _Type(NamedTuple):
     size: float
@@ -61,9 +86,30 @@ class _Letter(NamedTuple):
     base: float
     type: _Type
     is_spaced: bool
+    stands_apart: bool  # drawn on its own, with no space typed before it
 
 
-def read_page(source: Any, place: str) -> Page:
+@contextmanager
+def opened_pdf(data: bytes, name: str) -> Iterator[Any]:
+    with _PDFIUM:
+        try:
+            with pdfium.PdfDocument(data) as document:
+                yield document
+        except pdfium.PdfiumError as error:
+            cause = "is damaged or cut off: export or copy it again"
+            if error.err_code == raw.FPDF_ERR_PASSWORD:
+                cause = "is protected by a password: save it without one"
+            raise BadInputError([Problem(name, cause)]) from None
+
+
+def each_page(document: Any) -> Iterator[Any]:
+    for source in document:
+        yield source
+        source.close()
+
+
+def read_page(source: Any, place: str, *, is_a_table: bool = False) -> Page:
+    """A table's columns may stand closer together than the words of a justified line."""
     frame = source.get_bbox()
     letters = list(_letters(source.get_textpage(), frame))
     turns = Counter(letter.type.turn for letter in letters if letter.type.turn is not None)
@@ -73,7 +119,8 @@ def read_page(source: Any, place: str) -> Page:
     _add_shapes(page, source, frame, turn)
     for each in sorted(turns, key=lambda other: other != turn):
         running = [letter for letter in letters if letter.type.turn == each]
-        page.turned.append(list(_pieces(running, page.down if each == turn else [], place)))
+        down = page.down if each == turn else []
+        page.turned.append(list(_pieces(running, down, place, is_a_table)))
     if page.turned:
         page.pieces = [_bulleted(piece, page.dots) for piece in page.turned.pop(0)]
     page.slanted = "".join(letter.text for letter in letters if letter.type.turn is None)
@@ -100,7 +147,7 @@ def _letters(text_page: Any, frame: tuple[float, ...]) -> Iterator[_Letter]:
     handle = text_page.raw
     box, x, y = raw.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
     types: dict[int, _Type] = {}
-    is_spaced = False
+    is_spaced, last_holder = False, 0
     for index in range(text_page.count_chars()):
         code = raw.FPDFText_GetUnicode(handle, index)
         if code in (9, 10, 13, 32):
@@ -124,8 +171,11 @@ def _letters(text_page: Any, frame: tuple[float, ...]) -> Iterator[_Letter]:
         raw.FPDFText_GetCharOrigin(handle, index, x, y)
         left, _, right, _ = _box((box.left, box.bottom, box.right, box.top), frame, kind.turn or 0)
         base = _point(x.value, y.value, frame, kind.turn or 0)[1]
-        yield _Letter(text, left, right, base, kind, is_spaced)
-        is_spaced = False
+        stands_apart = key != last_holder and not (
+            is_spaced and not raw.FPDFText_IsGenerated(handle, index - 1)
+        )
+        yield _Letter(text, left, right, base, kind, is_spaced, stands_apart)
+        is_spaced, last_holder = False, key
 
 
 def _type(handle: Any, index: int) -> _Type:
@@ -141,7 +191,9 @@ def _type(handle: Any, index: int) -> _Type:
     return _Type(max(size, 1), turn, "bold" in font.lower(), pictorial)
 
 
-def _pieces(letters: list[_Letter], down: list[Rule], place: str) -> Iterator[Piece]:
+def _pieces(
+    letters: list[_Letter], down: list[Rule], place: str, is_a_table: bool
+) -> Iterator[Piece]:
     """Letters in the order of the file, parted at each new line, wide gap and ruled line."""
     run: list[_Letter] = []
     largest = letters[0]
@@ -153,6 +205,7 @@ def _pieces(letters: list[_Letter], down: list[Rule], place: str) -> Iterator[Pi
                 abs(letter.base - largest.base) > 0.6 * size
                 or not -1.5 * size < gap < _GAP * size
                 or (gap > 0.3 * size and _is_ruled_off(run[-1], letter, down))
+                or (is_a_table and gap > (0.2 if letter.stands_apart else _NARROW_GAP) * size)
             ):
                 yield from _piece(run, place)
                 run = []
