@@ -1,5 +1,6 @@
 """Forms for the admin and the desk. None is saved: its `cleaned_data` goes to a service."""
 
+from datetime import date
 from typing import Any
 
 from django import forms
@@ -25,6 +26,8 @@ from agreements.models import (
     start_of_this_month,
 )
 from cxr_site.desk.forms import Guarded
+
+MOST_MONTHS_UNASKED = 13
 
 
 def _typed(kind: type[forms.Field], model: type[models.Model], name: str) -> Any:
@@ -71,6 +74,26 @@ class PartnerForm(forms.ModelForm[Partner]):
         super().__init__(*args, **kwargs)
         if not self.instance.pk and not self.initial.get("first_cycle_start"):
             self.initial["first_cycle_start"] = start_of_this_month()
+
+    def clean_first_cycle_start(self) -> date | None:
+        """A slip in the year would open a cycle for every month since."""
+        first: date | None = self.cleaned_data["first_cycle_start"]
+        if first and first != self.instance.first_cycle_start:
+            now = start_of_this_month()
+            months = (now.year - first.year) * 12 + now.month - first.month + 1
+            if months > MOST_MONTHS_UNASKED and self.data.get("catch_up") != str(first):
+                self.fields = dict(self.fields)  # they are being gone through
+                self.fields["catch_up"] = forms.ChoiceField(
+                    label="Past cycles",
+                    choices=[(str(first), f"Yes, open cycles for all {months} months")],
+                    widget=forms.RadioSelect,
+                    required=False,
+                )
+                raise forms.ValidationError(
+                    f"The schedule would open cycles for {months} months. "
+                    "Correct the date, or confirm it below."
+                )
+        return first
 
 
 class ClosedDayForm(forms.ModelForm[ClosedDay]):

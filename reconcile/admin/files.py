@@ -12,9 +12,9 @@ from cxr_site.tenancy.roles import Role
 from reconcile.admin import forms
 from reconcile.admin.base import RecordAdmin
 from reconcile.formats.listings.blank_workbook import blank_workbook
-from reconcile.models import SavedMapping, SourceFile
+from reconcile.models import FileShare, SavedMapping, SourceFile
 from reconcile.services.intake import files as file_services
-from reconcile.services.intake import mappings, originals
+from reconcile.services.intake import mappings, originals, unplaced
 
 
 def add_files(
@@ -27,7 +27,7 @@ def add_files(
 def _report(pages: RecordAdmin[Any], request: HttpRequest, file: SourceFile) -> None:
     pages.message_user(request, f"{file}: {file.rows} rows, as {', '.join(file.blocks)}.")
     if file.warnings or file.unplaced:
-        caution = f"{file} has warnings, or rows that went to no cycle: see its page under Files."
+        caution = f"{file} has warnings, or rows that went to no cycle: see Files and File shares."
         pages.message_user(request, caution, messages.WARNING)
 
 
@@ -73,6 +73,26 @@ class FileAdmin(RecordAdmin[SourceFile]):
         """The file's own bytes are deleted for good. Its digest and its rows stay."""
         originals.purge_original(file, by=self.actor(request), reason=reason)
         return file
+
+
+@admin.register(FileShare, site=site)
+class ShareAdmin(RecordAdmin[FileShare]):
+    list_display = ["__str__", "covers_from", "covers_to", "basis", "unplaced", "set_aside_by"]
+    list_select_related = ["file", "partner"]
+    list_filter = ["block", "partner"]
+    exclude = ["held"]
+
+    @page("Say whose rows these are", forms.PlacingForm)
+    def place(self, request: HttpRequest, share: FileShare, partner: Any) -> SourceFile:
+        """For a name that is no partner's. It holds for every file, from now on."""
+        unplaced.give_to(share, partner, by=self.actor(request))
+        return share.file
+
+    @page("Set its unplaced rows aside", ReasonForm)
+    def set_aside(self, request: HttpRequest, share: FileShare, reason: str) -> FileShare:
+        """They will hold up no cycle."""
+        unplaced.set_aside(share, by=self.actor(request), reason=reason)
+        return share
 
 
 @admin.register(SavedMapping, site=site)

@@ -76,6 +76,15 @@ class FilesForm(CycleFilesForm):
     partner = forms.ModelChoiceField(
         Partner.objects.all(), required=False, help_text="Empty: the files have a partner column."
     )
+    all_partners = forms.NullBooleanField(
+        required=False, help_text="Yes: a partner that they do not name had no rows."
+    )
+
+
+class PlacingForm(forms.Form):
+    partner = forms.ModelChoiceField(
+        Partner.objects.all(), required=False, help_text="Empty: none of our partners."
+    )
 
 
 class ReplacementForm(ReasonForm):

@@ -33,7 +33,7 @@ from reconcile.api.previews import PreviewSerializer
 from reconcile.api.serializers import BlockField, DayField
 from reconcile.formats.listings.blank_workbook import blank_workbook
 from reconcile.models import Cycle, CycleInput, SourceFile
-from reconcile.services.intake import files, originals, unplaced
+from reconcile.services.intake import files, originals, stating
 from reconcile.services.intake.previews import Upload, preview_uploads
 
 
@@ -168,7 +168,7 @@ class Files(Resource[SourceFile]):
         """State the days for which a file has every row."""
         file, body = self.get_object(), self.body(CoverSerializer)
         covers = body.pop("covers_from"), body.pop("covers_to")
-        unplaced.state_cover(file, covers, by=self.actor, **body)
+        stating.state_cover(file, covers, by=self.actor, **body)
         return self.showing(file)
 
     @extend_schema(request=ReasonSerializer)

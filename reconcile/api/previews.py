@@ -10,8 +10,9 @@ from cxr_site.api.serializers import NamesField
 from reconcile.engine.serialisation import to_json
 from reconcile.formats.listings.listing import Listing
 from reconcile.services.intake.forecasts import Pairing, foretell
+from reconcile.services.intake.offers import Ask
 from reconcile.services.intake.previews import Preview
-from reconcile.services.intake.questions import Ask, questions_about
+from reconcile.services.intake.questions import questions_about
 
 SAMPLE_ROWS = 20
 

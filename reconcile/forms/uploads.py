@@ -11,7 +11,7 @@ from agreements.models import Partner
 from cxr_site.desk.forms import ReasonForm
 from cxr_site.desk.wording import day
 from cxr_site.tenancy.scope import current_tenant
-from reconcile.services.intake.questions import Ask
+from reconcile.services.intake.offers import Ask
 
 MONTHS_OFFERED = 36
 MOST_RADIO_BUTTONS = 4

@@ -216,6 +216,7 @@ class Reply(TenantModel):
     class Kind(models.TextChoices):
         LAYOUT = "layout"  # what a file of one shape holds, and whose it is
         PARTNER = "partner"  # a name in a partner column
+        AS_AT = "as-at"  # whether cycles are reconciled as at the day to which exports run
         NUMBERS = "numbers"  # a number rule that was turned down
 
     kind = models.CharField(max_length=10, choices=Kind)

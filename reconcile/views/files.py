@@ -24,7 +24,7 @@ from reconcile.models import FileShare, Reply, SourceFile
 from reconcile.services.cycles import nil_months
 from reconcile.services.cycles.lifecycle import open_cycle
 from reconcile.services.cycles.periods import period_of, unopened
-from reconcile.services.intake import replies, unplaced
+from reconcile.services.intake import replies, stating, unplaced
 from reconcile.services.intake.account import Why, account_of, account_of_file
 from reconcile.services.intake.files import cycles_fed_by
 from reconcile.views.wording import block_names
@@ -58,7 +58,7 @@ def cover(request: TenantRequest, sourcefile_id: int) -> HttpResponseBase:
 
     def state(typed: dict[str, Any]) -> str:
         covers = typed.pop("covers_from"), typed.pop("covers_to")
-        unplaced.state_cover(shown, covers, by=request.actor, **typed)
+        stating.state_cover(shown, covers, by=request.actor, **typed)
         messages.success(request, f"Recorded that {shown} covers {period(*covers)}.")
         return to("file", shown.pk)
 

@@ -213,8 +213,8 @@ def _add(
     request: TenantRequest, drafts: list[DraftFile], previews: list[Preview], cycle: Cycle | None
 ) -> str:
     fed = uploads.add_and_run(drafts, by=request.actor, previews=previews)
-    twins = (preview.twin.pk for preview in previews if preview.twin)
-    repeats = SourceFile.objects.filter(pk__in=twins, withdrawn_at=None)
+    twins = [preview.twin for preview in previews if preview.twin]
+    repeats = [old for old in twins if old == SourceFile.objects.filter(sha256=old.sha256).first()]
     for file in repeats:
         messages.info(request, f"{file} was added before. Nothing changed.")
     if new := len(drafts) - len(repeats):

@@ -1,7 +1,7 @@
 """Adding, withdrawing and replacing the files from which packs are assembled."""
 
 import hashlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -24,7 +24,7 @@ from cxr_site.typed_text import required_text
 from reconcile.models import Cycle, Original, SourceFile
 from reconcile.services.cycles.lifecycle import changing
 from reconcile.services.cycles.periods import Period
-from reconcile.services.intake import replies, shares
+from reconcile.services.intake import doubts, replies, shares
 from reconcile.services.intake.mappings import Mappings, save_mapping, to_stored
 from reconcile.services.intake.previews import THEIRS, Preview, Upload, preview_uploads
 from reconcile.services.runs.new_terms import check_again
@@ -188,15 +188,16 @@ def _store(prepared: Prepared, by: Actor) -> SourceFile:
     standing = SourceFile.objects.filter(
         withdrawn_at=None, sha256=file.sha256, partner=file.partner
     )
-    twin = standing.filter(Q(cycle=file.cycle) | Q(cycle=None)).first()
     if upload.replaces:
         file.replaces = upload.replaces
         withdraw_file(upload.replaces, by=by, reason=upload.reason)
-    if twin and twin != upload.replaces:
+    for twin in standing.filter(Q(cycle=file.cycle) | Q(cycle=None)):
+        doubts.store_old_shares(twin)
         if _reads_the_same(twin, prepared):
-            return twin
-        # One workbook may be added once for each of its sheets.
-        if set(twin.blocks) & set(file.blocks) or len(preview.listings) == 1:
+            if _supplies_as_much(twin, prepared):
+                return twin
+        # One workbook may be added once for each of its sheets, and a nil return every month.
+        elif twin.rows and (set(twin.blocks) & set(file.blocks) or len(preview.listings) == 1):
             file.replaces = file.replaces or twin
             withdraw_file(twin, by=by, reason="It was added again, and read anew")
 
@@ -214,21 +215,22 @@ def _store(prepared: Prepared, by: Actor) -> SourceFile:
 
 
 def _reads_the_same(twin: SourceFile, prepared: Prepared) -> bool:
-    file, plan = prepared.file, prepared.preview.plan
-    same = ("blocks", "mappings", "rows", "questions", "covers_from", "covers_to")
-    rows: dict[object, int] = defaultdict(int)
+    same = ("blocks", "mappings", "rows", "questions", "all_partners")
+    rows: Counter[object] = Counter()
     for share in twin.shares.all():
         rows[share.partner_id, share.block] += sum(share.days.values())
-    for share in plan.shares:
+    for share in prepared.preview.plan.shares:
         rows[share.partner_id, share.block] -= sum(share.days.values())
+    is_alike = all(getattr(twin, name) == getattr(prepared.file, name) for name in same)
+    return is_alike and not any(rows.values())
+
+
+def _supplies_as_much(twin: SourceFile, prepared: Prepared) -> bool:
+    file, placements = prepared.file, prepared.preview.placements
     supplied = set(twin.inputs.standing().filter(complete=True).values_list("cycle", "block"))
-    return (
-        all(getattr(twin, name) == getattr(file, name) for name in same)
-        and not any(rows.values())
-        and all(
-            (each.cycle.pk, each.block) in supplied for each in plan.placements if each.complete
-        )
-    )
+    wanted = {(each.cycle.pk, each.block) for each in placements if each.complete}
+    covers = file.covers_from, file.covers_to
+    return wanted <= supplied and covers in ((None, None), (twin.covers_from, twin.covers_to))
 
 
 def _remember_layout(preview: Preview, file: SourceFile, by: Actor) -> None:

@@ -1,56 +1,33 @@
 """What a person is asked before files are added. Each reply is remembered."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from django.core.exceptions import ValidationError
 
-from agreements.contract.number_rules import NumberRule
-from agreements.contract.procedures import EXTENDED, Block
-from agreements.contract.product_names import folded, readings_of
-from agreements.models import Partner, Product
-from agreements.on_file import known_products, synonyms
-from agreements.services.partners import add_number_rule
-from agreements.services.products import name_product
+from agreements.contract.procedures import Block
+from agreements.models import Partner
 from cxr_site.desk.wording import count, listed, period
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.scope import current_tenant, tenant_transaction
-from cxr_site.text import digest
-from reconcile.engine.records import CaseRow
 from reconcile.engine.suggestions import ANSWERS
 from reconcile.formats.listings.listing import Listing, Question
 from reconcile.formats.listings.mapping import ListingMapping
 from reconcile.formats.listings.partners import partner_key
-from reconcile.models import DraftFile, Reply
+from reconcile.models import DraftFile
 from reconcile.services.intake import replies, unplaced
 from reconcile.services.intake.drafts import say
 from reconcile.services.intake.forecasts import Pairing
 from reconcile.services.intake.mappings import to_stored
+from reconcile.services.intake.offers import LATER, Ask, Choices, of_as_at, of_numbers, of_products
 from reconcile.services.intake.previews import THEIRS, Preview, named_partner
 from reconcile.services.intake.routing import agreed_partners, is_of_all_our_cases, names_partners
 
-LATER = "later"
 MOST_OF_A_KIND = 20
 
-Choices = list[tuple[str, str]]
-_ANOTHER_COMPANYS, _OUR_OWN, _NOBODY = "#other", "#own", "#nobody"
-
-
-@dataclass(frozen=True, slots=True)
-class Ask:
-    kind: str
-    subject: str
-    text: str
-    choices: Choices
-    settle: Callable[[str, Sequence[DraftFile], Actor], object]
-    hint: str = ""
-    about: str = ""  # the heading, name, product or rule
-
-    @property
-    def key(self) -> str:
-        return f"{self.kind}-{digest(self.subject)[:12]}"
+_NOBODY = "#nobody"
 
 
 def questions_about(previews: Sequence[Preview], pairings: Sequence[Pairing]) -> list[Ask]:
@@ -62,8 +39,9 @@ def questions_about(previews: Sequence[Preview], pairings: Sequence[Pairing]) ->
         asked += _of_a_correction(at, preview)
     asked += list(_of_names(previews, partners))[:MOST_OF_A_KIND]
     asked += _of_all_partners(previews)
-    asked += _of_numbers(pairings)
-    asked += list(_of_products(previews))[:MOST_OF_A_KIND]
+    asked += of_as_at(previews)
+    asked += of_numbers(pairings)
+    asked += list(of_products(previews))[:MOST_OF_A_KIND]
     return list({ask.key: ask for ask in asked}.values())
 
 
@@ -227,71 +205,6 @@ def _of_all_partners(previews: Sequence[Preview]) -> Iterator[Ask]:
         ],
         settle,
     )
-
-
-def _of_numbers(pairings: Sequence[Pairing]) -> Iterator[Ask]:
-    def settle(
-        rule: NumberRule, helped: list[Partner], reply: str, _: Sequence[DraftFile], by: Actor
-    ) -> None:
-        if reply == "no":
-            for partner in helped:
-                words = f"{partner} does not need the rule: {rule}"
-                replies.remember(Reply.Kind.NUMBERS, f"{partner.pk} {rule}", words, by=by)
-            return
-        everyone = Partner.objects.filter(active=True, procedure=EXTENDED)
-        for partner in everyone if reply == "all" else helped:
-            add_number_rule(partner, rule, by=by, reason="Confirmed on checking an upload")
-
-    refused = set(Reply.objects.filter(kind=Reply.Kind.NUMBERS).values_list("key", flat=True))
-    for pairing in pairings:
-        for rule, partners in pairing.rules.items():
-            if helped := [each for each in partners if f"{each.pk} {rule}" not in refused]:
-                whom = helped[0].code if len(helped) == 1 else f"these {len(helped)} partners"
-                matched = pairing.matched_with(rule)
-                yield Ask(
-                    "numbers",
-                    str(rule),
-                    f"{pairing}; ignoring “{rule.text}” matches {matched:,}. Ignore it?",
-                    [("all", "Yes, for all partners"), ("these", f"Yes, for {whom}"), ("no", "No")],
-                    partial(settle, rule, helped),
-                    about=str(rule),
-                )
-
-
-def _of_products(previews: Sequence[Preview]) -> Iterator[Ask]:
-    printed = Counter(
-        name
-        for preview in previews
-        for partner, listings in preview.parts.items()
-        if partner.procedure == EXTENDED
-        for listing in listings
-        for entry in listing.entries
-        if isinstance(entry.row, CaseRow)
-        for name in entry.row.products
-    )
-    codes = known_products() if printed else ()
-    known = {*map(folded, codes), *(folded(name) for name, _ in synonyms())}
-    products = {product.code: product for product in Product.objects.all()}
-    ours = [code for code in codes if not getattr(products.get(code), "other_company", False)]
-    choices = [
-        (code, f"{code}, {getattr(products.get(code), 'name', '')}".rstrip(", ")) for code in ours
-    ]
-    choices += [
-        (_OUR_OWN, "One of ours that no agreement lists"),
-        (_ANOTHER_COMPANYS, "Another company's product"),
-        (LATER, "Decide in review"),
-    ]
-
-    def settle(name: str, reply: str, _: Sequence[DraftFile], by: Actor) -> None:
-        name_product(name, {_ANOTHER_COMPANYS: None, _OUR_OWN: name}.get(reply, reply), by=by)
-
-    for name, _ in printed.most_common() if ours else ():
-        readings = readings_of(name)
-        if known.isdisjoint(readings):
-            known.add(readings[-1])  # "Zelvora 50 mg" and "ZELVORA" are one question
-            bare = name[: len(readings[-1])] if folded(name).startswith(readings[-1]) else name
-            text = f"Which product is “{bare}”?"
-            yield Ask("product", readings[-1], text, choices, partial(settle, bare), about=bare)
 
 
 def _partner(reply: str) -> Partner:

@@ -17,7 +17,7 @@ from reconcile.services.cycles.inputs import withdraw_declaration
 from reconcile.services.cycles.lifecycle import changing, open_cycle
 from reconcile.services.cycles.periods import Period
 from reconcile.services.intake import doubts, replies
-from reconcile.services.intake.cover import Basis, Cover, rows_between
+from reconcile.services.intake.cover import rows_between
 from reconcile.services.intake.placement import Placement, Plan
 
 INTAKE = Actor.system("intake")
@@ -60,33 +60,6 @@ def hand_out(file: SourceFile, packed: Packed, uploaded: date, *, by: Actor) -> 
     fed = feed(file, packed.plan.placements, by=by, why=f"{file} was added")
     _run_again(set(doubts.cycles_held_by(shares)) - set(fed), by, f"{file} has unplaced rows")
     return fed
-
-
-def supply_anew(file: SourceFile, plan: Plan, *, by: Actor) -> list[Cycle]:
-    """For a stored file whose cover has changed: the partners and cycles that it gains or loses."""
-    known = set(file.parts.values_list("partner", flat=True))
-    gained = Plan(
-        parts={each: part for each, part in plan.parts.items() if each.pk not in known},
-        shares=[each for each in plan.shares if each.partner and each.partner.pk not in known],
-    )
-    hand_out(file, Packed.of(gained), doubts.upload_day(file), by=by)
-    why = f"What {file} covers has been stated"
-    wanted = {(each.cycle.pk, each.block.value): each for each in plan.placements if each.complete}
-    for given in file.inputs.standing().filter(complete=True).select_related("cycle"):
-        is_lost = wanted.pop((given.cycle_id, given.block), None) is None
-        if is_lost and not given.cycle.pack_id and not _is_within(given.cycle, file):
-            with changing(given.cycle, by=by, why=why):
-                given.complete = False
-                given.save(update_fields=["complete"])
-    new = [each for each in plan.placements if each.complete and not each.cycle.pk]
-    return feed(file, [*(e for e in wanted.values() if e.cycle.pk), *new], by=by, why=why)
-
-
-def _is_within(cycle: Cycle, file: SourceFile) -> bool:
-    first, last = file.covers_from, file.covers_to
-    return bool(
-        first and last and Cover(first, last, Basis.STATED).supplies(cycle.start, cycle.end)
-    )
 
 
 def limit_cover(share: FileShare, uploaded: date) -> None:

@@ -1,10 +1,12 @@
-"""Rows that wait for a partner or a cycle, and what a person can say of a file once it is in."""
+"""Rows that wait for a partner or a cycle."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.db.models import Q
 
 from agreements.contract.procedures import Block
 from agreements.models import Partner
@@ -13,8 +15,7 @@ from cxr_site.files.problems import quoted
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import current_tenant, tenant_transaction
-from cxr_site.typed_text import optional_text, required_text
-from reconcile.formats.listings.listing import Listing
+from cxr_site.typed_text import required_text
 from reconcile.formats.listings.partners import partner_key
 from reconcile.formats.listings.storage import listings_from_json
 from reconcile.models import Cycle, FileShare, SourceFile
@@ -25,7 +26,6 @@ from reconcile.services.intake.account import Went, account_of
 from reconcile.services.intake.cover import Basis, Cover, Proposal, rows_between
 from reconcile.services.intake.file_rows import listings_of
 from reconcile.services.intake.placement import Placement, Placing
-from reconcile.services.intake.previews import check_covers
 from reconcile.services.intake.routing import names_partners
 from reconcile.services.intake.shares import INTAKE
 from reconcile.services.runs.new_terms import check_again
@@ -90,54 +90,6 @@ def _mark(share: FileShare, label: str, reason: str, action: str, by: Actor) -> 
         share.set_aside_by, share.set_aside_reason = label, reason
         share.save(update_fields=["set_aside_by", "set_aside_reason"])
     trail.record(action, share.file, by=by, after={"rows": str(share)}, reason=reason)
-
-
-def state_cover(
-    file: SourceFile, covers: Period, *, by: Actor, all_partners: bool = False, reason: str = ""
-) -> list[Cycle]:
-    """A person's word on what a file covers. Gives the cycles that it supplies anew."""
-    by.require(Role.ANALYST)
-    check_covers(*covers)
-    listings = _as_it_was_read(file)
-    proposal = Proposal(listings, current_tenant().today(), covers)
-    if any(getattr(proposal.of(block), "basis", "") != Basis.STATED for block in proposal.days):
-        raise ValidationError(f"No row of {file} is dated in those days.")
-    everyone = all_partners and file.partner is None
-    with tenant_transaction():
-        file.refresh_from_db()
-        if file.withdrawn_at:
-            raise ValidationError(f"{file} has been withdrawn.")
-        doubts.store_old_shares(file)
-        before = trail.snapshot(file, "covers_from", "covers_to", "all_partners")
-        own = list(file.shares.select_related("file", "partner"))
-        with shares.revising(own, by=by, why=f"What {file} covers has been stated"):
-            file.covers_from, file.covers_to = covers
-            file.all_partners |= everyone
-            file.save(update_fields=["covers_from", "covers_to", "all_partners"])
-            for share in own:
-                share.covers_from, share.covers_to, share.basis = *covers, Basis.STATED
-                shares.limit_cover(share, doubts.upload_day(file))
-            FileShare.objects.bulk_update(own, ["covers_from", "covers_to", "basis"])
-        plan = Placing(listings, proposal, {}, partner=file.partner, all_partners=everyone).plan()
-        fed = shares.supply_anew(file, plan, by=by)
-        after = trail.snapshot(file, "covers_from", "covers_to", "all_partners")
-        reason = optional_text(reason)
-        trail.record("file.cover_stated", file, by=by, before=before, after=after, reason=reason)
-        check_again(partner.pk for partner in plan.parts)
-        run_if_ready(fed, by=by, reason="Its files were said to cover it")
-    return fed
-
-
-def _as_it_was_read(file: SourceFile) -> list[Listing]:
-    """From the stored parts, since the original may have been purged."""
-    listings: dict[object, Listing] = {}
-    for part in file.parts.select_related("partner", "listings"):
-        for at, listing in enumerate(listings_of(part)):
-            is_named = names_partners(listing)
-            entries = (replace(entry, partner=part.partner.code) for entry in listing.entries)
-            key = (part.pk if is_named else 0), at
-            listings[key] = replace(listing, entries=tuple(entries)) if is_named else listing
-    return list(listings.values())
 
 
 def partner_saved(raw: bool = False, **_: Any) -> None:
@@ -212,7 +164,24 @@ def _give(share: FileShare, partner: Partner, by: Actor) -> None:
         FileShare.objects.filter(pk=share.pk).delete()
         share.unplaced = 0
     fed = shares.hand_out(file, shares.Packed.of(plan), doubts.upload_day(file), by=by)
+    if share.covers:
+        fed += _give_nil_returns(partner, share.covers, by)
     after = {"rows": str(share), "partner": partner}
     trail.record("rows.placed", file, by=by, after=after, within=partner)
     check_again([partner.pk])
     run_if_ready(fed, by=by, reason="Its rows were placed")
+
+
+def _give_nil_returns(partner: Partner, covers: Period, by: Actor) -> Iterator[Cycle]:
+    """The other exports of those days that cover all partners cover this one too."""
+    near = Q(shares__covers_from__lte=covers[1], shares__covers_to__gte=covers[0])
+    files = SourceFile.objects.filter(near, all_partners=True, withdrawn_at=None)
+    for file in files.exclude(parts__partner=partner).distinct():
+        tables = [each for part in file.parts.all()[:1] for each in listings_of(part)]
+        empty = [replace(each, entries=()) for each in tables if names_partners(each)]
+        proposal = Proposal(empty, current_tenant().today())
+        for share in file.shares.all():
+            if share.covers:
+                proposal.settle(Block(share.block), Cover(*share.covers, Basis(share.basis)))
+        plan = Placing(empty, proposal, {}, partner=partner).plan()
+        yield from shares.hand_out(file, shares.Packed.of(plan), doubts.upload_day(file), by=by)

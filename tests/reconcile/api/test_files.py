@@ -1,6 +1,9 @@
 import json
 
+from agreements.contract.procedures import Block
 from cxr_site.jobs import queue as jobs
+from tests.builders import tx
+from tests.reconcile.services import kit
 
 SENT = """Case,Version,Product,Seriousness,Day 0,Date Sent,Patient initials
 MAH-26-14123,Initial,PRD-1,Serious,2026-06-01,2026-06-02,ZQ
@@ -116,3 +119,24 @@ def test_a_cross_reference_pairs_two_numbers_for_one_case(api, cycle, partner):
 
 def test_the_blank_workbook_can_be_downloaded(api):
     assert api.get("files/blank-workbook/").startswith(b"PK")
+
+
+def test_unplaced_rows_are_accounted_for_and_placed_and_cover_is_stated(api, tenant):
+    partner = kit.partner_on_file()
+    rows = kit.listing(Block.OUTBOUND, [tx(), tx(2, "B-2")], more={"Partner": ["PTR-7", "Seven"]})
+    preview = api.upload("files/preview/", rows, 200, name="sent.csv")
+    assert [(each["kind"], each["about"]) for each in preview["questions"]] == [("name", "Seven")]
+    assert preview["covers"] == {"outbound": ["2026-06-01", "2026-06-30"]}
+
+    file = api.upload("files/", rows, name="sent.csv")
+    (share,) = api.list("shares/?waiting=true")
+    (went,) = api.get(f"shares/{share['id']}/account/")
+    assert (went["rows"], went["cycle"], went["why"]) == (1, None, "unknown-partner")
+
+    api.post(f"shares/{share['id']}/place/", 204, partner=partner.pk)
+    covers = {"covers_from": "2026-05-01", "covers_to": "2026-06-30"}
+    inputs = api.post(f"files/{file['id']}/cover/", 200, **covers)["inputs"]
+    assert (api.list("shares/?waiting=true"), [each["rows"] for each in inputs]) == ([], [2, 0])
+
+    api.post("cycles/confirm-nil/", 204, cycles=[inputs[1]["cycle"]], reason="No cases")
+    assert api.get(f"cycles/{inputs[1]['cycle']}/")["missing_inputs"] == []

@@ -1,0 +1,186 @@
+"""Twelve partners' month, from five exports as their systems write them."""
+
+import csv
+import io
+import re
+import sysconfig
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+from python_calamine import CalamineWorkbook
+
+from tests.browser.site import OWNER, PASSWORD, Installation
+from tests.month import workbook
+
+pytestmark = pytest.mark.browser
+
+ROOT = Path(__file__).parents[2]
+EXPORTS = ROOT / "tests/data/exports"
+FILES = ["sent.xlsx", "gateway.csv", "received.xlsx", "intake-log.xlsx", "partner-form.xlsx"]
+MOST_QUESTIONS = 10
+# By what a question says, the words of its answer.
+ANSWERS = {
+    "Whose file is partner-form": "The partner's own list",
+    "Which partner is partner-form": "MEDI, Medilat SA",
+    "cover all partners": "Yes",
+    "Reconcile as at that day": "Yes",
+    "ignoring “GB-ACME-”": "Yes, for all partners",
+    "product is “Zelvora”": "ZEL",
+    "product is “Cardexa”": "CAR",
+    "product is “Ostemax”": "OST",
+}
+# Partner, the end of the case number, kind and days.
+FINDINGS = [
+    ("AMND", "140", "OUT-OF-SCOPE", ""),
+    ("AMND", "143", "LATE", "2"),
+    ("MEDI", "042", "MISMATCH", ""),
+    ("MEDI", "043", "MISSING", "10"),
+    ("MEDI", "131", "MISSING", "5"),
+    ("NORD", "102", "LATE", "3"),
+    ("NORD", "104", "LATE", "4"),
+    ("NORD", "106", "MISSING", "14"),
+    ("NORD", "107", "LATE", "3"),
+    ("NORD", "502", "LATE", "4"),
+    ("NORD", "503", "MISSING", "13"),
+    ("NORD", "504", "LATE", "17"),
+    ("SAKU", "121", "LATE", "1"),
+]
+
+
+def test_the_exports_go_in_as_they_are_and_next_months_ask_nothing(tmp_path, open_window):
+    site = Installation(Path(sysconfig.get_path("scripts")) / "cxr", tmp_path)
+    site.environment["PYTHONPATH"] = str(ROOT)
+    site.run("create_tenant", "acme", "--owner", OWNER, "--password-stdin", stdin=PASSWORD)
+    with site.serving() as address:
+        window = open_window(address)
+        window.sign_in(OWNER, PASSWORD)
+        page = window.page
+        record_the_agreements(page)
+
+        drop(page, {name: (EXPORTS / name).read_bytes() for name in FILES})
+        window.inspect("exports-questions")
+        assert answer_the_questions(page) <= MOST_QUESTIONS
+        window.inspect("exports-ready")
+        press(page, "Add 5 files and run")
+        wait_for_the_runs(page, 12)
+        window.inspect("exports-home")
+
+        assert findings(page) == FINDINGS
+        press(page, "Confirm that there were none", "link")
+        window.inspect("exports-nil")
+        page.get_by_label("Reason").fill("QUIET wrote to say so.")
+        press(page, "Confirm that there were none")
+        cycles = wait_for_the_runs(page, 12)
+        assert {cycle["review_count"] for cycle in cycles} == {0}
+        blocked = {cycle["partner_code"] for cycle in cycles if cycle["gate"] != "PASS"}
+        assert blocked == {"AMND", "MEDI", "NORD", "SAKU"}
+
+        page.goto("/upload/")
+        press(page, "gateway.csv", "link")
+        window.inspect("exports-file")
+        press(page, "October 2026", "link")
+        window.inspect("exports-inputs")
+
+        drop(page, {name: a_month_later(name) for name in FILES})
+        expect(page.get_by_role("button", name="Save the answers")).to_have_count(0)
+        press(page, "Add 5 files and run")
+        wait_for_the_runs(page, 24)
+
+
+def press(page, name, role="button"):
+    with page.expect_navigation():
+        page.get_by_role(role, name=name).first.click()
+
+
+def record_the_agreements(page):
+    page.goto("/partners/import/")
+    page.locator("[type=file]").set_input_files(EXPORTS / "agreements.csv")
+    press(page, "Import")
+    for change in (
+        {"action": "ADD", "product": "OST"},
+        {"action": "WINDOW", "window_name": "serious"},
+    ):
+        page.goto("/partners/")
+        press(page, "SDEA-AMND", "link")
+        press(page, re.compile("amendment", re.I), "link")
+        page.locator("[name=reference]").fill("AMD-1")
+        page.locator("[name=effective]").fill("2026-10-15")
+        page.locator("[name=action]").select_option(change["action"])
+        if "product" in change:
+            page.locator("[name=product]").fill(change["product"])
+        else:
+            page.locator("[name=window_name]").select_option(change["window_name"])
+            page.locator("[name=window_days]").fill("7")
+        press(page, "Record")
+
+
+def drop(page, files):
+    page.goto("/upload/")
+    kind = "application/octet-stream"
+    chosen = [{"name": name, "mimeType": kind, "buffer": data} for name, data in files.items()]
+    page.get_by_label("Drop files here").set_input_files(chosen)
+    press(page, "Read the files")
+
+
+def answer_the_questions(page):
+    answered = 0
+    while questions := page.locator(".questions .field").all():
+        for question in questions:
+            text = question.inner_text()
+            (words,) = [words for about, words in ANSWERS.items() if about in text] or [text]
+            if question.locator("select").count():
+                question.locator("select").select_option(label=words, timeout=1000)
+            else:
+                question.get_by_label(words).check(timeout=1000)
+        answered += len(questions)
+        press(page, "Save the answers")
+    return answered
+
+
+def wait_for_the_runs(page, count):
+    """Gives the cycles that have run."""
+    done = "/api/v1/cycles/?status=done"
+    settled = """async ([done, count]) => {
+        for (;;) {
+            const cycles = (await (await fetch(done)).json()).results;
+            if (cycles.length === count && cycles.every(cycle => cycle.gate)) return cycles;
+            if (performance.now() > 90000) throw new Error(JSON.stringify(cycles));
+            await new Promise(resume => setTimeout(resume, 300));
+        }
+    }"""
+    cycles = page.evaluate(settled, [done, count])
+    page.goto("/")
+    return cycles
+
+
+def findings(page):
+    found = page.request.get("/api/v1/findings/").json()["results"]
+    return sorted(
+        (each["partner_code"], each["case"][-3:], each["kind"], str(each["days"] or ""))
+        for each in found
+    )
+
+
+def a_month_later(name):
+    """Other cases on the same days of November."""
+
+    def shifted(text):
+        text = re.sub(r"(2026[A-Z]{2})000", r"\g<1>001", str(text))
+        text = re.sub(r"(26[-/ ])0(?=\d{2,3}$)", r"\g<1>7", text).replace("cioct", "cinov")
+        for old, new in (
+            ("-NOV-", "-DEC-"),
+            ("-OCT-", "-NOV-"),
+            ("6-11-", "6-12-"),
+            ("6-10-", "6-11-"),
+        ):
+            text = text.replace(old, new)
+        return text.replace("/10/", "/11/").replace("31-NOV", "30-NOV").replace("11-31", "11-30")
+
+    if name.endswith(".csv"):
+        lines, file = csv.reader((EXPORTS / name).read_text().splitlines()), io.StringIO()
+        csv.writer(file).writerows([shifted(cell) for cell in line] for line in lines)
+        return file.getvalue().encode()
+    book = CalamineWorkbook.from_path(str(EXPORTS / name))
+    lines = book.get_sheet_by_index(0).to_python()
+    return workbook(book.sheet_names[0], [[shifted(cell) for cell in line] for line in lines])

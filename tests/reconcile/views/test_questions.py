@@ -1,0 +1,186 @@
+"""What the check page asks, and the pages that tell where a file's rows went."""
+
+import re
+from html import unescape
+
+import pytest
+
+from agreements.contract.procedures import Block
+from agreements.models import Partner, our_own_records
+from reconcile.formats.listings.fields import Field
+from reconcile.formats.listings.mapping import ListingMapping
+from reconcile.models import Cycle, DraftFile, Finding, SourceFile
+from reconcile.services.intake.files import add_file
+from reconcile.services.intake.mappings import save_mapping
+from reconcile.services.runs.queueing import request_run
+from tests.builders import ack, terms, tx
+from tests.reconcile.services import kit
+from tests.reconcile.views.kit import as_files, form_with, submit, words
+from tests.reconcile.views.test_upload import drop
+
+
+@pytest.fixture
+def partner(tenant):
+    return kit.partner_on_file(agreed=terms(acknowledgement=None), required_inputs=["outbound"])
+
+
+def sent(*rows, **more):
+    return kit.listing(Block.OUTBOUND, rows, ids=False, more=more)
+
+
+def asked(page):
+    return sorted(set(re.findall(r'name="([a-z-]+)-[0-9a-f]{12}"', questions_in(page))))
+
+
+def questions_in(page):
+    return page.content.decode().partition('id="questions"')[2].partition("</form>")[0]
+
+
+def answered(desk, page, **replies):
+    names = re.findall(r'name="(([a-z-]+)-[0-9a-f]{12})"', questions_in(page))
+    return submit(
+        desk, page, "Save the answers", **{n: replies[k] for n, k in names if k in replies}
+    )
+
+
+def test_a_lone_list_of_sent_cases_is_not_added_until_it_is_known_whose_it_is(desk, partner):
+    page = drop(desk, {"list june.csv": sent(tx())}, partner=partner.pk)
+    assert asked(page) == ["whose"]
+    drafts = list(DraftFile.objects.values_list("pk", flat=True))
+    assert "Answer the questions first" in words(
+        desk.post("/upload/check/", {"file": drafts}, follow=True)
+    )
+
+    submit(desk, answered(desk, page, whose="partner"), "Add 1 file")
+    assert SourceFile.objects.get().blocks == ["partner-sent"]
+
+    page = drop(desk, {"list july.csv": sent(tx(on=40))})
+    assert asked(page) == []
+    assert "Taken for: partner's list of cases sent" in words(page)
+    assert "Covers July 2026, by its rows, for PTR-7" in words(page)
+
+
+def test_cases_that_our_gateway_answers_are_ours_unasked(desk, partner):
+    files = {"a.csv": sent(tx()), "b.csv": kit.listing(Block.ACKS, [ack()], ids=False)}
+    page = drop(desk, files, partner=partner.pk)
+    assert asked(page) == []
+    assert "1 of 1 acknowledgements match a case" in words(page)
+
+
+def test_what_a_file_holds_is_remembered_for_files_like_it_only(desk, partner):
+    page = drop(desk, {"theirs 06.csv": sent(tx())}, partner=partner.pk)
+    submit(desk, submit(desk, page, "Read it again", block="partner-sent"), "Add 1 file")
+
+    page = drop(desk, {"theirs 07.csv": sent(tx(on=40))}, partner=partner.pk)
+    assert (asked(page), "Taken for: partner's list" in words(page)) == ([], True)
+    submit(desk, page, "Leave out")
+    assert asked(drop(desk, {"export.csv": sent(tx(on=40))}, partner=partner.pk)) == ["whose"]
+
+
+def test_a_saved_mapping_never_makes_our_export_the_partners_in_silence(partner):
+    mapping = ListingMapping(columns={Field.DATE: "T-one"})
+    save_mapping(partner, Block.PARTNER_SENT, mapping, by=kit.BY)
+
+    file = add_file(sent(tx()).replace(b"Date Sent", b"T-one"), "a.csv", by=kit.BY, partner=partner)
+
+    assert file.blocks == ["partner-sent"]
+    assert "nothing in it says so" in file.questions[0]
+
+
+def test_a_reply_about_a_column_is_remembered(desk, partner):
+    def export(on):
+        return {"sent.csv": kit.listing(Block.OUTBOUND, [tx(on=on)], more={"Xq": ["Failed"]})}
+
+    page = drop(desk, export(2), partner=partner.pk)
+    assert asked(page) == ["column"]
+    page = answered(desk, page, column="ignore")
+    assert "Not read: Xq" in words(page)
+    submit(desk, page, "Add 1 file")
+
+    assert asked(drop(desk, export(40), partner=partner.pk)) == []
+
+
+def test_a_question_left_open_by_a_program_goes_to_review(partner):
+    cycle = kit.cycle_of(partner)
+    kit.add(cycle, Block.OUTBOUND, tx(), more={"Xq": ["Failed"]})
+    kit.worked(request_run(cycle, by=kit.BY))
+
+    assert "Xq" in kit.worked(cycle).current_run.review.get().reason
+
+
+def test_the_pairing_is_foretold_and_its_rule_and_a_product_are_offered(desk, partner):
+    row = tx(1, "2026GB000101", products=("Zelvora 50 mg",))
+    answer = ack(1, "GB-ACME-2026GB000101", products=("ZELVORA",))
+    files = {"a.csv": sent(row), "b.csv": kit.listing(Block.ACKS, [answer])}
+    page = drop(desk, files, partner=partner.pk)
+    assert "0 of 1 acknowledgements match a case; ignoring “GB-ACME-” matches 1" in words(page)
+
+    submit(desk, answered(desk, page, numbers="these", product="PRD-1"), "Add 2 files and run")
+
+    assert kit.worked(Cycle.objects.get()).gate == "PASS"
+
+
+def test_a_corrected_file_replaces_the_old_one_and_makes_no_duplicate(desk, partner):
+    cycle = kit.cycle_of(partner)
+    old = kit.add(cycle, Block.OUTBOUND, tx(on=20, day0=1))
+    page = drop(desk, {"new.csv": kit.listing(Block.OUTBOUND, [tx(on=4, day0=1)])}, cycle)
+
+    submit(desk, answered(desk, page, replaces="replace"), "Add 1 file")
+
+    assert (kit.worked(cycle).gate, Finding.objects.count()) == ("PASS", 0)
+    assert "replaced by new.csv" in words(desk.get(f"/files/{old.pk}/rows/"))
+
+
+def test_a_file_is_replaced_from_one_page(desk, partner):
+    cycle = kit.cycle_of(partner)
+    old = kit.add(cycle, Block.OUTBOUND, tx(on=20, day0=1))
+    file = as_files({"new.csv": kit.listing(Block.OUTBOUND, [tx(on=4, day0=1)])})
+
+    page = desk.post(f"/files/{old.pk}/replace/", {"file": file, "reason": "Typo"}, follow=True)
+
+    assert "has been replaced" in unescape(page.content.decode())
+    assert kit.worked(cycle).gate == "PASS"
+
+
+def test_unplaced_rows_stand_on_the_home_page_until_they_are_placed(desk, partner):
+    kit.partner_on_file("PTR-8")
+    rows = tx(), tx(2, "B-2"), tx(3, "C-3")
+    page = drop(desk, {"all.csv": sent(*rows, Partner=["PTR-7", "PTR-8", "Seven Ltd"])})
+    submit(desk, answered(desk, page, name="later"), "Add 1 file")
+    assert "1 uploaded row is in no cycle" in words(desk.get("/"))
+    withdrawal = words(desk.get(f"/files/{SourceFile.objects.get().pk}/withdraw/"))
+    assert "PTR-7 (June 2026) and PTR-8 (June 2026)" in withdrawal
+
+    link = re.search(r'href="([^"]+)">Say who it is', desk.get("/unplaced/").content.decode())[1]
+    page = desk.post(link, {"partner": partner.pk}, follow=True)
+
+    assert "Unplaced" not in words(page)
+    assert "in no cycle" not in words(desk.get("/"))
+    assert "'Seven Ltd' is PTR-7" in words(desk.get("/upload/remembered/"))
+
+
+def test_a_refused_upload_opens_no_cycle(desk, partner):
+    page = drop(desk, {"odd.bin": b"\0\xff" * 50}, partner=partner.pk, month="2026-06-30")
+    submit(desk, page, "Leave out")
+    assert not Cycle.objects.exists()
+
+
+def test_wrong_partner_or_month_shows_the_cycle_and_takes_as_the_files_say(desk, partner):
+    cycle = kit.cycle_of(partner, kit.AUGUST)
+    data = kit.listing(Block.OUTBOUND, [tx()], more={"Partner": ["PTR-7"]})
+    page = drop(desk, {"sent.csv": data}, cycle)
+    assert form_with(page, "Use this partner")[1].values["month"] == ["2026-08-31"]
+
+    page = submit(desk, page, "Use this partner", partner="", month="")
+
+    assert "to PTR-7, June 2026" in words(page)
+
+
+def test_a_schedule_that_starts_years_back_is_confirmed_first(desk):
+    typed = {"code": "OLD", "first_cycle_start": "2016-10-01", "required_inputs": our_own_records()}
+    page = submit(desk, desk.get("/partners/add/"), "Add the partner", **typed)
+    assert "would open cycles for" in words(page)
+    assert not Partner.objects.exists()
+
+    submit(desk, page, "Add the partner", catch_up="2016-10-01")
+    assert Partner.objects.get().first_cycle_start.year == 2016
