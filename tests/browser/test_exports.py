@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import sysconfig
+import time
 from pathlib import Path
 
 import pytest
@@ -52,6 +53,12 @@ def test_the_exports_go_in_as_they_are_and_next_months_ask_nothing(tmp_path, ope
     site = Installation(Path(sysconfig.get_path("scripts")) / "cxr", tmp_path)
     site.environment["PYTHONPATH"] = str(ROOT)
     site.run("create_tenant", "acme", "--owner", OWNER, "--password-stdin", stdin=PASSWORD)
+    key = site.run("create_api_key", "acme", "--role", "viewer").split()[-1]
+
+    def api(path):
+        headers = {"Authorization": f"Bearer {key}"}
+        return page.request.get(f"/api/v1/{path}", headers=headers).json()["results"]
+
     with site.serving() as address:
         window = open_window(address)
         window.sign_in(OWNER, PASSWORD)
@@ -63,15 +70,15 @@ def test_the_exports_go_in_as_they_are_and_next_months_ask_nothing(tmp_path, ope
         assert answer_the_questions(page) <= MOST_QUESTIONS
         window.inspect("exports-ready")
         press(page, "Add 5 files and run")
-        wait_for_the_runs(page, 12)
+        wait_for_the_runs(page, api, 12)
         window.inspect("exports-home")
 
-        assert findings(page) == FINDINGS
+        assert findings(api) == FINDINGS
         press(page, "Confirm that there were none", "link")
         window.inspect("exports-nil")
         page.get_by_label("Reason").fill("QUIET wrote to say so.")
         press(page, "Confirm that there were none")
-        cycles = wait_for_the_runs(page, 12)
+        cycles = wait_for_the_runs(page, api, 12)
         assert {cycle["review_count"] for cycle in cycles} == {0}
         blocked = {cycle["partner_code"] for cycle in cycles if cycle["gate"] != "PASS"}
         assert blocked == {"AMND", "MEDI", "NORD", "SAKU"}
@@ -85,7 +92,7 @@ def test_the_exports_go_in_as_they_are_and_next_months_ask_nothing(tmp_path, ope
         drop(page, {name: a_month_later(name) for name in FILES})
         expect(page.get_by_role("button", name="Save the answers")).to_have_count(0)
         press(page, "Add 5 files and run")
-        wait_for_the_runs(page, 24)
+        wait_for_the_runs(page, api, 24)
 
 
 def press(page, name, role="button"):
@@ -138,27 +145,22 @@ def answer_the_questions(page):
     return answered
 
 
-def wait_for_the_runs(page, count):
+def wait_for_the_runs(page, api, count):
     """Gives the cycles that have run."""
-    done = "/api/v1/cycles/?status=done"
-    settled = """async ([done, count]) => {
-        for (;;) {
-            const cycles = (await (await fetch(done)).json()).results;
-            if (cycles.length === count && cycles.every(cycle => cycle.gate)) return cycles;
-            if (performance.now() > 90000) throw new Error(JSON.stringify(cycles));
-            await new Promise(resume => setTimeout(resume, 300));
-        }
-    }"""
-    cycles = page.evaluate(settled, [done, count])
-    page.goto("/")
-    return cycles
+    deadline = time.monotonic() + 120
+    while True:
+        cycles = api("cycles/?status=done")
+        if len(cycles) == count and all(cycle["gate"] for cycle in cycles):
+            page.goto("/")
+            return cycles
+        assert time.monotonic() < deadline, api("cycles/")
+        page.wait_for_timeout(500)
 
 
-def findings(page):
-    found = page.request.get("/api/v1/findings/").json()["results"]
+def findings(api):
     return sorted(
         (each["partner_code"], each["case"][-3:], each["kind"], str(each["days"] or ""))
-        for each in found
+        for each in api("findings/")
     )
 
 
