@@ -41,6 +41,7 @@ class FileSerializer(serializers.ModelSerializer[SourceFile]):
     blocks = NamesField()
     warnings = NamesField()
     unplaced = NamesField(help_text="When it was added, the rows that went to no cycle, and why.")
+    corrections = serializers.ListField(child=serializers.DictField(), read_only=True)
     questions = NamesField(help_text="Those that were open when it was added: each needs review.")
     inputs = InputSerializer(many=True, help_text="The cycles that it feeds.")
 
@@ -50,7 +51,7 @@ class FileSerializer(serializers.ModelSerializer[SourceFile]):
             *("id", "name", "sha256", "size", "partner", "cycle", "covers_from", "covers_to"),
             *("blocks", "rows", "mappings", "inputs", "unplaced", "warnings"),
             *("uploaded_by", "uploaded_at", "withdrawn_at", "withdrawal_reason", "replaces"),
-            *("purged_at", "all_partners", "questions"),
+            *("purged_at", "all_partners", "questions", "corrections"),
         ]
 
 

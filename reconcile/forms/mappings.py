@@ -1,15 +1,19 @@
 """The drop-downs with which a person corrects how a file was read."""
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from django import forms
 from django.http import QueryDict
 
 from agreements.contract.procedures import BLOCK_NAMES, Block
 from agreements.models import Partner
+from cxr_site.desk.forms import ReasonForm
+from cxr_site.files.limits import MAX_ROWS
+from reconcile.formats.listings.corrections import Correction
 from reconcile.formats.listings.fields import REQUIRED_FIELDS, Field, fields_of, label
 from reconcile.formats.listings.listing import Listing
 from reconcile.formats.listings.mapping import ListingMapping
@@ -184,3 +188,48 @@ def _meanings(name: Field) -> Choices:
     if name is Field.PARTNER:
         return list(Partner.objects.values_list("code", "code"))
     return MEANINGS.get(name, [])
+
+
+class CorrectionForm(ReasonForm):
+    """It opens at the first faulty cell."""
+
+    table = forms.TypedChoiceField(coerce=int)
+    line = forms.IntegerField(min_value=1, max_value=MAX_ROWS * 10)
+    column = forms.ChoiceField(required=False)
+    text = forms.CharField(label="Read it as", required=False, max_length=500)
+
+    field_order = ["table", "line", "column", "text"]
+
+    def __init__(self, draft: DraftFile, preview: Preview, data: QueryDict | None = None) -> None:
+        self.tables = [e for e in preview.listings if e.block and e.columns and not e.part_of]
+        faults = (
+            {"table": at, "line": error.line, "column": error.field}
+            for at, table in enumerate(self.tables)
+            for error in table.errors
+            if error.line
+        )
+        super().__init__(data, initial=next(faults, {"table": 0}), auto_id=f"cell-{draft.pk}-%s")
+        headings: dict[Field, dict[str, None]] = defaultdict(dict)
+        for column in (column for table in self.tables for column in table.columns):
+            if column.field:
+                headings[column.field][column.heading] = None
+        fields: dict[str, Any] = self.fields
+        fields["column"].choices = [
+            *((name.value, " or ".join(its_own)) for name, its_own in headings.items()),
+            ("", "None: set the row aside"),
+        ]
+        fields["table"].choices = [
+            (at, ", ".join(filter(None, [table.name, table.title])))
+            for at, table in enumerate(self.tables)
+        ]
+        if len(self.tables) == 1:
+            fields["table"].widget = forms.HiddenInput()
+
+    def correction(self) -> Correction:
+        typed = self.cleaned_data
+        table, name = (
+            self.tables[typed["table"]],
+            Field(typed["column"]) if typed["column"] else None,
+        )
+        text = typed["text"] if name else ""
+        return Correction(table.sheet, typed["line"], name, text, typed["reason"], table.file)

@@ -12,13 +12,15 @@ from agreements.contract.procedures import Block
 from cxr_site.desk.badges import in_words
 from cxr_site.desk.wording import day, period
 from cxr_site.files.problems import Problem
+from cxr_site.text import digest
 from reconcile.engine.records import Acknowledgement, Note, Row
 from reconcile.formats.listings.fields import Field, fields_of, label
 from reconcile.formats.listings.listing import Entry, Listing, RefusedLine
-from reconcile.forms.mappings import MappingForm
+from reconcile.forms.mappings import CorrectionForm, MappingForm
 from reconcile.forms.uploads import CoverForm
 from reconcile.models import Cycle, CycleInput, DraftFile
 from reconcile.services.cycles.status import required_inputs
+from reconcile.services.intake import corrections
 from reconcile.services.intake.doubts import covering, uncovered
 from reconcile.services.intake.placement import Placement
 from reconcile.services.intake.previews import Preview
@@ -65,6 +67,8 @@ class Checked:
     form: MappingForm
     covers: Sequence[str] = ()
     cover_form: CoverForm | None = None
+    cell_form: CorrectionForm | None = None
+    corrections: Sequence[tuple[str, str]] = ()  # what takes it back, and its words
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,6 +138,11 @@ def lay_out(draft: DraftFile, preview: Preview) -> Checked:
         MappingForm(draft, preview),
         covers_in_words(preview.plan.shares),
         cover_form(draft, preview),
+        CorrectionForm(draft, preview),
+        [
+            (digest(stored), f"Line {each.line}: {corrections.in_words(each)}.")
+            for stored, each in zip(draft.corrections, preview.upload.corrections, strict=True)
+        ],
     )
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
+from django.forms import BaseForm
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
@@ -13,8 +14,9 @@ from cxr_site.desk.wording import count
 from cxr_site.exports.downloads import download
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
+from cxr_site.text import digest
 from reconcile.formats.listings.blank_workbook import blank_workbook
-from reconcile.forms.mappings import MappingForm
+from reconcile.forms.mappings import CorrectionForm, MappingForm
 from reconcile.forms.uploads import (
     AnswersForm,
     CycleChoiceForm,
@@ -26,6 +28,7 @@ from reconcile.models import Cycle, DraftFile, SourceFile
 from reconcile.services.intake import uploads
 from reconcile.services.intake.drafts import (
     change_draft,
+    correct_cell,
     discard_draft,
     preview_draft,
     preview_drafts,
@@ -154,9 +157,22 @@ def cover(request: TenantRequest, draftfile_id: int) -> HttpResponseBase:
     draft = get_object_or_404(DraftFile, pk=draftfile_id)
     form = cover_form(draft, preview_draft(draft, by=request.actor), request.POST)
     with refusals_as_messages(request):
-        if not form.is_valid():
-            raise ValidationError([str(cause) for each in form.errors.values() for cause in each])
-        say(draft, by=request.actor, **form.cleaned_data)
+        say(draft, by=request.actor, **_cleaned(form))
+    return redirect(f"{_check_page(draft.cycle_id)}#file-{draft.pk}")
+
+
+@role_required(Role.ANALYST)
+@require_POST
+def correct_a_cell(request: TenantRequest, draftfile_id: int) -> HttpResponseBase:
+    draft, by = get_object_or_404(DraftFile, pk=draftfile_id), request.actor
+    with refusals_as_messages(request):
+        if undone := request.POST.get("undo"):
+            kept = [each for each in draft.corrections if digest(each) != undone]
+            say(draft, by=by, corrections=kept)
+        else:
+            form = CorrectionForm(draft, preview_draft(draft, by=by), request.POST)
+            _cleaned(form)
+            correct_cell(draft, form.correction(), by=by)
     return redirect(f"{_check_page(draft.cycle_id)}#file-{draft.pk}")
 
 
@@ -186,6 +202,13 @@ def discard(request: TenantRequest, draftfile_id: int) -> HttpResponseBase:
 @require_safe
 def workbook(request: TenantRequest) -> HttpResponseBase:
     return download(blank_workbook(), "cxr-blank.xlsx")
+
+
+def _cleaned(form: BaseForm) -> dict[str, Any]:
+    if not form.is_valid():
+        causes = (f"{field.label}: {cause}" for field in form for cause in field.errors)
+        raise ValidationError(list(causes))
+    return form.cleaned_data
 
 
 def _waiting(request: TenantRequest, cycle: Cycle | None) -> list[DraftFile]:

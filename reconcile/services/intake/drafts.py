@@ -1,6 +1,7 @@
 """Files that wait while a person says what they are. A draft takes no part in any run."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, cast
 
 from django.core.exceptions import ValidationError
@@ -12,11 +13,12 @@ from cxr_site.storage.originals import sealed, unsealed
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import tenant_transaction
-from cxr_site.typed_text import file_name
+from cxr_site.typed_text import file_name, optional_text, required_text
+from reconcile.formats.listings.corrections import Correction
 from reconcile.formats.listings.listing import Side
 from reconcile.models import Cycle, DraftFile, SourceFile
 from reconcile.services.cycles import status
-from reconcile.services.intake import files
+from reconcile.services.intake import corrections, files
 from reconcile.services.intake.mappings import Mappings, from_stored, to_stored
 from reconcile.services.intake.originals import discard_draft
 from reconcile.services.intake.previews import Preview, Upload, check_covers, preview_uploads
@@ -74,6 +76,18 @@ def say(draft: DraftFile, *, by: Actor, **fields: Any) -> DraftFile:
     return draft
 
 
+def correct_cell(draft: DraftFile, correction: Correction, *, by: Actor) -> DraftFile:
+    """It takes the place of an earlier one of the same cell. The original stays as it is."""
+    text, reason = optional_text(correction.text, "text"), required_text(correction.reason)
+    new = replace(correction, text=text, reason=reason)
+    others = [
+        each
+        for each in corrections.from_stored(draft.corrections)
+        if replace(each, text=text, reason=reason) != new
+    ]
+    return say(draft, by=by, corrections=corrections.to_stored([*others, new]))
+
+
 def preview_draft(draft: DraftFile, *, by: Actor) -> Preview:
     return preview_drafts([draft], by=by)[0]
 
@@ -117,4 +131,5 @@ def _upload(draft: DraftFile) -> Upload:
         replaces=old if old and not old.withdrawn_at else None,
         reason=draft.reason,
         alongside=draft.alongside,
+        corrections=corrections.from_stored(draft.corrections),
     )

@@ -24,7 +24,7 @@ from cxr_site.typed_text import required_text
 from reconcile.models import Cycle, Original, SourceFile
 from reconcile.services.cycles.lifecycle import changing
 from reconcile.services.cycles.periods import Period
-from reconcile.services.intake import doubts, replies, shares
+from reconcile.services.intake import corrections, doubts, replies, shares
 from reconcile.services.intake.mappings import Mappings, save_mapping, to_stored
 from reconcile.services.intake.previews import THEIRS, Preview, Upload, preview_uploads
 from reconcile.services.runs.new_terms import check_again
@@ -169,6 +169,7 @@ def _file(preview: Preview) -> SourceFile:
         blocks=[block.value for block in Block if block in blocks],
         mappings=to_stored({b: m for b, m in preview.mappings.items() if b in blocks}),
         rows=sum(len(listing.entries) for listing in listings),
+        corrections=corrections.to_stored(upload.corrections),
         set_aside=[list(each) for each in set_aside.items()],
         warnings=[str(problem) for problem in preview.problems[:WARNINGS_KEPT]],
         questions=list(dict.fromkeys(questions)),
@@ -205,6 +206,7 @@ def _store(prepared: Prepared, by: Actor) -> SourceFile:
     file.original, file.uploaded_by = prepared.original, by.label
     file.save()
     after = trail.snapshot(file, "sha256", "size", "blocks", "rows", "unplaced", "replaces")
+    after |= {"corrections": file.corrections} if file.corrections else {}
     fed = shares.hand_out(file, prepared.rows, current_tenant().today(), by=by)
     for cycle in fed or [None]:
         trail.record("file.added", file, by=by, after=after, within=cycle)
@@ -215,7 +217,7 @@ def _store(prepared: Prepared, by: Actor) -> SourceFile:
 
 
 def _reads_the_same(twin: SourceFile, prepared: Prepared) -> bool:
-    same = ("blocks", "mappings", "rows", "questions", "all_partners")
+    same = ("blocks", "mappings", "rows", "questions", "all_partners", "corrections")
     rows: Counter[object] = Counter()
     for share in twin.shares.all():
         rows[share.partner_id, share.block] += sum(share.days.values())
@@ -237,7 +239,8 @@ def _remember_layout(preview: Preview, file: SourceFile, by: Actor) -> None:
     upload, partner = preview.upload, file.partner
     is_theirs = set(file.blocks) <= set(THEIRS) and not preview.of_unknown_side
     is_said = upload.block or upload.whose or upload.all_partners is not None
-    if not (preview.shape and (is_said or is_theirs)):
+    dates = next((each.date_order for each in preview.listings if each.date_order), upload.dates)
+    if not (preview.shape and (is_said or is_theirs or dates)):
         return
     stem = replies.stem_of(file.name)
     holds = listed([BLOCK_NAMES[Block(block)].lower() for block in file.blocks])
@@ -248,6 +251,7 @@ def _remember_layout(preview: Preview, file: SourceFile, by: Actor) -> None:
         f"A file like {file} holds {holds}, for {whom}",
         by=by,
         stem=stem,
+        dates=dates,
         partner=partner and partner.pk,
         block=upload.block or "",
         whose=upload.whose or "",

@@ -16,15 +16,17 @@ from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import current_tenant
 from cxr_site.typed_text import file_name
-from reconcile.engine.records import ID_PREFIXES
+from reconcile.formats.listings.corrections import Correction
 from reconcile.formats.listings.files import read_listings
 from reconcile.formats.listings.listing import Listing, Side
+from reconcile.formats.listings.mapping import DateOrder, ListingMapping
 from reconcile.formats.listings.partners import partner_key
 from reconcile.formats.listings.sides import Parties
 from reconcile.models import Cycle, FileShare, SourceFile
 from reconcile.services.cycles.periods import Period
 from reconcile.services.intake import replies
 from reconcile.services.intake.clashes import Neighbours
+from reconcile.services.intake.corrections import shown_in
 from reconcile.services.intake.cover import ANSWERS, RUN_OVER, Basis, Cover, Proposal
 from reconcile.services.intake.mappings import Mappings, saved_mappings
 from reconcile.services.intake.placement import Placement, Placing, Plan
@@ -52,6 +54,8 @@ class Upload:
     replaces: SourceFile | None = None
     reason: str = ""  # for replacing it
     alongside: bool = False  # it does not correct an earlier file, though it looks so
+    corrections: tuple[Correction, ...] = ()
+    dates: DateOrder | None = None  # as the last file like it proved; a mapping outranks it
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,16 +86,7 @@ class Preview:
         if self.upload.block or self.upload.whose:
             return []
         sided = (each for each in self.listings if each.block in OURS + THEIRS and each.columns)
-        return [
-            each
-            for each in sided
-            if not (each.whose or len(each.partners) > 1 or _has_pack_ids(each))
-        ]
-
-
-def _has_pack_ids(listing: Listing) -> bool:
-    prefix = ID_PREFIXES.get(listing.block or Block.NOTES)
-    return any(e.has_own_id and e.row.id.startswith(f"{prefix}-") for e in listing.entries[:1])
+        return [each for each in sided if not each.whose and len(each.partners) < 2]
 
 
 def preview_file(
@@ -114,7 +109,10 @@ def preview_uploads(uploads: Sequence[Upload], *, by: Actor) -> list[Preview]:
     """Stores nothing, and lists each file's faults without raising."""
     by.require(Role.ANALYST)
     known = Partner.objects.values_list("code", "name")
-    names = tuple(name for names in known for name in names if name)
+    names = tuple(name or code for code, name in known)
+    names += tuple(
+        code for code, name in known if name and partner_key(code) not in partner_key(name)
+    )
     parties = Parties(ours=(current_tenant().name,), partners=names)
     return placed([_recognised(_read(upload, parties), parties) for upload in uploads])
 
@@ -168,7 +166,12 @@ def _read(upload: Upload, parties: Parties) -> Preview:
     name, partner = file_name(upload.name), cycle.partner if cycle else partner
     mappings = saved_mappings(partner) | (upload.mappings or {})
     parties = replace(parties, whose=upload.whose)
-    listings = read_listings(upload.data, name, upload.block, mappings, parties)
+    dated = dict(mappings)
+    for block in Block if upload.dates else ():
+        mapping = mappings.get(block) or ListingMapping()
+        dated[block] = replace(mapping, dates=mapping.dates or upload.dates)
+    listings = read_listings(upload.data, name, upload.block, dated, parties, upload.corrections)
+    listings = shown_in(listings, upload.corrections)
     shape = replies.shape_of(listings)
     return Preview(
         name, cycle, partner, upload.covers, listings, mappings, upload=upload, shape=shape
@@ -206,14 +209,18 @@ def _recognised(read: Preview, parties: Parties) -> Preview:
     if not read.partner and (titled or is_theirs) and not any(map(names_partners, read.listings)):
         upload = replace(upload, partner=Partner.objects.filter(pk=layout["partner"]).first())
     blocks = {listing.block for listing in read.listings if listing.block}
-    if blocks == set(layout["blocks"]) and upload.partner == read.upload.partner:
+    is_refused = any(listing.errors for listing in read.listings)
+    if is_refused and not any(listing.date_order for listing in read.listings):
+        upload = replace(upload, dates=layout.get("dates"))
+    is_as_read = upload.partner == read.upload.partner and not upload.dates
+    if blocks == set(layout["blocks"]) and is_as_read:
         return replace(read, upload=upload)
     return replace(_read(upload, parties), shape=read.shape)
 
 
 def named_partner(listings: Sequence[Listing]) -> Partner | None:
     """The one that the file's titles name."""
-    names = {name for listing in listings if (name := getattr(listing, "named_partner", ""))}
+    names = {name for listing in listings if (name := listing.named_partner)}
     known = replies.partners_by_name() if names else {}
     partners = {known.get(partner_key(name)) for name in names}
     return partners.pop() if len(partners) == 1 else None

@@ -123,7 +123,9 @@ def test_the_blank_workbook_can_be_downloaded(api):
 
 def test_unplaced_rows_are_accounted_for_and_placed_and_cover_is_stated(api, tenant):
     partner = kit.partner_on_file()
-    rows = kit.listing(Block.OUTBOUND, [tx(), tx(2, "B-2")], more={"Partner": ["PTR-7", "Seven"]})
+    rows = kit.listing(
+        Block.OUTBOUND, [tx(on=9), tx(2, "B-2", on=9)], more={"Partner": ["PTR-7", "Seven"]}
+    )
     preview = api.upload("files/preview/", rows, 200, name="sent.csv")
     assert [(each["kind"], each["about"]) for each in preview["questions"]] == [("name", "Seven")]
     assert preview["covers"] == {"outbound": ["2026-06-01", "2026-06-30"]}

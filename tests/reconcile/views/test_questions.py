@@ -13,7 +13,7 @@ from reconcile.models import Cycle, DraftFile, Finding, SourceFile
 from reconcile.services.intake.files import add_file
 from reconcile.services.intake.mappings import save_mapping
 from reconcile.services.runs.queueing import request_run
-from tests.builders import ack, terms, tx
+from tests.builders import ack, june, terms, tx
 from tests.reconcile.services import kit
 from tests.reconcile.views.kit import as_files, form_with, submit, words
 from tests.reconcile.views.test_upload import drop
@@ -184,3 +184,32 @@ def test_a_schedule_that_starts_years_back_is_confirmed_first(desk):
 
     submit(desk, page, "Add the partner", catch_up="2016-10-01")
     assert Partner.objects.get().first_cycle_start.year == 2016
+
+
+def test_a_bad_cell_is_corrected_on_the_record_and_the_original_stays(desk, partner):
+    cycle = kit.cycle_of(partner)
+    rows = tx(), tx(2, "B-2", on=9, day0=8), tx(3, "TEST-3", on=20, day0=1)
+    data = kit.listing(Block.OUTBOUND, rows).replace(b"06-09", b"06-31")
+    page = drop(desk, {"sent.csv": data}, cycle)
+
+    wrong = submit(desk, page, "Correct it", text="2026-06-29", reason="A guess")
+    page = submit(desk, wrong, "Take back")
+    assert "Needs correcting" in words(page)
+    page = submit(desk, page, "Correct it", text="2026-06-09", reason="As the gateway has it")
+    page = submit(desk, page, "Correct it", line=4, column="", reason="A test case")
+    submit(desk, page, "Add 1 file")
+
+    run, file = kit.worked(cycle).current_run, SourceFile.objects.get()
+    assert (run.gate, run.rows.count(), len(file.corrections)) == ("PASS", 2, 2)
+    assert "corrected to '2026-06-09' (As the gateway has it)" in " ".join(run.warnings)
+    assert desk.get(f"/files/{file.pk}/").getvalue() == data
+
+
+def test_the_order_of_dates_that_last_months_file_proved_reads_this_months(desk, partner):
+    def export(on, written):
+        data = kit.listing(Block.OUTBOUND, [tx(on=on)])
+        return {"sent.csv": data.replace(str(june(on)).encode(), written)}
+
+    submit(desk, drop(desk, export(20, b"20/06/2026"), partner=partner.pk), "Add 1 file")
+
+    assert "3 Jul 2026" in words(drop(desk, export(33, b"03/07/2026"), partner=partner.pk))
