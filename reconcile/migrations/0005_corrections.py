@@ -4,25 +4,32 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('reconcile', '0004_details_of_findings'),
+        ("reconcile", "0004_details_of_findings"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='draftfile',
-            name='corrections',
+            model_name="draftfile",
+            name="corrections",
             field=models.JSONField(default=list),
         ),
         migrations.AddField(
-            model_name='sourcefile',
-            name='corrections',
-            field=models.JSONField(default=list, help_text='Of cells and rows, with reasons.'),
+            model_name="sourcefile",
+            name="corrections",
+            field=models.JSONField(default=list, help_text="Of cells and rows, with reasons."),
         ),
         migrations.AlterField(
-            model_name='reply',
-            name='kind',
-            field=models.CharField(choices=[('layout', 'Layout'), ('partner', 'Partner'), ('as-at', 'As At'), ('numbers', 'Numbers')], max_length=10),
+            model_name="reply",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("layout", "Layout"),
+                    ("partner", "Partner"),
+                    ("as-at", "As At"),
+                    ("numbers", "Numbers"),
+                ],
+                max_length=10,
+            ),
         ),
     ]

@@ -16,6 +16,7 @@ from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import current_tenant
 from cxr_site.typed_text import file_name
+from reconcile.engine.records import ID_PREFIXES
 from reconcile.formats.listings.corrections import Correction
 from reconcile.formats.listings.files import read_listings
 from reconcile.formats.listings.listing import Listing, Side
@@ -86,7 +87,14 @@ class Preview:
         if self.upload.block or self.upload.whose:
             return []
         sided = (each for each in self.listings if each.block in OURS + THEIRS and each.columns)
-        return [each for each in sided if not each.whose and len(each.partners) < 2]
+        return [each for each in sided if not (each.whose or _tells_its_side(each))]
+
+
+def _tells_its_side(listing: Listing) -> bool:
+    """No partner lists other partners, and a row id such as TX-1 names its block."""
+    prefix = f"{ID_PREFIXES.get(listing.block or Block.NOTES)}-"
+    has_ids = any(e.has_own_id and e.row.id.startswith(prefix) for e in listing.entries[:1])
+    return has_ids or len(listing.partners) > 1
 
 
 def preview_file(

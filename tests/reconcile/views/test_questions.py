@@ -7,6 +7,7 @@ import pytest
 
 from agreements.contract.procedures import Block
 from agreements.models import Partner, our_own_records
+from cxr_site.files.problems import BadInputError
 from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.mapping import ListingMapping
 from reconcile.models import Cycle, DraftFile, Finding, SourceFile
@@ -81,10 +82,10 @@ def test_a_saved_mapping_never_makes_our_export_the_partners_in_silence(partner)
     mapping = ListingMapping(columns={Field.DATE: "T-one"})
     save_mapping(partner, Block.PARTNER_SENT, mapping, by=kit.BY)
 
-    file = add_file(sent(tx()).replace(b"Date Sent", b"T-one"), "a.csv", by=kit.BY, partner=partner)
+    ours = sent(tx()).replace(b"Date Sent", b"T-one")
 
-    assert file.blocks == ["partner-sent"]
-    assert "nothing in it says so" in file.questions[0]
+    with pytest.raises(BadInputError, match="no column gives the date sent"):
+        add_file(ours, "a.csv", by=kit.BY, partner=partner)
 
 
 def test_a_reply_about_a_column_is_remembered(desk, partner):
