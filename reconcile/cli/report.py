@@ -149,12 +149,14 @@ def _choice(choice: Choice) -> Text:
 
 
 def _checked(pack: Pack, result: Answer) -> list[tuple[str, Text]]:
-    sent, received = len(pack.transmissions), len(pack.receipts)
+    unsent = sum(bool(row.unsent) for row in pack.transmissions)
+    sent, received = len(pack.transmissions) - unsent, len(pack.receipts)
     acknowledged = len({pair.row.id for pair in result.ack_pairs})
     logged = len({pair.row.id for pair in result.log_pairs})
     not_given = [block for block in OPTIONAL_BLOCKS if block not in result.checked]
     rows = {
         "Outbound": f"{counted(sent, 'transmission')}, {acknowledged:,} acknowledged",
+        "Not sent": counted(unsent, "row") if unsent else "",
         "Inbound": f"{counted(received, 'receipt')}, {logged:,} logged",
         "Pending": some_of(result.pending, 20),
         "Unpaired": some_of(result.unpaired, 20),

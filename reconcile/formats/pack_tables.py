@@ -1,6 +1,7 @@
 """Reads one of a pack's tables. It goes column by column, so each distinct cell is parsed once."""
 
 import re
+from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from itertools import islice, repeat
@@ -58,9 +59,16 @@ def parse_table(
     elif block in (Block.PARTNER_SENT, Block.PARTNER_RECEIVED):
         _fill_in_what_is_lacking(parsed)
     parsed["source"] = [f"line {number}" for number in numbers]
-    kind = row_type(block)
-    values = (parsed.get(field.name, repeat(field.default)) for field in fields(kind))
-    return tuple(map(kind, *values)), numbers
+    return _rows(row_type(block), parsed, len(numbers)), numbers
+
+
+def _rows(kind: type[Row], columns: dict[str, Iterable[Any]], count: int) -> tuple[Row, ...]:
+    """Fills the slots column by column: a frozen row's `__init__` takes three times as long."""
+    rows = tuple(map(object.__new__, repeat(kind, count)))
+    for field in fields(kind):
+        values = columns.get(field.name, repeat(field.default))
+        deque(map(getattr(kind, field.name).__set__, rows, values), maxlen=0)
+    return rows
 
 
 def _fill_in_unsent(parsed: dict[str, Iterable[Any]], count: int) -> None:

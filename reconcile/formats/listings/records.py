@@ -63,6 +63,12 @@ def build_rows(block: Block, columns: Columns, sources: list[str]) -> list[Row |
     return list(map(kind, ids, *values.values(), repeat(False), sources, message_ids, *more))
 
 
+def _why_unsent(status: object, *, is_dated: bool) -> Unsent | None:
+    if status is Unsent.NO_DATE and is_dated:  # "not sent", beside the date of the attempt
+        return Unsent.FAILED
+    return status if isinstance(status, Unsent) else None if is_dated else Unsent.NO_DATE
+
+
 def _case_details(block: Block, columns: Columns, size: int) -> list[Iterable[Any]]:
     """The fields of a case row after its message id. Puts stand-ins in `columns`."""
     unsent: Iterable[Unsent | None] = repeat(None)
@@ -72,7 +78,7 @@ def _case_details(block: Block, columns: Columns, size: int) -> list[Iterable[An
     if block is Block.OUTBOUND and (Field.SEND_STATUS in columns or None in columns[Field.DATE]):
         statuses = columns.get(Field.SEND_STATUS) or ["sent"] * size
         unsent = columns[Field.SEND_STATUS] = [
-            status if isinstance(status, Unsent) else None if day else Unsent.NO_DATE
+            _why_unsent(status, is_dated=bool(day))
             for status, day in zip(statuses, columns[Field.DATE], strict=True)
         ]
         columns[Field.DATE] = [

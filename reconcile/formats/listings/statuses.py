@@ -69,7 +69,7 @@ def acceptance(text: str) -> bool:
 def send_status(text: str, kind: str = "") -> SendStatus:
     if kind in ("sent_flag", "failed_flag") and (not text or flag(text) is not None):
         if kind == "sent_flag":
-            return "sent" if flag(text) else Unsent.PENDING
+            return "sent" if flag(text) else Unsent.NO_DATE
         return Unsent.FAILED if flag(text) else "sent"
     # "Sent - failed" is as bad as its worse half.
     found = [meant(part, _SEND_STATUSES) for part in [text, *_CLAUSES.split(text)] if part.strip()]

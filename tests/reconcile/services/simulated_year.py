@@ -10,11 +10,12 @@ from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from itertools import count
 
-from reconcile.engine.records import Seriousness
+from reconcile.engine.records import Seriousness, Unsent
 from tests.builders import ack, ec, lg, pr, ps, rx, tx
 
 YEAR = 2026
 SEND, ACKNOWLEDGE, LOG = 5, 2, 3  # the windows of `builders.terms`
+FATAL = 2
 AS_AT_OFFSETS = {"PTR-1": 1, "PTR-2": 4, "PTR-3": 7}
 CASES_A_MONTH = 6
 FAULTS = (
@@ -27,7 +28,13 @@ FAULTS = (
     "re-sent",
     "duplicated",
     "downgraded",
+    "failed to send",
+    "fatal and late",
+    "logged late",
+    "lost before a follow-up",
+    "late under a printed name",
 )
+INBOUND_FAULTS = ("lost on the way in", "logged late")
 
 
 def days(number):
@@ -88,7 +95,7 @@ def simulate(seed, *, with_faults):
                 on_the_last_day = month.end.month < 12 and dice.random() < 0.5
                 on = month.end if on_the_last_day else month.start + days(dice.randrange(9, 18))
                 name = next(names)
-                case = next(theirs if name == "lost on the way in" else ours)
+                case = next(theirs if name in INBOUND_FAULTS else ours)
                 rows, findings = _planted(name, case, on, list(months(partner)))
                 year.rows[partner] += rows
                 year.faults.append(Fault(partner, name, case, on, findings))
@@ -150,3 +157,25 @@ def _planted(name, case, on, year):
         case "downgraded":
             listed = replace(listed, seriousness=Seriousness.NON_SERIOUS)
             return [eligible, sent, accepted, listed], (("MISMATCH", of(on)),)
+        case "failed to send":
+            return [replace(sent, unsent=Unsent.FAILED)], (("MISSING", past(on + days(SEND))),)
+        case "fatal and late":
+            fatal = {"day0": on - days(FATAL + 1), "seriousness": Seriousness.FATAL}
+            rows = [replace(sent, **fatal), replace(listed, **fatal)]
+            return [*rows, accepted], (("LATE", of(on)),)
+        case "logged late":
+            logged = on + days(LOG + 2)
+            seen = next(month for month in year if month.end >= on and month.as_at >= logged)
+            unlogged = past(on + days(LOG))
+            in_between = (("MISSING", unlogged),) if unlogged.as_at < logged else ()
+            rows = [ps(0, case, on=on), rx(0, case, on=on), lg(0, case, on=logged)]
+            return rows, (*in_between, ("LATE", seen))
+        case "lost before a follow-up":
+            first = on - days(8)
+            rows = [replace(row, version="FU1") for row in (sent, listed)]
+            rows += [tx(0, case, on=first), replace(accepted, version="")]
+            return rows, (("MISSING", of(first)),)
+        case "late under a printed name":
+            printed = {"day0": on - days(SEND + 1), "products": ("PRD-1 50 MG TABLET",)}
+            rows = [replace(sent, **printed), replace(listed, **printed)]
+            return [*rows, accepted], (("LATE", of(on)),)

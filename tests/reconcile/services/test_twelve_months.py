@@ -4,31 +4,59 @@ by packs. Each month the desk closes what was found, so that the next must find 
 
 import re
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from agreements.contract.procedures import BASE, EXTENDED, OPTIONAL_BLOCKS
+from agreements.contract.procedures import BASE, EXTENDED, OPTIONAL_BLOCKS, Block
+from agreements.contract.terms import Window
 from cxr_site.jobs import queue as jobs
-from reconcile.engine.records import ID_PREFIXES
+from reconcile.engine.records import ID_PREFIXES, CaseRow, Seriousness
 from reconcile.models import Cycle, Finding, ReviewEntry
 from reconcile.services.cycles import schedule
 from reconcile.services.findings.changes import change_findings
+from tests.builders import terms
 from tests.reconcile.services.kit import BY, add, partner_on_file, upload
-from tests.reconcile.services.simulated_year import AS_AT_OFFSETS, FAULTS, months, simulate
+from tests.reconcile.services.simulated_year import AS_AT_OFFSETS, FATAL, FAULTS, months, simulate
 
 pytestmark = pytest.mark.usefixtures("tenant")
 
 SEED = 2026
 BY_FILES = "PTR-1"
+WRAPPING = "GB-ACME-"
 MANUAL = Path(__file__).parents[3] / "docs" / "service.md"
+
+
+def as_the_base_sees(row):
+    """The base procedure has no status and no fatal tier."""
+    if not isinstance(row, CaseRow):
+        return row
+    tier = Seriousness.SERIOUS if row.seriousness is Seriousness.FATAL else row.seriousness
+    return replace(row, seriousness=tier, unsent=None)
+
+
+def export(cycle, block, rows, wrapping):
+    """As a safety database and a gateway write them."""
+    more = {}
+    if block is Block.OUTBOUND:
+        more["Report Status"] = ["Transmission Failed" if r.unsent else "Submitted" for r in rows]
+        more["Fatal?"] = ["Yes" if r.seriousness is Seriousness.FATAL else "No" for r in rows]
+        rows = list(map(as_the_base_sees, rows))
+    elif block is Block.ACKS:
+        rows = [replace(row, reference=wrapping + row.reference) for row in rows]
+    add(cycle, block, *rows, more=more)
 
 
 def live_through(year, procedure, today):
     optional = OPTIONAL_BLOCKS if procedure == EXTENDED else ()
     blocks = {p: b for b, p in ID_PREFIXES.items() if b in optional or b not in OPTIONAL_BLOCKS}
+    is_extended = procedure == EXTENDED
+    agreed = terms(fatal=Window(FATAL) if is_extended else None)
     partner_on_file(
         BY_FILES,
+        agreed,
+        number_rules=[f"ignore the prefix {WRAPPING}"] * is_extended,
         procedure=procedure,
         first_cycle_start=next(months(BY_FILES)).start,
         as_at_offset=AS_AT_OFFSETS[BY_FILES],
@@ -39,17 +67,26 @@ def live_through(year, procedure, today):
             today(month.as_at)
             rows = {prefix: [] for prefix in blocks}
             for row in year.rows_of(partner, month):
-                rows.get(row.id.partition("-")[0], []).append(row)
+                rows.get(row.id.partition("-")[0], []).append(
+                    row if is_extended else as_the_base_sees(row)
+                )
             if partner == BY_FILES:
                 schedule.tick()
                 cycle = Cycle.objects.get(partner__code=partner, end=month.end)
                 for prefix, block in blocks.items():
-                    add(cycle, block, *rows[prefix])
+                    export(cycle, block, rows[prefix], WRAPPING * is_extended)
                 schedule.tick()
             else:
                 period = {"cycle_start": month.start, "cycle_end": month.end, "as_at": month.as_at}
                 printed = [row for block in rows.values() for row in block]
-                upload(*printed, month=period, partner=partner, procedure=procedure, given=optional)
+                upload(
+                    *printed,
+                    month=period,
+                    partner=partner,
+                    procedure=procedure,
+                    given=optional,
+                    terms=agreed,
+                )
         jobs.work_pending()
         change_findings(Finding.objects.unclosed(), by=BY, status="closed", reason="followed up")
 
