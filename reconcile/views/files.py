@@ -45,6 +45,7 @@ def file(request: TenantRequest, sourcefile_id: int) -> HttpResponseBase:
         "file": shown,
         "account": sorted(account, key=lambda went: not went.why),
         "covers": covers_in_words(shown.shares.all()),
+        "set_aside": sum(rows for _, rows in shown.set_aside),
         "successor": SourceFile.objects.filter(replaces=shown).first(),
     }
     return render_page(request, "reconcile/file.html", context)

@@ -52,7 +52,8 @@ class Part:
     lines: list[Line]
     joins: list[str]  # files that already supply this listing to the cycle
     unread: Sequence[str] = ()  # headings
-    set_aside: Sequence[tuple[str, int]] = ()  # the reason, and how many rows
+    also_read: Sequence[str] = ()  # headings of columns whose first rows show nothing
+    set_aside: int = 0
     part_of: Block | None = None
 
 
@@ -69,6 +70,10 @@ class Checked:
     cover_form: CoverForm | None = None
     cell_form: CorrectionForm | None = None
     corrections: Sequence[tuple[str, str]] = ()  # what takes it back, and its words
+
+    @property
+    def is_misread(self) -> bool:
+        return any(listing.errors for listing in self.preview.listings)
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,10 +154,12 @@ def lay_out(draft: DraftFile, preview: Preview) -> Checked:
 def _part(draft: DraftFile, block: Block, listings: list[Listing], shown: set[Problem]) -> Part:
     theirs = {c.field: c.heading for listing in listings for c in listing.columns if c.field}
     entries = list(islice((e for listing in listings for e in listing.entries), ROWS_SHOWN))
+    is_refused = any(listing.refused_lines for listing in listings)
     fields = [
         field
         for field in fields_of(block)
-        if field in theirs or (not theirs and any(_text(entry, field) for entry in entries))
+        if (field in theirs or not theirs)
+        and ((is_refused and theirs) or any(_text(entry, field) for entry in entries))
     ]
     lines = []
     for listing, line in _refused_lines(listings):
@@ -175,7 +182,8 @@ def _part(draft: DraftFile, block: Block, listings: list[Listing], shown: set[Pr
         sorted(lines, key=lambda line: line.number),
         [given.file.name for given in earlier.filter(block=block) if given.file],
         list(dict.fromkeys(c.heading for listing in listings for c in listing.unread_columns)),
-        [(each.reason, len(each.lines)) for listing in listings for each in listing.set_aside],
+        [heading for field, heading in theirs.items() if field not in fields],
+        sum(listing.account.set_aside for listing in listings),
         listings[0].part_of,
     )
 

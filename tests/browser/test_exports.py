@@ -22,8 +22,6 @@ FILES = ["sent.xlsx", "gateway.csv", "received.xlsx", "intake-log.xlsx", "partne
 MOST_QUESTIONS = 10
 # By what a question says, the words of its answer.
 ANSWERS = {
-    "Whose file is partner-form": "The partner's own list",
-    "Which partner is partner-form": "MEDI, Medilat SA",
     "cover all partners": "Yes",
     "Reconcile as at that day": "Yes",
     "ignoring “GB-ACME-”": "Yes, for all partners",

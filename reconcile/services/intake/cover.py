@@ -83,6 +83,8 @@ class Proposal:
         candidates = [self._by_rows(self._cases, meant, Block.OUTBOUND)]
         if block in ANSWERS:
             candidates += self._beside.get(ANSWERS[block], ())
+        if not days:  # a nil return is of the days of the files that come with it
+            candidates += [cover for covers in self._beside.values() for cover in covers]
         for cover in filter(None, candidates):
             is_meant = not meant or cover.supplies(*meant)
             if is_meant and _bears_out(days, cover.period, block):
@@ -95,13 +97,14 @@ class Proposal:
         days = Counter({day: rows for day, rows in days.items() if day <= self._today})
         if not days:
             return None
-        if meant and _bears_out(days, meant, block):
-            within = [min(day, meant[1]) for day in days if meant[0] <= day <= _after(meant)]
+        main = _less_run_over(days)
+        if meant and _bears_out(main, meant, block):
+            within = [min(day, meant[1]) for day in main if meant[0] <= day <= _after(meant)]
             first, last = _month(min(within))[0], _month(max(within))[1]
             is_short = meant[1] - meant[0] < 2 * _SHORTEST_MONTH
             period = meant if is_short else (max(first, meant[0]), min(last, meant[1]))
         else:
-            period = _main_months(days)
+            period = _main_months(main)
         return Cover(*_less_silent_ends(days, period), Basis.ROWS)
 
 
@@ -113,6 +116,16 @@ def _bears_out(days: Days, period: Period, block: Block) -> bool:
     if block in ANSWERS:
         inside += run_over
     return not days or (inside > 0 and inside >= outside)
+
+
+def _less_run_over(days: Days) -> Days:
+    """October's export may have more rows on the first days of November than in October."""
+    last = max(days)
+    start = last.replace(day=1)
+    before = _month(start - ONE_DAY)
+    if last - start < RUN_OVER and rows_between(days, before[0], before[1] - RUN_OVER):
+        return Counter({day: rows for day, rows in days.items() if day < start})
+    return days
 
 
 def _main_months(days: Days) -> Period:

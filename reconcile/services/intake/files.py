@@ -26,7 +26,7 @@ from reconcile.services.cycles.lifecycle import changing
 from reconcile.services.cycles.periods import Period
 from reconcile.services.intake import corrections, doubts, replies, shares
 from reconcile.services.intake.mappings import Mappings, save_mapping, to_stored
-from reconcile.services.intake.previews import THEIRS, Preview, Upload, preview_uploads
+from reconcile.services.intake.previews import MANY, THEIRS, Preview, Upload, preview_uploads
 from reconcile.services.runs.new_terms import check_again
 
 WARNINGS_KEPT = 100
@@ -257,5 +257,5 @@ def _remember_layout(preview: Preview, file: SourceFile, by: Actor) -> None:
         whose=upload.whose or "",
         blocks=file.blocks,
         all_partners=None if partner else upload.all_partners,
-        partners=min(2, len({name for each in preview.listings for name in each.partners})),
+        partners=min(MANY, len({name for each in preview.listings for name in each.partners})),
     )

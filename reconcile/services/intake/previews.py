@@ -31,9 +31,11 @@ from reconcile.services.intake.corrections import shown_in
 from reconcile.services.intake.cover import ANSWERS, RUN_OVER, Basis, Cover, Proposal
 from reconcile.services.intake.mappings import Mappings, saved_mappings
 from reconcile.services.intake.placement import Placement, Placing, Plan
+from reconcile.services.intake.replies import Layout
 from reconcile.services.intake.routing import names_partners
 
 MOST_YEARS_COVERED = 30
+MANY = 5
 OURS = (Block.OUTBOUND, Block.INBOUND)
 THEIRS = (Block.PARTNER_SENT, Block.PARTNER_RECEIVED)
 
@@ -187,43 +189,53 @@ def _read(upload: Upload, parties: Parties) -> Preview:
 
 
 def _recognised(read: Preview, parties: Parties) -> Preview:
-    """With what was said of last month's file. It is read again only if that changes the reading.
+    """With what was said of last month's file. It is read again only if that changes the reading."""
+    layouts = replies.layouts_of(read.shape)
+    upload, blocks = read.upload, {listing.block for listing in read.listings if listing.block}
+    if upload.all_partners is None and read.partner is None:
+        upload = replace(upload, all_partners=_covers_all_partners(read, layouts))
+    titled, held = named_partner(read.listings), blocks
+    # Our own exports are alike for every partner, and to mistake one could pass its cycle.
+    partner = titled if blocks <= set(THEIRS) and not read.of_unknown_side else None
+    if layout := _layout_of(read, layouts, titled):
+        if not (upload.block or upload.whose):
+            block, held = Block(layout["block"]) if layout["block"] else None, set(layout["blocks"])
+            upload = replace(upload, block=block, whose=layout["whose"] or None)
+        if layout["partner"] and (titled or held <= set(THEIRS)):
+            partner = Partner.objects.filter(pk=layout["partner"]).first()
+        if any(each.errors and not each.date_order for each in read.listings):
+            upload = replace(upload, dates=layout.get("dates"))
+    if partner and not read.partner and not any(map(names_partners, read.listings)):
+        upload = replace(upload, partner=partner)
+    partner = read.partner or upload.partner
+    mappings = saved_mappings(partner) | (upload.mappings or {})
+    if blocks == held and mappings == read.mappings and not upload.dates:
+        return replace(read, partner=partner, upload=upload)
+    return replace(_read(upload, parties), shape=read.shape)
 
-    Many files share their headings, so its name or its title must agree as well.
-    """
-    upload, layouts = read.upload, replies.layouts_of(read.shape)
-    said = [each["all_partners"] for each in layouts if each["all_partners"] is not None]
-    if said and upload.all_partners is None and read.partner is None:
-        names = {name for listing in read.listings for name in listing.partners}
-        # One that has shrunk to a single partner may have been filtered by mistake.
-        is_narrower = len(names) == 1 and layouts[0]["partners"] > 1
-        upload = replace(upload, all_partners=None if said[0] and is_narrower else said[0])
-    titled = named_partner(read.listings)
+
+def _layout_of(read: Preview, layouts: list[Layout], titled: Partner | None) -> Layout | None:
+    """Many files share their headings, so its name or its title must agree as well."""
     partner, stem = read.partner or titled, replies.stem_of(read.name)
     alike = [
         each
         for each in layouts
-        if (partner is None or each["partner"] == partner.pk or each["partner"] is None)
+        if (partner is None or each["partner"] in (partner.pk, None))
         and (each["stem"] == stem or (titled and each["partner"] == titled.pk))
     ]
-    if len({(each["partner"], each["block"], each["whose"]) for each in alike}) != 1:
-        return replace(read, upload=upload)
-    layout = alike[0]
-    if not (upload.block or upload.whose):
-        block = Block(layout["block"]) if layout["block"] else None
-        upload = replace(upload, block=block, whose=layout["whose"] or None)
-    # Our own exports are alike for every partner, and to mistake one could pass its cycle.
-    is_theirs = set(layout["blocks"]) <= set(THEIRS)
-    if not read.partner and (titled or is_theirs) and not any(map(names_partners, read.listings)):
-        upload = replace(upload, partner=Partner.objects.filter(pk=layout["partner"]).first())
-    blocks = {listing.block for listing in read.listings if listing.block}
-    is_refused = any(listing.errors for listing in read.listings)
-    if is_refused and not any(listing.date_order for listing in read.listings):
-        upload = replace(upload, dates=layout.get("dates"))
-    is_as_read = upload.partner == read.upload.partner and not upload.dates
-    if blocks == set(layout["blocks"]) and is_as_read:
-        return replace(read, upload=upload)
-    return replace(_read(upload, parties), shape=read.shape)
+    readings = {(each["partner"], each["block"], each["whose"]) for each in alike}
+    return alike[0] if len(readings) == 1 else None
+
+
+def _covers_all_partners(read: Preview, layouts: list[Layout]) -> bool | None:
+    said = next((each for each in layouts if each["all_partners"] is not None), None)
+    if said is None:
+        return None
+    names = {name for listing in read.listings for name in listing.partners}
+    rows = max(len(listing.entries) for listing in read.listings)
+    # Many partners last time, and many rows of just one: it may have been filtered by mistake.
+    is_filtered = len(names) == 1 and min(rows, said["partners"]) >= MANY
+    return None if said["all_partners"] and is_filtered else bool(said["all_partners"])
 
 
 def named_partner(listings: Sequence[Listing]) -> Partner | None:
@@ -259,6 +271,8 @@ def _checked(read: Preview, plan: Plan, neighbours: Neighbours) -> Preview:
         problems += plan.problems
         if not (plan.parts or plan.strangers or plan.problems):
             problems.append(Problem(read.name, "it names no partner: choose its partner or cycle"))
+        elif plan.shares and not any(share.covers or share.days for share in plan.shares):
+            plan.unplaced.append("It has no rows and names no period: choose its month")
         if not plan.problems:
             twin = neighbours.twin_of(upload.data, read.cycle, read.partner)
             corrects = None if upload.alongside or upload.replaces else neighbours.corrected(plan)

@@ -179,7 +179,7 @@ def _of_all_partners(previews: Sequence[Preview]) -> Iterator[Ask]:
         if preview.partner is None
         and preview.upload.all_partners is None
         and any(map(names_partners, preview.listings))
-        and not preview.errors
+        and not any(listing.errors for listing in preview.listings)
     }
     covers = [s.covers for each in shared.values() for s in each.plan.shares if s.covers]
     if not covers:

@@ -17,6 +17,7 @@ from reconcile.formats.listings.partners import partner_key
 from reconcile.models import Reply
 
 Kind = Reply.Kind
+Layout = dict[str, Any]  # what `files` remembers of a file
 
 _MONTHS = {name.casefold() for name in (*calendar.month_name, *calendar.month_abbr, "sept")}
 
@@ -70,7 +71,7 @@ def stem_of(name: str) -> str:
     return " ".join(word for word in words if word not in _MONTHS)
 
 
-def layouts_of(shape: str) -> list[dict[str, Any]]:
+def layouts_of(shape: str) -> list[Layout]:
     """Latest first."""
     known = Reply.objects.filter(kind=Kind.LAYOUT, key__startswith=f"{shape} ")
     return list(known.order_by("-said_at").values_list("value", flat=True)) if shape else []

@@ -14,7 +14,7 @@ from reconcile.services.cycles.lifecycle import open_cycle
 from reconcile.services.intake.files import add_file, add_files, withdraw_file
 from reconcile.services.intake.stating import state_cover
 from reconcile.services.runs.queueing import request_run
-from tests.builders import ack, ec, terms, tx
+from tests.builders import ack, ec, rx, terms, tx
 from tests.reconcile.services import kit
 from tests.reconcile.services.kit import BY, JULY, add, cycle_of, day, listing, worked
 
@@ -44,11 +44,12 @@ def held_for(cycle):
     return [entry.kind for entry in worked(cycle).current_run.review.all()]
 
 
-def test_last_months_exports_do_not_pass_the_month_that_they_run_into():
+@pytest.mark.parametrize("days", [(2, 10, 20, 31), (10, 31, 32, 33)])
+def test_last_months_exports_do_not_pass_the_month_that_they_run_into(days):
     partner = kit.partner_on_file(**SENT_AND_ANSWERED)
     july = cycle_of(partner, JULY)
 
-    add_files(exchange(2, 10, 20, 31), by=BY, cycle=july)
+    add_files(exchange(*days), by=BY, cycle=july)
 
     assert (ran(july).gate, held_for(july)) == ("BLOCK", ["cover"])
     assert ran(partner.cycles.get(end=day(6, 30))).gate == "PASS"
@@ -122,6 +123,15 @@ def test_an_acknowledgement_of_the_next_day_supplies_its_cases_month(together):
         add_files(upload, by=BY)
 
     assert ran(Cycle.objects.get()).gate == "PASS"
+
+
+def test_a_nil_return_covers_the_month_of_the_files_that_come_with_it():
+    partner = kit.partner_on_file(required_inputs=["outbound", "inbound"])
+    headings = listing(Block.INBOUND, [rx()]).splitlines()[0]
+
+    add_files([("received.csv", headings), exchange(9)[0]], by=BY, partner=partner)
+
+    assert Cycle.objects.get().missing_inputs == []
 
 
 def test_a_file_from_the_first_release_gets_its_cover_from_its_rows():

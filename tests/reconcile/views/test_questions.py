@@ -160,6 +160,20 @@ def test_unplaced_rows_stand_on_the_home_page_until_they_are_placed(desk, partne
     assert "'Seven Ltd' is PTR-7" in words(desk.get("/upload/remembered/"))
 
 
+def test_all_partners_is_remembered_but_asked_again_of_an_export_that_looks_filtered(desk, tenant):
+    codes = [kit.partner_on_file(code).code for code in "ABCDEF"]
+
+    def export(on, names):
+        rows = [tx(n, f"A-{on}{n}", on=on) for n in range(len(names))]
+        return drop(desk, {"sent.csv": sent(*rows, Partner=names)})
+
+    submit(desk, answered(desk, export(9, codes[:5]), all="yes"), "Add 1 file")
+    page = export(40, ["A", "B"])
+    assert (asked(page), "for all partners" in words(page)) == ([], True)
+    submit(desk, page, "Leave out")
+    assert asked(export(40, ["A"] * 5)) == ["all"]
+
+
 def test_a_refused_upload_opens_no_cycle(desk, partner):
     page = drop(desk, {"odd.bin": b"\0\xff" * 50}, partner=partner.pk, month="2026-06-30")
     submit(desk, page, "Leave out")
