@@ -17,7 +17,7 @@ from cxr_site.storage.lookups import AnyOf
 from cxr_site.tenancy.scope import current_tenant
 from reconcile.engine.records import Note, Row
 from reconcile.formats.listings.listing import Listing
-from reconcile.models import Cycle, FileShare, RunNote, RunRow, SourceFile
+from reconcile.models import Cycle, FileShare, RunRow, SourceFile
 from reconcile.services.cycles.periods import ONE_DAY, period_of
 from reconcile.services.intake.file_rows import listings_of
 
@@ -116,7 +116,7 @@ def not_held_by(cycle: Cycle, block: Block, listings: Iterable[Listing]) -> list
         if cycle.start <= entry.row.date <= max(cycle.as_at, cycle.end)
     )
     if rows and block is Block.NOTES:
-        notes = RunNote.objects.of(cycle.current_run)
+        notes = cycle.current_run.notes.all() if cycle.current_run else ()
         rows -= Counter(Note(note.date, note.author, note.text) for note in notes)
     elif rows:
         held = RunRow.objects.of(cycle.current_run).filter(block=block, carried=False)

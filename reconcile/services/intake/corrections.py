@@ -15,7 +15,8 @@ def to_stored(corrections: Iterable[Correction]) -> list[dict[str, Any]]:
 
 
 def from_stored(stored: Iterable[dict[str, Any]]) -> tuple[Correction, ...]:
-    return tuple(Correction(**c | {"field": c["field"] and Field(c["field"])}) for c in stored)
+    read = (Correction(**each) for each in stored)
+    return tuple(replace(each, field=Field(each.field)) if each.field else each for each in read)
 
 
 def in_words(correction: Correction) -> str:

@@ -208,8 +208,10 @@ def _store(prepared: Prepared, by: Actor) -> SourceFile:
     after = trail.snapshot(file, "sha256", "size", "blocks", "rows", "unplaced", "replaces")
     after |= {"corrections": file.corrections} if file.corrections else {}
     fed = shares.hand_out(file, prepared.rows, current_tenant().today(), by=by)
-    for cycle in fed or [None]:
+    for cycle in fed:
         trail.record("file.added", file, by=by, after=after, within=cycle)
+    if not fed:
+        trail.record("file.added", file, by=by, after=after)
     if any(not went.is_at_home for went in preview.plan.account):
         # Rows of a signed or skipped month fall to a later cycle, which may be done.
         check_again(partner.pk for partner in preview.parts)

@@ -119,7 +119,7 @@ class Placing:
         plan = Plan(routed.parts, problems=routed.problems, strangers=routed.strangers)
         for name, listings in routed.strangers.items():
             for block, days in days_by_block(listings).items():
-                meant = self._cycle and (self._cycle.start, self._cycle.end)
+                meant = (self._cycle.start, self._cycle.end) if self._cycle else None
                 share = share_of(None, block, days, self._cover(block, meant))
                 share.named = name
                 self._account_for(share, Whereabouts(share, ()), plan)
@@ -150,7 +150,7 @@ class Placing:
     def _spread(self, partner: Partner, part: list[Listing]) -> Iterator["_Spread"]:
         target = self._target(partner)
         for block, days in days_by_block(part).items():
-            cover = self._cover(block, target and (target.start, target.end))
+            cover = self._cover(block, (target.start, target.end) if target else None)
             everyones = self._proposal.days[block]
             yield _Spread(partner, block, days, everyones, target, cover, self._is_everyones)
 
@@ -186,10 +186,8 @@ class Placing:
                 AnyOf("partner_id", [partner.pk for partner in self._own]),
                 covers_to__gte=min(firsts) - 15 * RUN_OVER,  # the start of any quarter
             )
-            for pk, block, *days in shares.values_list(
-                "partner", "block", "covers_from", "covers_to"
-            ):
-                covered[pk, block].append((days[0], days[1]))
+            for share in shares.defer("days"):
+                covered[share.partner_id or 0, share.block] += filter(None, [share.covers])
         return covered
 
 

@@ -132,7 +132,7 @@ def placed(read: Sequence[Preview]) -> list[Preview]:
     beside: dict[tuple[Partner | None, Block], list[Cover]] = defaultdict(list)
     for each in read:
         proposal = Proposal(each.listings, today, each.covers)
-        meant = each.cycle and (each.cycle.start, each.cycle.end)
+        meant = (each.cycle.start, each.cycle.end) if each.cycle else None
         for block in proposal.days.keys() & ANSWERS.values():
             beside[each.partner, block] += filter(None, [proposal.of(block, meant)])
     cycles: dict[int, list[Cycle]] = {}
@@ -189,7 +189,7 @@ def _read(upload: Upload, parties: Parties) -> Preview:
 
 
 def _recognised(read: Preview, parties: Parties) -> Preview:
-    """With what was said of last month's file. It is read again only if that changes the reading."""
+    """With what was said of last month's file, for which it may have to be read again."""
     layouts = replies.layouts_of(read.shape)
     upload, blocks = read.upload, {listing.block for listing in read.listings if listing.block}
     if upload.all_partners is None and read.partner is None:
