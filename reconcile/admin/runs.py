@@ -89,4 +89,4 @@ class DecisionAdmin(RecordAdmin[Decision]):
     list_display = ["__str__", "cycle", "reason", "decided_by", "decided_at"]
     list_select_related = ["cycle__partner"]
     list_filter = ["cycle__partner"]
-    exclude = ["rows", "note"]
+    exclude = ["rows", "grounds", "numbers", "note"]

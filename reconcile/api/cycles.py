@@ -20,10 +20,11 @@ from cxr_site.api.serializers import (
 )
 from cxr_site.exports.downloads import download
 from cxr_site.files.limits import MAX_NOTE_CHARACTERS
+from reconcile.api.decisions import AddedNoteSerializer
 from reconcile.api.inputs import InputSerializer
 from reconcile.api.runs import RunSerializer
 from reconcile.api.serializers import BlockField, DayField
-from reconcile.models import AddedNote, Cycle, Pack
+from reconcile.models import Cycle, Pack
 from reconcile.services.cycles import inputs, lifecycle, nil_months
 from reconcile.services.intake import packs
 from reconcile.services.review import notes
@@ -72,14 +73,6 @@ class NewNoteSerializer(Body):
     text = serializers.CharField(max_length=MAX_NOTE_CHARACTERS)
     author = serializers.CharField(max_length=200, required=False)
     date = DayField(source="day", required=False, help_text="A note after AS AT has no effect.")
-
-
-class AddedNoteSerializer(serializers.ModelSerializer[AddedNote]):
-    key = serializers.CharField(source="as_engine.id", help_text="As in notes/ and decisions/.")
-
-    class Meta:
-        model = AddedNote
-        fields = ["key", "cycle", "date", "author", "text", "added_by", "added_at"]
 
 
 class CycleFilter(FilterSet):  # type: ignore[misc]

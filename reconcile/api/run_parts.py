@@ -4,7 +4,11 @@ from typing import Any
 
 import django_filters
 from django.db.models import Exists, OuterRef
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from cxr_site.api.resource import Resource
 from cxr_site.api.serializers import NamesField
@@ -12,6 +16,8 @@ from reconcile.api.filters import CaseFilter, RunPartFilter, SharedPartFilter
 from reconcile.engine.records import Seriousness
 from reconcile.models import Decision, OnTimeRate, ReviewEntry, RunNote, RunRow
 from reconcile.services.findings.rates import Rate, with_excused
+from reconcile.services.review.decisions import current_run
+from reconcile.services.review.same_case import near_misses
 
 
 class _ListedRun(serializers.IntegerField):
@@ -37,6 +43,12 @@ class RowSerializer(serializers.ModelSerializer[RunRow]):
         return row.kinds.split()
 
 
+class NearMissSerializer(serializers.Serializer[Any]):
+    row = RowSerializer()
+    reason = serializers.CharField()
+    may_be_same_case = serializers.BooleanField(help_text="If so, see decisions/same-case/.")
+
+
 class RowFilter(SharedPartFilter):
     case = CaseFilter(help_text="In any spelling.")
 
@@ -51,6 +63,14 @@ class Rows(Resource[RunRow]):
     queryset = RunRow.objects.all()
     serializer_class = RowSerializer
     filterset_class = RowFilter
+
+    @extend_schema(responses=NearMissSerializer(many=True))
+    @action(detail=True, url_path="near-misses", pagination_class=None, filterset_class=None)
+    def near_misses(self, request: Request, pk: str) -> Response:
+        """In its cycle's current run, the unpaired rows likeliest to be about it, best first."""
+        row = self.get_object()
+        run = current_run(row.run.cycle)
+        return Response(NearMissSerializer(near_misses(run, row), many=True).data)
 
 
 class NoteSerializer(serializers.ModelSerializer[RunNote]):

@@ -38,6 +38,7 @@ class NoteReview:
             ids = _taken_out(note.outcome.applied)
             self._taken_out_on.update(dict.fromkeys(ids, note.outcome.note.date))
 
+        self._doubted = dict(exchange.input.doubted_notes)
         self.entries: list[ReviewEntry] = []
         self.confidence = 1.0
         for note in notes:
@@ -55,6 +56,8 @@ class NoteReview:
 
     def _reason(self, note: ReadNote, matters: bool) -> str | None:
         outcome = note.outcome
+        if note.id in self._doubted:
+            return self._doubted[note.id]
         if note.could_mean:
             return "More than one row fits this note."
         if outcome.applied and (reason := self._clears_something(note)):

@@ -46,6 +46,7 @@ class RunInput:
     known_products: tuple[str, ...] = ()  # ours and other companies': nobody is asked (E-13)
     first_seen: tuple[str, ...] = ()  # rows of other dates whose findings fall here (E-15)
     questions: tuple[Question, ...] = ()
+    doubted_notes: tuple[tuple[str, str], ...] = ()  # (note id, why a person must decide it)
 
     @property
     def rulebook(self) -> Rulebook:

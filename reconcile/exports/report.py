@@ -16,6 +16,7 @@ from reconcile.exports import run_records
 from reconcile.exports.run_records import BLOCK_NAMES, each_of
 from reconcile.exports.statement import DISCLAIMER, Statement
 from reconcile.models import Run, RunRow
+from reconcile.services.review.listing import decisions_of
 
 TITLE = "Reconciliation report"
 MOST_ROWS_IN_A_TABLE = 300
@@ -135,13 +136,18 @@ def _notes(run: Run) -> Parts:
 
 
 def _decisions(run: Run) -> Parts:
-    decisions = run_records.decisions_before(run)
-    rows = (
-        (each.subject, each.label, each.reason, f"{each.decided_by}\n{_moment(each.decided_at)}")
-        for each in each_of(decisions)
-    )
-    shares = {"Subject": 21, "Decision": 22, "Reason": 33, "By": 24}
-    yield from _table("Decisions", shares, rows, decisions.count())
+    rows = [
+        (
+            each.subject if each.decision.note else each.about,
+            each.label,
+            each.decision.reason,
+            f"{each.decision.decided_by}\n{_moment(each.decision.decided_at)}",
+        )
+        for each in decisions_of(run)
+        if not each.lapsed
+    ]
+    shares = {"Subject": 25, "Decision": 22, "Reason": 29, "By": 24}
+    yield from _table("Decisions", shares, rows, len(rows))
 
 
 def _signatures(signatures: Sequence[Signature]) -> Parts:

@@ -10,7 +10,7 @@ from agreements.contract.procedures import Block
 from cxr_site.storage.lookups import AnyOf
 from reconcile.engine.effects import effect_from_json
 from reconcile.exports.statement import Statement
-from reconcile.models import Blob, Decision, Run, RunFinding, RunNote, RunRow, SourceFile
+from reconcile.models import Blob, Run, RunFinding, RunNote, RunRow, SourceFile
 from reconcile.services.findings.rates import Rate
 
 BATCH = 2000
@@ -56,12 +56,6 @@ def findings_of(run: Run, *related: str) -> Iterator[Stated]:
             named = run.rows.filter(AnyOf("row_id", [finding.row_id for finding in batch]))
             rows = {row.row_id: row for row in named}
             yield from (Stated(finding, rows[finding.row_id]) for finding in batch)
-
-
-def decisions_before(run: Run) -> QuerySet[Decision]:
-    """Those that stood when the run started."""
-    made = Decision.objects.filter(cycle=run.cycle_id, decided_at__lt=run.started_at)
-    return made.exclude(replaced_by__decided_at__lt=run.started_at).order_by("pk")
 
 
 def effect_of(note: RunNote) -> str:

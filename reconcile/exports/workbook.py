@@ -11,6 +11,7 @@ from reconcile.exports import run_records
 from reconcile.exports.run_records import BLOCK_NAMES, Stated, each_of, products_of
 from reconcile.exports.statement import DISCLAIMER, Statement
 from reconcile.models import ReviewEntry, Run, RunRow
+from reconcile.services.review.listing import decisions_of
 
 TITLE = "Reconciliation workbook"
 _STATE_TONES = {"missing": "bad", "rejected": "bad", "unpaired": "warn", "pending": "busy"}
@@ -75,9 +76,10 @@ _NOTES = (
 _DECISIONS = (
     Column("Subject", "subject", 22),
     Column("Decision", "label", 40),
-    Column("Reason", "reason", 60),
-    Column("By", "decided_by", 28),
-    Column("When (UTC)", "decided_at", 19),
+    Column("Reason", "decision.reason", 60),
+    Column("By", "decision.decided_by", 28),
+    Column("When (UTC)", "decision.decided_at", 19),
+    Column("About", "about", 50),
 )
 
 
@@ -96,8 +98,8 @@ def write_workbook(run: Run, file: IO[bytes]) -> None:
             if block not in OPTIONAL_BLOCKS or block in run.checked or run.counts["blocks"][block]:
                 table(name, _row_columns(block), each_of(run.rows.filter(block=block)))
         table("Notes", _NOTES, each_of(run.notes.all()))
-        if (decisions := run_records.decisions_before(run)).exists():
-            table("Decisions", _DECISIONS, each_of(decisions))
+        if decisions := [each for each in decisions_of(run) if not each.lapsed]:
+            table("Decisions", _DECISIONS, decisions)
 
 
 def _summarise(sheet: Sheet, statement: Statement) -> None:

@@ -1,14 +1,19 @@
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from django import forms
 from django.http import QueryDict
 
+from cxr_site.desk.forms import Guarded
+from cxr_site.desk.wording import count
 from reconcile.engine import effects as engine
 from reconcile.engine.effects import Effect, effect_from_json
 
 OTHER = "other"
+OUR_PRODUCT = "our-product"
+SAME_CASE_AS = "same-case:"  # and the other row's identity
 _OWN_EFFECTS = {
     "void": "Void this row",
     "void-case": "Void this case",
@@ -24,10 +29,13 @@ class Option:
     effects: list[Any]
     verdict: str | None
     outcome: str
+    same_case_as: str = ""
 
     @property
     def value(self) -> str:
         """The effects themselves, since a new run may put the choices in another order."""
+        if self.same_case_as:
+            return SAME_CASE_AS + self.same_case_as
         return json.dumps(self.effects, sort_keys=True)
 
 
@@ -35,20 +43,35 @@ class DecisionForm(forms.Form):
     choice = forms.CharField(error_messages={"required": "Choose one."})
     reason = forms.CharField(help_text="What you checked. It goes into the audit trail.")
     replaces = forms.IntegerField(required=False)  # the decision that the page showed
+    run = forms.IntegerField(required=False)  # and the run whose row ids it used
     effect = forms.ChoiceField(choices=list(_OWN_EFFECTS.items()), required=False)
     first = forms.CharField(label="Id", required=False)
     second = forms.CharField(label="Second id", required=False)
     version = forms.CharField(required=False)
 
-    def __init__(self, options: list[Option], is_a_note: bool, data: QueryDict | None) -> None:
+    def __init__(
+        self,
+        options: list[Option],
+        is_a_note: bool,
+        data: QueryDict | None,
+        products: Sequence[str] = (),
+    ) -> None:
         super().__init__(data)
-        self.options, self.is_a_note = options, is_a_note
+        self.options, self.is_a_note, self.products = options, is_a_note, products
+        choices = [("", "Choose one"), *((code, code) for code in products)]
+        self.fields["product"] = forms.ChoiceField(choices=choices, required=False)
         self.effects: list[Effect] = []
+        self.same_case_as = ""
 
     def clean(self) -> dict[str, Any]:
         typed = self.cleaned_data
         if typed.get("choice") == OTHER:
             self.effects = [self._own_effect()]
+        elif typed.get("choice") == OUR_PRODUCT:
+            if not typed.get("product"):
+                raise forms.ValidationError("Choose the product.")
+        elif typed.get("choice", "").startswith(SAME_CASE_AS):
+            self.same_case_as = typed["choice"].removeprefix(SAME_CASE_AS)
         elif "choice" in typed:
             try:
                 self.effects = [effect_from_json(each) for each in json.loads(typed["choice"])]
@@ -72,3 +95,32 @@ class DecisionForm(forms.Form):
             "amendment": engine.AmendmentOut(first.upper()),
         }
         return effects[kind]
+
+
+class TogetherForm(Guarded, forms.Form):
+    """Ticked entries, or all that the page counted: none that has come since."""
+
+    selected = forms.TypedMultipleChoiceField(coerce=int, required=False)
+    every = forms.BooleanField(required=False)
+    choice = forms.TypedChoiceField(label="Decision", coerce=int, widget=forms.RadioSelect)
+    reason = forms.CharField(help_text="What you checked. Each decision keeps it.")
+
+    def __init__(self, keys: dict[int, str], labels: Sequence[str], data: QueryDict | None) -> None:
+        self._keys = keys
+        super().__init__(data, initial={"choice": 0} if len(labels) == 1 else None)
+        fields: dict[str, Any] = self.fields
+        fields["selected"].choices = list(keys.items())
+        fields["selected"].error_messages["invalid_choice"] = "One of these is no longer asked."
+        fields["choice"].choices = list(enumerate(labels))
+        fields["every"].label = f"All {count(len(keys), 'item')}, ticked or not"
+
+    def showing(self) -> Any:
+        return sorted(self._keys.values())
+
+    def clean(self) -> dict[str, Any]:
+        typed = self.cleaned_data
+        chosen = self._keys if typed.get("every") else typed.get("selected", ())
+        typed["keys"] = [self._keys[pk] for pk in chosen]
+        if not (chosen or self.errors):
+            raise forms.ValidationError("Tick the items to decide.")
+        return typed

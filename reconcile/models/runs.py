@@ -110,6 +110,11 @@ class Run(TenantModel):
         return entries
 
     @property
+    def written_as(self) -> dict[str, str]:
+        """For each desk note whose row ids have changed, the id of the note as it was written."""
+        return dict(self.decided["written_as"]) if self.decided else {}
+
+    @property
     def answer(self) -> dict[str, Any] | None:
         """The object that the command line prints. It can be megabytes: lists should not ask."""
         return self.answer_blob.read_json() if self.answer_blob else None
@@ -117,6 +122,9 @@ class Run(TenantModel):
     @property
     def answer_without_notes(self) -> dict[str, Any] | None:
         return self.without_notes_blob.read_json() if self.without_notes_blob else None
+
+    def why_lapsed(self, decision_id: int) -> str:
+        return str(self.decided["decisions"].get(str(decision_id), "")) if self.decided else ""
 
     def read_input(self) -> RunInput:
         if self.input_blob is None:

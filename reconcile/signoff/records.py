@@ -10,8 +10,10 @@ from cxr_site.audit.models import Event, reference
 from cxr_site.sealed_zip import Sealer
 from cxr_site.signoff.verification import as_json
 from cxr_site.storage.lookups import AnyOf
+from reconcile.engine.effects import effect_to_json
 from reconcile.exports.statement import Statement
 from reconcile.models import Blob, Decision, Run, SourceFile
+from reconcile.services.review.listing import as_stated_by, decisions_before
 from reconcile.signed_record import members
 from reconcile.signoff.models import Signature, Submission
 from reconcile.signoff.readiness import findings_of
@@ -100,15 +102,23 @@ def _files(run: Run) -> Iterator[dict[str, Any]]:
 
 
 def _decisions(run: Run) -> Iterator[dict[str, Any]]:
-    """The cycle's own, and those of earlier cycles that the run may have taken over."""
-    cycle = run.cycle
-    earlier = Q(cycle__partner=cycle.partner_id, cycle__end__lt=cycle.end, effects=[])
-    decisions = Decision.objects.filter(Q(cycle=cycle) | (earlier & ~Q(kind="note")))
-    fields = ("key", "kind", "subject", "label", "effects", "reason", "decided_by", "decided_at")
-    for decision in decisions.select_related("cycle", "replaced_by").order_by("pk"):
-        yield trail.snapshot(decision, *fields) | {
+    """All the cycle's own, and those of earlier cycles that the run relied on, in its row ids."""
+    listed = Q(cycle=run.cycle_id) | Q(pk__in=decisions_before(run).values("pk"))
+    decisions = Decision.objects.filter(listed).order_by("pk")
+    related = decisions.select_related("cycle", "note", "replaced_by", "withdrawal")
+    for stated in as_stated_by(run, related):
+        decision, withdrawal = stated.decision, getattr(stated.decision, "withdrawal", None)
+        yield trail.snapshot(decision, "kind", "reason", "decided_by", "decided_at") | {
+            "key": stated.key,
+            "subject": stated.subject,
+            "about": stated.about,
+            "label": stated.label,
+            "effects": [effect_to_json(effect) for effect in stated.effects],
             "cycle_end": decision.cycle.end,
             "replaced": hasattr(decision, "replaced_by"),
+            "withdrawn": withdrawal
+            and trail.snapshot(withdrawal, "reason", "withdrawn_by", "withdrawn_at"),
+            "lapsed": stated.lapsed,
         }
 
 

@@ -1,5 +1,7 @@
 """Tags and filters for pages that show cycles."""
 
+from typing import Any
+
 from django import template
 from django.http import HttpRequest
 from django.template import Context
@@ -8,8 +10,9 @@ from django.utils.safestring import SafeString, mark_safe
 from cxr_site.desk import wording as desk_wording
 from cxr_site.tenancy.access import has_role
 from cxr_site.tenancy.roles import Role
-from reconcile.models import Cycle
-from reconcile.views import attention, badges, links, slots, wording
+from reconcile.models import Cycle, Finding
+from reconcile.services.runs import gate
+from reconcile.views import attention, badges, decisions, links, slots, wording
 
 register = template.Library()
 
@@ -24,6 +27,18 @@ register.filter("case_url", links.case)
 @register.filter
 def period(cycle: Cycle) -> str:
     return desk_wording.period(cycle.start, cycle.end)
+
+
+@register.filter
+def why_on_hold(cycle: Cycle) -> str:
+    return gate.earlier_change(cycle) or gate.BEING_CHECKED
+
+
+@register.inclusion_tag("reconcile/parts/near_misses.html", takes_context=True)
+def near_misses(context: Context, finding: Finding) -> dict[str, Any]:
+    request = context["request"]
+    near = decisions.near_misses_of(finding, may_decide=has_role(request, Role.ANALYST))
+    return {"request": request, "near": near}
 
 
 @register.filter

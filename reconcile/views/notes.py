@@ -6,10 +6,12 @@ from typing import Any
 from django.contrib import messages
 from django.db.models import Q
 from django.http import HttpResponseBase
+from django.shortcuts import get_object_or_404
 from django.utils.html import conditional_escape, format_html
 from django.utils.safestring import SafeString
 
 from cxr_site.desk.badges import badge
+from cxr_site.desk.forms import ReasonForm
 from cxr_site.desk.pages import form_page, posted, to
 from cxr_site.desk.tables import Column, Filter, Table
 from cxr_site.tenancy.access import TenantRequest, has_role, role_required
@@ -17,8 +19,9 @@ from cxr_site.tenancy.roles import Role
 from reconcile.engine.effects import Certainty, effect_from_json
 from reconcile.engine.mentions import IdKind
 from reconcile.forms.cycles import NoteForm
-from reconcile.models import Cycle, Decision, RunNote
-from reconcile.services.review.notes import add_note
+from reconcile.models import AddedNote, Cycle, Decision, RunNote
+from reconcile.services.review.decisions import undecided
+from reconcile.services.review.notes import add_note, withdraw_note
 from reconcile.views import links
 from reconcile.views.cycle import get_cycle
 
@@ -34,8 +37,6 @@ def notes(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
         messages.success(request, "The note was added.")
         return request.path
 
-    run = cycle.current_run
-    waiting = cycle.added_notes.all()
     return form_page(
         request,
         NoteForm(posted(request)),
@@ -43,7 +44,29 @@ def notes(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
         "reconcile/cycle_notes.html",
         cycle=cycle,
         table=_table(cycle, may_decide=has_role(request, Role.ANALYST) and not cycle.frozen),
-        waiting=waiting.filter(added_at__gte=run.started_at) if run else waiting,
+        added=cycle.added_notes.select_related("withdrawal"),
+    )
+
+
+@role_required(Role.ANALYST)
+def withdraw(request: TenantRequest, addednote_id: int) -> HttpResponseBase:
+    note = get_object_or_404(AddedNote, pk=addednote_id)
+    back = to("cycle_notes", note.cycle_id)
+
+    def act(typed: dict[str, Any]) -> str:
+        withdraw_note(note, by=request.actor, **typed)
+        messages.success(request, "The note was withdrawn.")
+        return back
+
+    return form_page(
+        request,
+        ReasonForm(posted(request)),
+        act,
+        title="Withdraw this note",
+        lead=note.text,
+        button="Withdraw",
+        back=back,
+        back_label="Notes",
     )
 
 
@@ -85,19 +108,24 @@ def _table(cycle: Cycle, may_decide: bool) -> Table:
     to_review: set[str] = set()
 
     def fetch(page: list[RunNote]) -> None:
-        keys = [note.key for note in page]
-        decisions.update({d.key: d for d in cycle.decisions.standing().filter(key__in=keys)})
-        to_review.update(page[0].run.review.filter(key__in=keys).values_list("key", flat=True))
+        run = page[0].run
+        keys = {run.written_as.get(note.key, note.key): note.key for note in page}
+        decisions.update({keys[d.key]: d for d in cycle.decisions.standing().filter(key__in=keys)})
+        asked = undecided(cycle).filter(key__in=keys.values())
+        to_review.update(asked.values_list("key", flat=True))
 
     def text(note: RunNote) -> SafeString:
-        return format_html("{}<small>{}</small>", marked(note, cycle.pk), note.author)
+        by = note.author
+        if cycle.current_run and note.key in cycle.current_run.written_as:
+            by += ". Its row ids have been renumbered since it was written."
+        return format_html("{}<small>{}</small>", marked(note, cycle.pk), by)
 
     def reading(note: RunNote) -> SafeString:
         url = to("review", cycle.pk, item=note.key)
+        if note.key in to_review:
+            return format_html('<a href="{}">{}</a>', url, badge("", "To review", "warn"))
         if decision := decisions.get(note.key):
             who = format_html("Decided by {}: {}", decision.decided_by, decision.reason)
-        elif note.key in to_review:
-            return format_html('<a href="{}">{}</a>', url, badge("", "To review", "warn"))
         else:
             is_sure = note.certainty == Certainty.SURE
             who = format_html("{}", "The reader" if is_sure else "The reader was not sure")

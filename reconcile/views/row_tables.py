@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import Case, Q, QuerySet, Value, When
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
+from django.utils.text import capfirst
 
 from agreements.contract.procedures import Block
 from cxr_site.desk.badges import badge, in_words
@@ -13,6 +14,7 @@ from reconcile.engine.records import ID_PREFIXES
 from reconcile.engine.references import search_keys
 from reconcile.engine.results import Kind
 from reconcile.models import Cycle, RunRow
+from reconcile.services.review.same_case import NearMiss
 from reconcile.views import links
 from reconcile.views.wording import block_name, version_name
 
@@ -34,6 +36,8 @@ _EVENTS = {
 
 
 def event(row: RunRow) -> str:
+    if row.unsent:
+        return f"We did not send it: {row.unsent.lower()}".removesuffix(": not sent")
     return "The partner rejected it" if row.accepted is False else _EVENTS[Block(row.block)]
 
 
@@ -41,7 +45,8 @@ def statuses(row: RunRow) -> list[str]:
     """Its findings, then its state unless they say it already."""
     kinds = row.kinds.split()
     is_implied = bool(kinds) and row.state in (State.MISSING, State.NO_PAIR, State.PAIRED)
-    return [*kinds, *([] if is_implied else [row.state]), *(["carried"] if row.carried else [])]
+    marks = {row.state: not is_implied, "not_sent": row.unsent, "carried": row.carried}
+    return [*kinds, *(mark for mark, applies in marks.items() if applies)]
 
 
 def status_badges(row: RunRow) -> SafeString:
@@ -72,10 +77,11 @@ def side(cycle: Cycle, block: Block) -> Table:
         PRODUCT,
         SERIOUSNESS,
         DAY0,
-        Column(done, "date", "date", "date"),
+        Column(done, lambda row: None if row.unsent else row.date, "date", "date"),
         Column(answered, "counterpart_date", "counterpart_date", "date", minor=True),
         _row_link(cycle, "Row", "row_id"),
         _row_link(cycle, answer, "counterpart"),
+        Column("Other company's number", "other_case", on_page=False),
         Column("Source", "source", on_page=False),
     ]
     return Table(
@@ -124,6 +130,15 @@ def source_rows(title: str, rows: list[RunRow]) -> Table:
     return Table(title, [*DETAILS, SOURCE], rows, prefix="rows_", exportable=False)
 
 
+def near_misses(row: RunRow, misses: list[NearMiss], *more: Column) -> Table:
+    """The row itself, above those that it might have paired with."""
+    reasons = {miss.row.pk: capfirst(miss.reason) for miss in misses}
+    why = Column("How near", lambda each: reasons.get(each.pk, "This row"), kind="prose")
+    columns = [LISTING, CASE, VERSION, PRODUCT, DATE, why, *more]
+    rows = [row, *(miss.row for miss in misses)]
+    return Table("Near misses", columns, rows, prefix="near_", exportable=False)
+
+
 def _rows(cycle: Cycle) -> QuerySet[RunRow]:
     return RunRow.objects.of(cycle.current_run)
 
@@ -152,6 +167,7 @@ def _status_filter() -> Filter:
     options = {"": ("All", Q()), "finding": ("With a finding", ~Q(kinds=""))}
     options |= {kind.lower(): (in_words(kind), Q(kinds__contains=kind.value)) for kind in Kind}
     options |= {state.value: (in_words(state), Q(state=state)) for state in State}
+    options["not_sent"] = ("Not sent", ~Q(unsent=""))
     return Filter("state", "Status", options | {"carried": ("Carried over", Q(carried=True))})
 
 

@@ -1,6 +1,6 @@
 """A cycle's pack as a run takes it: uploaded or made from files, with what earlier cycles left."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from agreements.on_file import TermsOnFile, closed_days, known_products, synonyms, terms_on_file
@@ -15,6 +15,7 @@ from reconcile.services.carry_over.carrying import Carried, carry_over
 from reconcile.services.carry_over.history import History
 from reconcile.services.intake.doubts import doubts_about
 from reconcile.services.intake.file_rows import with_files
+from reconcile.services.review.named_rows import follow_rows
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +27,8 @@ class Gathered:
     file_ids: tuple[int, ...]
     warnings: tuple[str, ...]
     questions: tuple[Question, ...] = ()
+    written_as: dict[str, str] = field(default_factory=dict)
+    doubted_notes: tuple[tuple[str, str], ...] = ()
 
     def other_inputs(self) -> dict[str, Any]:
         """The arguments of `pipeline.prepare` that come from the database."""
@@ -40,6 +43,7 @@ class Gathered:
             "settled_effects": carried.settled_effects(carried.pack.terms),
             "closed": carried.closed,
             "unlisted": carried.unlisted,
+            "doubted_notes": self.doubted_notes,
             "first_seen": carried.first_seen,
             "questions": self.questions,
         }
@@ -55,10 +59,12 @@ def gather(cycle: Cycle, uploaded: models.Pack | None) -> Gathered:
     warnings: tuple[str, ...] = ()
     if not uploaded or cycle.inputs.exists():
         pack, file_ids, warnings = with_files(pack, cycle, history, is_printed=bool(uploaded))
-    added = tuple(note.as_engine() for note in cycle.added_notes.all())
+    added = list(cycle.added_notes.standing())
     cross_references = tuple(partner.cross_references.values_list("one", "other"))
-    pack = replace(pack, notes=pack.notes + added)
+    pack = replace(pack, notes=pack.notes + tuple(note.as_engine() for note in added))
     carried = carry_over(cycle, pack, history, cross_references, is_printed=bool(uploaded))
+    desk_notes = follow_rows(carried, added)
+    carried = desk_notes.carried
 
     if uploaded:
         on_file = _as_known_to(pack, terms_on_file(partner, cycle.start, cycle.end))
@@ -67,8 +73,17 @@ def gather(cycle: Cycle, uploaded: models.Pack | None) -> Gathered:
         on_file = terms_on_file(partner, min([cycle.start, *day0s]), cycle.end)
         carried = replace(carried, pack=replace(carried.pack, terms=on_file.terms))
         warnings += on_file.warnings
-    asked = doubts_about(cycle)
-    return Gathered(carried, on_file, bool(uploaded), cross_references, file_ids, warnings, asked)
+    return Gathered(
+        carried,
+        on_file,
+        bool(uploaded),
+        cross_references,
+        file_ids,
+        warnings,
+        questions=doubts_about(cycle),
+        written_as=desk_notes.written_as,
+        doubted_notes=tuple(desk_notes.doubts.items()),
+    )
 
 
 def pack_text(cycle: Cycle) -> str:

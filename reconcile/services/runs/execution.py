@@ -32,7 +32,7 @@ from reconcile.services.carry_over.lapses import lapsed_rows, with_lapses_shown
 from reconcile.services.cycles import status
 from reconcile.services.cycles.lifecycle import changing
 from reconcile.services.findings.tracking import Evidence, explain, track
-from reconcile.services.review.decisions import decisions_for
+from reconcile.services.review.binding import Binding
 from reconcile.services.runs import dependencies, storing, tables
 from reconcile.services.runs.assembly import Gathered, gather
 from reconcile.services.runs.note_readers import reader_for
@@ -97,7 +97,7 @@ def answer_now(run: Run, cycle: Cycle) -> dict[str, Any]:
     """`Run.answer` as a new run would give it, if it read the notes as this one did."""
     before = run.read_input()
     reader = _AsReadBefore(before.reader, before.reader_digest, before.readings)
-    _, answer = _answer(cycle, gather(cycle, run.pack), reader)
+    _, answer, _ = _answer(cycle, gather(cycle, run.pack), reader)
     return dict(json.loads(json.dumps(answer_to_json(answer))))
 
 
@@ -127,7 +127,8 @@ def _work_out(run: Run) -> _Result:
         raise queue.JobFailedError(f"Still awaited: {', '.join(missing)}.")
     gathered = gather(cycle, run.pack)
     carried = gathered.carried
-    run_input, answer = _answer(cycle, gathered, reader_for(run))
+    run_input, answer, binding = _answer(cycle, gathered, reader_for(run))
+    run.decided = binding.as_stored()
     without_notes = engine.answer(run_input.without_notes()) if carried.pack.notes else answer
     handover = hand_over(run_input, answer, without_notes, carried.identities)
     rows = tables.row_table(carried, answer, handover)
@@ -137,20 +138,19 @@ def _work_out(run: Run) -> _Result:
     return _Result(gathered, run_input, evidence, handover)
 
 
-def _answer(cycle: Cycle, gathered: Gathered, reader: NoteReader) -> tuple[RunInput, Answer]:
-    carried = gathered.carried
-    run_input = pipeline.prepare(
-        carried.pack,
-        reader,
-        review_every_note=cycle.tenant.review_every_note,
-        decisions=decisions_for(cycle, carried.pack, carried.identities),
-        **gathered.other_inputs(),
+def _answer(
+    cycle: Cycle, gathered: Gathered, reader: NoteReader
+) -> tuple[RunInput, Answer, Binding]:
+    carried, every_note = gathered.carried, cycle.tenant.review_every_note
+    undecided = pipeline.prepare(
+        carried.pack, reader, review_every_note=every_note, **gathered.other_inputs()
     )
-    answer = engine.answer(run_input)
+    binding = Binding(cycle, carried.pack, carried.identities, gathered.written_as)
+    run_input, answer = binding.answer(undecided)
     if lapsed := lapsed_rows(carried, answer):
-        run_input = with_lapses_shown(run_input, carried, lapsed, is_printed=gathered.is_printed)
-        answer = engine.answer(run_input)
-    return run_input, answer
+        shown = with_lapses_shown(undecided, carried, lapsed, is_printed=gathered.is_printed)
+        run_input, answer = binding.answer(shown)
+    return run_input, answer, binding
 
 
 def _blobs(run: Run, result: _Result) -> tuple[Blob, Blob, Blob]:

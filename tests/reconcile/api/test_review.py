@@ -109,3 +109,46 @@ def test_on_time_rates_are_by_partner_cycle_direction_and_tier(api):
         (run["cycle"], "outbound", "NON-SERIOUS"): 1.0,
         (run["cycle"], "inbound", "SERIOUS"): 1.0,
     }
+
+
+def test_entries_are_decided_together_and_shared_rows_are_listed_under_each_run(api):
+    api.reconcile(pack(tx(), ack(), ack(2, "ZZ-200"), ack(3, "ZZ-300"), procedure="PXR-2026E"))
+    entries = api.list("review/")
+    cycle, first = entries[0]["cycle"], entries[0]["run"]
+    body = {"cycle": cycle, "keys": [entry["key"] for entry in entries], "reason": "Not ours"}
+
+    made = api.post("decisions/together/", 201, **body)
+    jobs.work_pending()
+    withdrawn = api.post(f"decisions/{made[0]['id']}/withdraw/", 200, reason="It is ours")
+    jobs.work_pending()
+
+    current = api.get(f"cycles/{cycle}/")["current_run"]
+    assert withdrawn["withdrawal"]["reason"] == "It is ours"
+    assert [each["id"] for each in api.list("decisions/?standing=true")] == [made[1]["id"]]
+    assert [entry["run"] for entry in api.list("review/")] == [current]
+    assert [row["run"] for row in api.list("rows/")] == [current] * 4
+    assert [row["run"] for row in api.list(f"rows/?run={first}")] == [first] * 4
+
+
+def test_a_near_miss_is_declared_the_same_case(api):
+    api.reconcile(pack(tx(), ack(1, "THEIRS-77")))
+    (sent,), (cycle,) = api.list("rows/?state=missing"), api.list("cycles/")
+    (miss,) = api.get(f"rows/{sent['id']}/near-misses/")
+
+    rows = {"one": sent["id"], "other": miss["row"]["id"]}
+    api.post("decisions/same-case/", 201, cycle=cycle["id"], reason="Same patient", **rows)
+    jobs.work_pending()
+
+    assert api.get(f"cycles/{cycle['id']}/")["gate"] == "PASS"
+
+
+def test_an_added_note_is_withdrawn(api):
+    api.reconcile(pack(tx(), ack()))
+    (cycle,) = api.list("cycles/")
+    added = api.post(f"cycles/{cycle['id']}/notes/", 201, text="ACK-1 is void.")
+
+    api.post(f"added-notes/{added['id']}/withdraw/", 200, reason="Wrong cycle")
+    jobs.work_pending()
+
+    assert api.list("notes/") == []
+    assert api.list("added-notes/")[0]["withdrawal"]["reason"] == "Wrong cycle"
