@@ -1,0 +1,107 @@
+"""What code can read in one text: its terms, quantities, clauses, negations and obligations."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+from labels.engine.language import Language, Term, unaccented
+from labels.engine.quantities import Quantity, quantities_in
+
+# To leave one of these out, or to put one for another, changes the meaning.
+NAMED = frozenset({"organ", "substance", "condition", "code"})
+# Kinds that only help to align. In every other, one key put for another changes the meaning.
+PLAIN = frozenset({"plain", "word"})
+
+_WORD = re.compile(r"[^\W\d_][^\W_]*(?:(?<=n)['’]t\b)?")
+_CODE = re.compile(r"[a-z]{2,}\d[a-z\d]*")
+_SOUNDS = [("ph", "f"), ("th", "t"), ("ae", "e"), ("oe", "e"), ("y", "i"), ("k", "c"), ("z", "c")]
+_SHORTEST_NAME = 6
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Wording:
+    text: str
+    language: Language
+    terms: tuple[Term, ...]
+    negations: tuple[Term, ...]
+    obligations: tuple[Term, ...]
+    quantities: tuple[Quantity, ...]
+    references: tuple[tuple[int, int], ...]  # to other sections, whose numbers are no quantities
+    clauses: tuple[tuple[int, int], ...]
+    keys: frozenset[str]
+    sounds: tuple[str, ...]  # its words, spelt so that those of other languages resemble them
+
+    def said(self, part: Term | Quantity) -> str:
+        return self.text[part.start : part.end]
+
+    def clause_at(self, position: int) -> tuple[int, int]:
+        return next((each for each in self.clauses if position < each[1]), (0, len(self.text)))
+
+    def measures(self) -> list[Quantity]:
+        return [
+            each
+            for each in self.quantities
+            if not any(start <= each.start < end for start, end in self.references)
+        ]
+
+
+@lru_cache(100_000)
+def sound(word: str) -> str:
+    word = unaccented(word)
+    for letters, usual in _SOUNDS:
+        word = word.replace(letters, usual)
+    return re.sub(r"(.)\1", r"\1", word).rstrip("es")
+
+
+@lru_cache(20_000)
+def wording(text: str, language: Language) -> Wording:
+    references = tuple(match.span() for match in language.references.finditer(text))
+    spans = [
+        match.span()
+        for match in _WORD.finditer(text)
+        if not any(start <= match.start() < end for start, end in references)
+    ]
+    words = [language.fold(text[start:end]) for start, end in spans]
+    quantities = quantities_in(text, language)
+    found: dict[str, list[Term]] = {"negation": [], "obligation": [], "": []}
+    names: dict[int, str] = {}
+    read: set[int] = set()
+    for kind, key, first, last in language.entries_in(words):
+        if kind == "name":
+            names[first] = key
+            continue
+        found.get(kind, found[""]).append(Term(kind, key, spans[first][0], spans[last][1]))
+        if kind not in found:
+            read.update(range(first, last + 1))
+    terms = found[""]
+    named = {term.start for term in terms if term.kind in NAMED}
+    for at, (word, (start, end)) in enumerate(zip(words, spans, strict=True)):
+        if any(each.weight and each.start <= start < each.end for each in quantities):
+            continue
+        if _CODE.fullmatch(word):
+            terms.append(Term("code", word, start, end))
+        elif at in names and start not in named and len(word) >= _SHORTEST_NAME:
+            terms.append(Term(names[at], f"~{sound(word)}", start, end))
+        elif at not in read and word not in language.stop and len(word) > 1:
+            terms.append(Term("word", f"~{language.stem(word)}", start, end))
+    cuts = [0, *(match.end() for match in language.clauses.finditer(text)), len(text)]
+    return Wording(
+        text,
+        language,
+        tuple(sorted(terms, key=lambda term: term.start)),
+        _strongest(found["negation"]),
+        tuple(found["obligation"]),
+        quantities,
+        references,
+        tuple(pairwise(cuts)),
+        frozenset(term.key for term in terms),
+        tuple(sound(word) for word in words if len(word) > 2 and word not in language.stop),
+    )
+
+
+def _strongest(negations: list[Term]) -> tuple[Term, ...]:
+    """One for each word, where several entries match it."""
+    order = ("possible", "implied", "plain")
+    by_place = {t.start: t for t in sorted(negations, key=lambda term: order.index(term.key))}
+    return tuple(by_place[start] for start in sorted(by_place))
