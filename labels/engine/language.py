@@ -107,7 +107,7 @@ class Language:
 def _hides(outer: _Entry, inner: _Entry, around: tuple[int, int], span: tuple[int, int]) -> bool:
     if outer.is_exception:
         return outer.key == inner.key and around[0] <= span[1] and span[0] <= around[1]
-    if "~" in outer.rest and span[0] not in around:
+    if "~" in outer.rest and span[0] != around[0] and span[1] != around[1]:
         return False
     return around != span and around[0] <= span[0] and span[1] <= around[1]
 

@@ -13,7 +13,7 @@ from labels.engine.units import Amount, dimension
 _SYMBOLS = {
     "microgram": "[µμu]g|mcg",
     "micromol": "[µμu]mol",
-    "microlitre": "[µμu]l|mcl",
+    "microlitre": "[µμu]l|mcl|mi[ck]rolit(?:er|re)s?",
     "mmHg": "mm ?hg",
     "mm3": "mm[3³]",
     "m2": "m[2²]",
@@ -27,7 +27,7 @@ _SYMBOLS = {
     "minute": "min",
     "hour": "h",
     "times": "[x×](?! ?\\d)",
-    "count": "(?:cells ?)?(?=/ ?(?:[µμu]l|mcl|microl|mm[3³]|l\\b))",
+    "count": "(?:cells ?)?(?=/ ?(?:[µμu]l|mcl|mi[ck]rol|mm[3³]|l\\b))",
 } | {unit: unit for unit in ("mg", "kg", "ng", "g", "ml", "dl", "l", "mmol", "nmol", "cm", "mm")}
 _SIGNS = {"<": "<(?! ?=)", "≤": "≤|< ?=|⩽", ">": ">(?! ?=)", "≥": "≥|> ?=|⩾"}
 _FIGURES = r"\d{1,3}(?: \d{3})+(?![\d])(?:[.,]\d+)?|\d+(?:[.,]\d+)*"
@@ -103,14 +103,14 @@ class _Reader:
         )
         units = [*data.get("units", {}).items(), *_SYMBOLS.items()]
         between, per = data.get("between", "(?!)"), data.get("per", "(?!)")
-        self._unit = _Choice(units, rf"(?:[ -]?(?:{between})\b)?[ -]{{0,2}}…(?![^\W\d])")
+        self._unit = _Choice(units, rf"(?:[ -]?(?:{between})\b)?[ -]{{0,2}}…(?![^\W\d]|'\w)")
         self._per = _Choice(units, rf"(?: ?/ ?| (?:{per}) )…(?![^\W\d])")
         phrases = [(amount, words) for words, amount in data.get("phrases", {}).items()]
         self._phrase = _Choice(phrases, r"\b…(?!\w)")
         self._range = re.compile(rf" ?(?:[-–,/]|-? ?(?:{data.get('range', '-')})) ?[<>≤≥]? ?", re.I)
         before = [(sign, rf"\b(?:{words})") for sign, words in data.get("before", {}).items()]
         self._before = _Choice([*_SIGNS.items(), *before], "… ?(?:(?:the|das|dem|les|des) )?$")
-        self._after = _Choice(list(data.get("after", {}).items()), r" …\b")
+        self._after = _Choice(list(data.get("after", {}).items()), r" …\b(?! \d)")
 
     def read(self, text: str) -> tuple[Quantity, ...]:
         phrases = list(self._phrases(text))
@@ -131,7 +131,8 @@ class _Reader:
         for match in self._phrase.pattern.finditer(text):
             value, unit = self._phrase.name(match).split()
             is_soft = value == "1" and unit in ("day", "times")
-            weight = Weight.SOFT if is_soft else Weight.FIRM
+            weight = Weight.HINT if " " in match[0] and unit == "times" else Weight.FIRM
+            weight = Weight.SOFT if is_soft else weight
             yield Quantity((Amount(float(value), unit),), *match.span(), weight)
 
     def _quantity(self, text: str, match: re.Match[str]) -> Iterator[Quantity]:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 WIDTH = 384
 
 Encode = Callable[[Sequence[str]], Sequence[bytes]]
-Matrix = NDArray[np.float32]
+Matrix = NDArray[Any]
 
 
 class ReplayError(Exception):
@@ -51,6 +52,12 @@ class Vectors:
         lengths = np.outer(np.linalg.norm(left, axis=1), np.linalg.norm(right, axis=1))
         cosines: Matrix = left @ right.T / lengths
         return cosines
+
+    def directions(self, texts: Sequence[str]) -> Matrix:
+        self.fetch(texts)
+        matrix = self._matrix(texts)
+        units: Matrix = matrix / np.linalg.norm(matrix, axis=1, keepdims=True)
+        return units
 
     def _matrix(self, texts: Sequence[str]) -> Matrix:
         joined = b"".join(self._by_text[text] for text in texts)

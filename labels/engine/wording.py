@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import pairwise
 
 from labels.engine.language import Language, Term, unaccented
 from labels.engine.quantities import Quantity, quantities_in
+from labels.engine.units import conventions
 
 # To leave one of these out, or to put one for another, changes the meaning.
 NAMED = frozenset({"organ", "substance", "condition", "code"})
@@ -52,6 +54,21 @@ def sound(word: str) -> str:
     for letters, usual in _SOUNDS:
         word = word.replace(letters, usual)
     return re.sub(r"(.)\1", r"\1", word).rstrip("es")
+
+
+@lru_cache(100_000)
+def are_cognates(one: str, other: str) -> bool:
+    """Of two sounds."""
+    if len(one) > 4 and len(other) > 4 and (one in other or other in one):
+        return True
+    return one[:2] == other[:2] and SequenceMatcher(None, one, other).ratio() > 0.75
+
+
+@lru_cache(20_000)
+def akin(key: str) -> frozenset[str]:
+    """The keys that a translator or a lay writer may put for this one, itself included."""
+    groups = (group for group in map(str.split, conventions()["akin"]) if key in group)
+    return frozenset({key}.union(*groups))
 
 
 @lru_cache(20_000)

@@ -1,0 +1,132 @@
+"""Compares the quantities of aligned statements."""
+
+from collections.abc import Iterator, Sequence
+
+from labels.engine.findings import Finding, changed, error_if, quoted
+from labels.engine.quantities import Quantity, Weight
+from labels.engine.results import FlagType, Triage
+from labels.engine.statements import Statement
+from labels.engine.units import are_comparable, are_equal
+
+Placed = tuple[Statement, Quantity]
+
+
+def quantities_of(side: Sequence[Statement]) -> list[Placed]:
+    return [(each, quantity) for each in side for quantity in each.wording.quantities]
+
+
+def same_amount(one: Placed, other: Placed) -> bool:
+    keys = [key for each, _ in (one, other) for key in each.wording.keys | each.context.keys]
+    return any(are_equal(a, b, keys) for a in one[1].amounts for b in other[1].amounts)
+
+
+def could_replace(one: Quantity, other: Quantity) -> bool:
+    if not one.weight or not other.weight:
+        return False
+    if one.amount.value == other.amount.value and one.amount.unit and other.amount.unit:
+        return Weight.SOFT not in (one.weight, other.weight) or one.dimension == other.dimension
+    return any(are_comparable(a.unit, b.unit) for a in one.amounts for b in other.amounts)
+
+
+def comparator_finding(one: Placed, other: Placed) -> Finding | None:
+    """ "Not above 25°C" is "below 25°C"."""
+    (source, was), (target, now) = one, other
+    if not was.comparator or not now.comparator or was.comparator == now.comparator:
+        return None
+    if was.direction == now.direction:
+        if {was.comparator, now.comparator} & {"↓", "↑"}:
+            return None
+    elif _is_negated(*one) != _is_negated(*other) or {was.comparator, now.comparator} == {*"↓↑"}:
+        return None
+    why = f"{was.comparator} {quoted(source, was)} there, {now.comparator} {quoted(target, now)} here"
+    why = why.replace("↓", "Up to").replace("↑", "From")
+    signs = all(each.comparator in statement.text for statement, each in (one, other))
+    triage = error_if(was.direction != now.direction or signs)
+    return Finding(FlagType.NUMBER, triage, why, source, target, (was,), (now,))
+
+
+def _is_negated(statement: Statement, quantity: Quantity) -> bool:
+    start, end = statement.wording.clause_at(quantity.start)
+    own = statement.wording.text[max(quantity.start - 12, 0) : quantity.start]
+    is_in_the_comparator = quantity.comparator in "≤≥" and not set(own) & set("≤≥")
+    return any(
+        start <= term.start < end
+        and term.key != "possible"
+        and not (is_in_the_comparator and 0 < quantity.start - term.start < 16)
+        for term in statement.wording.negations
+    )
+
+
+def paired(
+    ours: Sequence[Placed], theirs: Sequence[Placed]
+) -> tuple[list[tuple[Placed, Placed]], list[Placed], list[Placed]]:
+    """The equal ones, one to one, and what is left of each side."""
+    pairs, left, right = [], list(ours), list(theirs)
+    for strictness in (3, 2, 1, 0):
+        for one in sorted(left, key=lambda each: -each[1].weight):
+            for other in sorted(right, key=lambda each: -each[1].weight):
+                if _likeness(one[1], other[1]) >= strictness and same_amount(one, other):
+                    pairs.append((one, other))
+                    left.remove(one)
+                    right.remove(other)
+                    break
+    return pairs, left, right
+
+
+def _likeness(one: Quantity, other: Quantity) -> int:
+    if not one.weight or not other.weight:
+        return 0
+    if one.amount.unit != other.amount.unit:
+        return 1
+    return 3 if one.comparator == other.comparator else 2
+
+
+def translated_numbers(
+    source: Sequence[Statement],
+    target: Sequence[Statement],
+    source_around: Sequence[Statement],
+    target_around: Sequence[Statement],
+) -> Iterator[Finding]:
+    ours, theirs = quantities_of(source), quantities_of(target)
+    pairs, lost, gained = paired(ours, theirs)
+    if lost or gained:
+        # A clause may have moved to the sentence before or after.
+        _, *spare = paired(quantities_of(source_around), quantities_of(target_around))
+        lost = paired(lost, [each for each in spare[1] if each[1].weight])[1]
+        gained = paired(gained, [each for each in spare[0] if each[1].weight])[1]
+    yield from filter(None, (comparator_finding(*pair) for pair in pairs))
+    if _digits(lost) == _digits(gained) and len(lost) != len(gained):
+        return  # "1 100" is one number or two
+    for is_strict in (True, False):
+        for one in list(lost):
+            for other in gained:
+                are_firm = one[1].weight == other[1].weight == Weight.FIRM
+                if could_replace(one[1], other[1]) or (are_firm and not is_strict):
+                    yield changed(FlagType.NUMBER, *one, *other)
+                    lost.remove(one)
+                    gained.remove(other)
+                    break
+    for statement, was in _unrepeated(lost, theirs):
+        why = f"{quoted(statement, was)} is not in the translation"
+        yield Finding(FlagType.NUMBER, _alone(statement, was), why, statement, target[0], (was,))
+    for statement, now in _unrepeated(gained, ours):
+        why = f"{quoted(statement, now)} is not in the original"
+        yield Finding(FlagType.NUMBER, _alone(statement, now), why, source[0], statement, (), (now,))
+
+
+def _digits(side: Sequence[Placed]) -> str:
+    said = "".join(statement.wording.said(quantity) for statement, quantity in side)
+    return "".join(filter(str.isdigit, said)) or said
+
+
+def _unrepeated(left: Sequence[Placed], others: Sequence[Placed]) -> list[Placed]:
+    return [
+        one
+        for one in left
+        if one[1].weight == Weight.FIRM and not any(same_amount(one, other) for other in others)
+    ][:1]
+
+
+def _alone(statement: Statement, quantity: Quantity) -> Triage:
+    is_in_figures = statement.text[quantity.start].isdigit()
+    return error_if(is_in_figures and bool(quantity.amount.unit))

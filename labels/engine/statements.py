@@ -1,0 +1,218 @@
+"""A document's passages, each with its topic, its surroundings and what code reads in it."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import lru_cache
+
+from labels.engine.documents import Document, Kind, Passage, Role, Section
+from labels.engine.language import Language, language
+from labels.engine.wording import Wording, wording
+
+
+class Topic(StrEnum):
+    COMPOSITION = "composition"
+    INDICATIONS = "indications"
+    DOSING = "dosing"
+    CONTRAINDICATIONS = "contraindications"
+    WARNINGS = "warnings"
+    INTERACTIONS = "interactions"
+    PREGNANCY = "pregnancy"
+    REACTIONS = "reactions"
+    OVERDOSE = "overdose"
+    STORAGE = "storage"
+    # Under a heading that says nothing known. It may be safety text, so it is compared.
+    UNKNOWN = "unknown"
+    # What a US label says twice: its Highlights, and its advice to patients.
+    HIGHLIGHTS = "highlights"
+    ADVICE = "advice"
+    # Pharmacology, trials and administrative text, which only a translation must follow.
+    BACKGROUND = "background"
+
+
+_BY_NUMBER = {
+    Role.SMPC: {
+        Topic.COMPOSITION: "1 2 3",
+        Topic.INDICATIONS: "4.1",
+        Topic.DOSING: "4.2",
+        Topic.CONTRAINDICATIONS: "4.3",
+        Topic.WARNINGS: "4.4 4.7",
+        Topic.INTERACTIONS: "4.5",
+        Topic.PREGNANCY: "4.6",
+        Topic.REACTIONS: "4.8",
+        Topic.OVERDOSE: "4.9",
+        Topic.STORAGE: "6.3 6.4",
+        Topic.BACKGROUND: "5 6.1 6.2 6.5 6.6 7 8 9 10 11 12",
+    },
+    Role.US_PI: {
+        Topic.INDICATIONS: "1",
+        Topic.DOSING: "2",
+        Topic.COMPOSITION: "3",
+        Topic.CONTRAINDICATIONS: "4",
+        Topic.WARNINGS: "5",
+        Topic.REACTIONS: "6",
+        Topic.INTERACTIONS: "7",
+        Topic.PREGNANCY: "8.1 8.2 8.3",
+        Topic.OVERDOSE: "10",
+        Topic.STORAGE: "16",
+        Topic.ADVICE: "17",
+        Topic.BACKGROUND: "9 11 12 13 14 15",
+    },
+    Role.LEAFLET: {
+        Topic.INDICATIONS: "1",
+        Topic.WARNINGS: "2",
+        Topic.DOSING: "3",
+        Topic.REACTIONS: "4",
+        Topic.STORAGE: "5",
+        Topic.COMPOSITION: "6",
+    },
+}
+_BY_CODE = {
+    "34066-1": Topic.WARNINGS,
+    "34067-9": Topic.INDICATIONS,
+    "34068-7": Topic.DOSING,
+    "43678-2": Topic.COMPOSITION,
+    "34070-3": Topic.CONTRAINDICATIONS,
+    "43685-7": Topic.WARNINGS,
+    "34071-1": Topic.WARNINGS,
+    "42232-9": Topic.WARNINGS,
+    "34084-4": Topic.REACTIONS,
+    "34073-7": Topic.INTERACTIONS,
+    "42228-7": Topic.PREGNANCY,
+    "34088-5": Topic.OVERDOSE,
+    "34069-5": Topic.STORAGE,
+    "44425-7": Topic.STORAGE,
+    "34076-0": Topic.ADVICE,
+    "42230-3": Topic.ADVICE,
+    "42231-1": Topic.ADVICE,
+    "51945-4": Topic.BACKGROUND,
+}
+_FOR_PATIENTS = re.compile(r"medication guide|patient (?:information|counsel)|instructions for", re.I)
+_DO_NOT_TAKE = re.compile(
+    r"(?:do not|don't|never|you (?:must|should) not) (?:take|use|give|inject|apply|be given|receive)"
+    r"|who (?:must|should) not|when not to|.{0,40} (?:must|should|will) not be (?:given|used|taken)",
+    re.I,
+)
+_LEAFLET_SUBHEADINGS = {
+    Topic.WARNINGS: re.compile(r"warnings|take special care|children|driving|talk to", re.I),
+    Topic.INTERACTIONS: re.compile(r"(?:taking |using )?other medicines|.* with (?:food|alc)", re.I),
+    Topic.PREGNANCY: re.compile(r"pregnancy|breast-?feeding|contraception", re.I),
+}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Statement:
+    passage: Passage
+    section: Section
+    topic: Topic
+    wording: Wording
+    context: Wording  # the subheading, or else the heading of a subsection
+    lead_in: Wording
+    block: int  # shared by the statements under one subheading, or else of one paragraph
+
+    @property
+    def text(self) -> str:
+        return self.passage.text
+
+    @property
+    def gist(self) -> str:
+        """What the model is given. It reads capitals badly."""
+        return re.sub(r"\b[^\W\d_a-zß-ÿ]{5,}\b", lambda word: word[0].capitalize(), self.text)
+
+    @property
+    def is_heading(self) -> bool:
+        return self.passage.index < 0
+
+
+def heading_of(section: Section, document: Document) -> Statement:
+    words = language(document.language)
+    quote = section.quote or section.heading
+    passage = Passage(section.heading, quote, Kind.LINE, -1, place=section.place)
+    nothing = wording("", words)
+    return Statement(
+        passage, section, Topic.BACKGROUND, wording(passage.text, words), nothing, nothing, -1
+    )
+
+
+@lru_cache(32)
+def statements(document: Document) -> tuple[Statement, ...]:
+    words = language(document.language)
+    found: list[Statement] = []
+    for section, topic in zip(document.sections, section_topics(document), strict=True):
+        within, last = topic, None
+        is_subsection = bool(section.parents) and document.role != Role.SMPC
+        for passage in section.passages:
+            if document.role == Role.LEAFLET and section.number == "2":
+                within = _leaflet_topic(passage, within)
+            context = passage.subheading or (section.heading if is_subsection else "")
+            opens = passage.text if passage.kind == Kind.LINE else context
+            stands_alone = passage.kind in (Kind.LIST_ITEM, Kind.TABLE_ROW) or not opens
+            place = passage.paragraph if stands_alone else opens
+            block = found[-1].block if place == last else len(found)
+            last = place
+            read = (wording(text, words) for text in (passage.text, context, passage.lead_in))
+            found.append(Statement(passage, section, within, next(read), next(read), next(read), block))
+    return tuple(found)
+
+
+def section_topics(document: Document) -> list[Topic]:
+    words = language(document.language)
+    topics = [_topic(section, document.role, words) for section in document.sections]
+    # What precedes the first heading is a title, unless nothing else has a known topic.
+    if set(topics) - {Topic.UNKNOWN, Topic.BACKGROUND} and document.role != Role.CARTON:
+        for at, section in enumerate(document.sections):
+            if topics[at] != Topic.UNKNOWN or section.number or (at > 1 and section.heading):
+                break
+            topics[at] = Topic.BACKGROUND
+    return topics
+
+
+def _topic(section: Section, role: Role, words: Language) -> Topic:
+    headings = (*section.parents, section.heading)
+    if role == Role.CARTON:
+        return Topic.UNKNOWN
+    if any(heading.upper().startswith("HIGHLIGHTS") for heading in headings):
+        return Topic.HIGHLIGHTS
+    if any(heading.upper().endswith(": CONTENTS") for heading in map(_bare, headings)):
+        return Topic.BACKGROUND
+    if role != Role.LEAFLET and any(map(_FOR_PATIENTS.match, headings)):
+        return Topic.ADVICE
+    worded = next(filter(None, (_worded(heading, words) for heading in headings)), None)
+    if role == Role.US_PI and worded and worded != Topic.DOSING and "." not in section.number:
+        return _BY_CODE.get(section.code) or _us_topic(section, worded)
+    for topic, numbers in _BY_NUMBER.get(role, {}).items():
+        if any(f"{section.number}.".startswith(f"{number}.") for number in numbers.split()):
+            return topic
+    own = _worded(section.heading, words)
+    if worded == Topic.DOSING and own == Topic.PREGNANCY:
+        return own
+    return _BY_CODE.get(section.code) or worded or Topic.UNKNOWN
+
+
+def _us_topic(section: Section, worded: Topic) -> Topic:
+    return Topic.BACKGROUND if section.heading.upper() == "DESCRIPTION" else worded
+
+
+def _bare(heading: str) -> str:
+    return heading.rstrip("* ")
+
+
+def _worded(heading: str, words: Language) -> Topic | None:
+    return next(
+        (Topic(topic) for topic, each in words.topics.items() if re.search(each, heading, re.I)),
+        None,
+    )
+
+
+def _leaflet_topic(passage: Passage, current: Topic) -> Topic:
+    """A leaflet's section 2 holds four topics, under subheadings."""
+    if passage.kind not in (Kind.LINE, Kind.SENTENCE):
+        return current
+    is_first = passage.kind == Kind.LINE or passage.text.endswith(":")
+    if current == Topic.WARNINGS and is_first and _DO_NOT_TAKE.match(passage.text):
+        return Topic.CONTRAINDICATIONS if len(passage.text.split()) < 12 else current
+    if passage.kind == Kind.LINE or len(passage.text.split()) < 5:
+        for topic, subheading in _LEAFLET_SUBHEADINGS.items():
+            if subheading.match(passage.text):
+                return topic
+    return current
