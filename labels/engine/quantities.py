@@ -34,6 +34,7 @@ _FIGURES = r"\d{1,3}(?: \d{3})+(?![\d])(?:[.,]\d+)?|\d+(?:[.,]\d+)*"
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _POWER = re.compile(r" ?[x×*·] ?10(?:\^?(\d\d?)(?= ?/)|([⁰¹²³⁴⁵⁶⁷⁸⁹]{1,2}))", re.I)
 _MOST_DIGITS = 30
+_BASES = ("ml", "kg", "hour", "g")
 _PERIODS = ("day", "week", "month")
 
 
@@ -66,6 +67,19 @@ class Quantity:
 
 def quantities_in(text: str, language: Language) -> tuple[Quantity, ...]:
     return _reader(language).read(text)
+
+
+def _per(quantity: Quantity, bases: list[Amount]) -> Quantity:
+    """ "Each 5 mL contains 100 mg" is also 20 mg/mL."""
+    value, unit = quantity.amount.value, quantity.amount.unit
+    if unit not in ("mg", "microgram", "g", "IU"):
+        return quantity
+    ratios = (
+        Amount(value / base.value, f"{unit}/{base.unit}")
+        for base in bases
+        if base.unit != unit and (base.unit == "ml" or base.value == 1)
+    )
+    return replace(quantity, amounts=(*quantity.amounts, *ratios))
 
 
 class _Choice:
@@ -105,6 +119,8 @@ class _Reader:
         between, per = data.get("between", "(?!)"), data.get("per", "(?!)")
         self._unit = _Choice(units, rf"(?:[ -]?(?:{between})\b)?[ -]{{0,2}}…(?![^\W\d]|'\w)")
         self._per = _Choice(units, rf"(?: ?/ ?| (?:{per}) )…(?![^\W\d])")
+        bases = [(unit, words) for unit, words in units if unit in _BASES]
+        self._each = _Choice(bases, rf"\b(?:{data.get('each', '(?!)')}|{per}) …\b")
         phrases = [(amount, words) for words, amount in data.get("phrases", {}).items()]
         self._phrase = _Choice(phrases, r"\b…(?!\w)")
         self._range = re.compile(rf" ?(?:[-–,/]|-? ?(?:{data.get('range', '-')})) ?[<>≤≥]? ?", re.I)
@@ -125,7 +141,9 @@ class _Reader:
         found = sorted(found + phrases, key=lambda each: each.start)
         for at in reversed(range(len(found) - 1)):
             found[at] = self._joined(text, found[at], found[at + 1])
-        return tuple(self._with_comparator(text, each) for each in found)
+        bases = [e.amount for e in found if e.amount.unit in _BASES and e.amount.value]
+        bases += [Amount(1, self._each.name(match)) for match in self._each.pattern.finditer(text)]
+        return tuple(self._with_comparator(text, _per(each, bases)) for each in found)
 
     def _phrases(self, text: str) -> Iterator[Quantity]:
         for match in self._phrase.pattern.finditer(text):
@@ -197,9 +215,6 @@ class _Reader:
             # Twice daily is also every 12 hours.
             interval = Amount(following.amount.value / (one.amount.value or 1), unit)
             return replace(one, amounts=(*one.amounts, interval))
-        if gap.strip() == "/" and unit in ("ml", "l") and one.amount.unit and following.amount.value:
-            strength = one.amount.value / following.amount.value
-            return replace(one, amounts=(*one.amounts, Amount(strength, f"{one.amount.unit}/{unit}")))
         if not one.amount.unit and one.weight and following.weight and self._range.fullmatch(gap):
             amounts = tuple(replace(each, unit=unit) for each in one.amounts)
             return replace(one, amounts=(*amounts, *one.amounts))

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
+from itertools import zip_longest
 
 from labels.engine.documents import Document, Kind, Passage, Role, Section
 from labels.engine.language import Language, language
@@ -139,13 +140,19 @@ def statements(document: Document) -> tuple[Statement, ...]:
     words = language(document.language)
     found: list[Statement] = []
     for section, topic in zip(document.sections, section_topics(document), strict=True):
-        within, last = topic, None
+        within, last, run_in = topic, None, (-1, "")
         is_subsection = bool(section.parents) and document.role != Role.SMPC
-        for passage in section.passages:
+        for passage, following in zip_longest(section.passages, section.passages[1:]):
             if document.role == Role.LEAFLET and section.number == "2":
                 within = _leaflet_topic(passage, within)
-            context = passage.subheading or (section.heading if is_subsection else "")
+            if passage.paragraph != run_in[0]:
+                run_in = passage.paragraph, passage.text if _is_a_run_in(passage, following) else ""
+            context = run_in[1] or passage.subheading or (section.heading if is_subsection else "")
+            if within in (Topic.CONTRAINDICATIONS, Topic.INDICATIONS) and not is_subsection:
+                context = ""
             opens = passage.text if passage.kind == Kind.LINE else context
+            if passage.columns and within != Topic.REACTIONS:
+                context = " | ".join((context, *passage.columns))
             stands_alone = passage.kind in (Kind.LIST_ITEM, Kind.TABLE_ROW) or not opens
             place = passage.paragraph if stands_alone else opens
             block = found[-1].block if place == last else len(found)
@@ -153,6 +160,12 @@ def statements(document: Document) -> tuple[Statement, ...]:
             read = (wording(text, words) for text in (passage.text, context, passage.lead_in))
             found.append(Statement(passage, section, within, next(read), next(read), next(read), block))
     return tuple(found)
+
+
+def _is_a_run_in(passage: Passage, following: Passage | None) -> bool:
+    """A subheading that opens its paragraph, and ends in a full stop."""
+    is_continued = following is not None and following.paragraph == passage.paragraph
+    return is_continued and len(passage.text.split()) <= 4 and not re.search(r"\d", passage.text)
 
 
 def section_topics(document: Document) -> list[Topic]:

@@ -69,7 +69,7 @@ def are_equal(one: Amount, other: Amount, analytes: Iterable[str] = ()) -> bool:
         )
     if "degF" in units:
         return abs(ours - theirs) <= _ROUNDING_OF_A_DEGREE
-    if "lb" in one.unit + other.unit:
+    if "lb" in one.unit + other.unit or "inch" in units:
         return _are_near(one, other, 1)
     if units & {"month", "year"} and units != {"month", "year"}:
         return math.isclose(ours, theirs, rel_tol=_ROUNDING_OF_A_MONTH)

@@ -7,8 +7,8 @@ from functools import lru_cache
 from itertools import pairwise
 
 from labels.engine.language import Language, Term, unaccented
-from labels.engine.quantities import Quantity, quantities_in
-from labels.engine.units import conventions
+from labels.engine.quantities import Quantity, Weight, quantities_in
+from labels.engine.units import conventions, in_root_units
 
 # To leave one of these out, or to put one for another, changes the meaning.
 NAMED = frozenset({"organ", "substance", "condition", "code"})
@@ -29,6 +29,7 @@ class Wording:
     negations: tuple[Term, ...]
     obligations: tuple[Term, ...]
     quantities: tuple[Quantity, ...]
+    figures: tuple[Term, ...]  # its firm quantities as terms, to align by
     references: tuple[tuple[int, int], ...]  # to other sections, whose numbers are no quantities
     clauses: tuple[tuple[int, int], ...]
     keys: frozenset[str]
@@ -41,11 +42,11 @@ class Wording:
         return next((each for each in self.clauses if position < each[1]), (0, len(self.text)))
 
     def measures(self) -> list[Quantity]:
-        return [
-            each
-            for each in self.quantities
-            if not any(start <= each.start < end for start, end in self.references)
-        ]
+        return [each for each in self.quantities if not _is_within(each.start, self.references)]
+
+
+def _is_within(position: int, spans: tuple[tuple[int, int], ...]) -> bool:
+    return any(start <= position < end for start, end in spans)
 
 
 @lru_cache(100_000)
@@ -74,11 +75,7 @@ def akin(key: str) -> frozenset[str]:
 @lru_cache(20_000)
 def wording(text: str, language: Language) -> Wording:
     references = tuple(match.span() for match in language.references.finditer(text))
-    spans = [
-        match.span()
-        for match in _WORD.finditer(text)
-        if not any(start <= match.start() < end for start, end in references)
-    ]
+    spans = [m.span() for m in _WORD.finditer(text) if not _is_within(m.start(), references)]
     words = [language.fold(text[start:end]) for start, end in spans]
     quantities = quantities_in(text, language)
     found: dict[str, list[Term]] = {"negation": [], "obligation": [], "": []}
@@ -102,6 +99,11 @@ def wording(text: str, language: Language) -> Wording:
             terms.append(Term(names[at], f"~{sound(word)}", start, end))
         elif at not in read and word not in language.stop and len(word) > 1:
             terms.append(Term("word", f"~{language.stem(word)}", start, end))
+    figures = tuple(
+        Term("figure", f"#{each.dimension} {in_root_units(each.amount):.3g}", each.start, each.end)
+        for each in quantities
+        if each.weight == Weight.FIRM and not _is_within(each.start, references)
+    )
     cuts = [0, *(match.end() for match in language.clauses.finditer(text)), len(text)]
     return Wording(
         text,
@@ -110,9 +112,10 @@ def wording(text: str, language: Language) -> Wording:
         _strongest(found["negation"]),
         tuple(found["obligation"]),
         quantities,
+        figures,
         references,
         tuple(pairwise(cuts)),
-        frozenset(term.key for term in terms),
+        frozenset(term.key for term in (*terms, *figures)),
         tuple(sound(word) for word in words if len(word) > 2 and word not in language.stop),
     )
 

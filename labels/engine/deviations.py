@@ -1,0 +1,250 @@
+"""Finds the line of the deviation log that explains this very difference."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from labels.engine.coverage import rarities
+from labels.engine.documents import Deviation, Document
+from labels.engine.findings import Finding, Part
+from labels.engine.language import Term, language
+from labels.engine.quantities import Quantity, Weight
+from labels.engine.results import FlagType, Triage
+from labels.engine.statements import Statement, Topic, section_topics, statements
+from labels.engine.units import are_comparable, are_equal, in_root_units
+from labels.engine.wording import NAMED, PLAIN, are_cognates, sound, wording
+
+_LEFT_OUT = re.compile(
+    r"\b(?:omi[ts]|delet|remov|drop|struck|strik|absent|left out|leaves? out|lack|waive|withdr|silent"
+    r"|exclu|cut\b|taken out|without|no longer|declin|reject|refus|does not|do not|did not|need not"
+    r"|(?:not|no|never)\b)",
+    re.I,
+)
+_SURELY_LEFT_OUT = re.compile(
+    r"\b(?:omit|delet|removed|dropped|struck|left out|not (?:be )?(?:carried|listed|included))", re.I
+)
+_ADDED = re.compile(
+    r"\b(?:add(?:ed|s|ition\w*)?\b|only\b|extra\b|insert|includ|introduc|new\b|request|requir|appears?"
+    r"|lists?\b|listed|carries|not (?:\w+ ){1,3}(?:the )?(?:core|ccds)|specific|local)",
+    re.I,
+)
+_UNAPPROVED = re.compile(r"$|no?$|false|0$|-|not\b|pend|draft|propos|reject|withdr|tb[cd]|n/?a\b|await", re.I)
+_WEAKER = re.compile(r"caution|precaution|weak|soften|downgrad|relax|recommend|warning|rather than|instead|allow|permit|\bmay\b|advi[sc]", re.I)
+# How near a line must come, on this passage, to the passage that it fits best.
+_BEST, _NEAR = 0.8, 0.45
+
+
+def by_deviation(
+    findings: Sequence[Finding], source: Document, target: Document, log: Sequence[Deviation]
+) -> Iterator[Finding]:
+    lines = [_Line(each, source, target, findings) for each in log if _is_about(each, target)]
+    for finding in findings:
+        if finding.triage == Triage.LIKELY_DELIBERATE:
+            yield finding
+            continue
+        fit, line = max(((each.fit(finding), each) for each in lines), key=lambda each: each[0], default=(0, None))
+        if not line or not fit:
+            yield finding
+        elif _UNAPPROVED.match(line.deviation.approved.strip()):
+            yield replace(finding, why=f"{finding.why}. {line.deviation.id} is not approved")
+        elif fit < 1:
+            why = f"{finding.why}. {line.deviation.id} may be about this"
+            yield replace(finding, triage=Triage.UNCLEAR, why=why)
+        else:
+            yield replace(finding, triage=Triage.LIKELY_DELIBERATE, deviation=line.deviation.id)
+
+
+def _is_about(deviation: Deviation, document: Document) -> bool:
+    names = {document.stem, f"{document.role}-{document.language}"}
+    if document.language == "en":
+        names.add(document.role)
+    named = (re.sub(r"\.\w{3,4}$", "", each.strip()) for each in re.split("[,;]", deviation.document))
+    return bool(set(map(_bare, named)) & set(map(_bare, names)))
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+class _Line:
+    def __init__(
+        self, deviation: Deviation, source: Document, target: Document, findings: Sequence[Finding]
+    ) -> None:
+        self.deviation = deviation
+        self._read = wording(deviation.description, language("en"))
+        self._figures = [each for each in self._read.measures() if each.weight and not _is_a_date(each)]
+        self._numbers = re.findall(r"\d+(?:\.\d+)*", deviation.section)
+        self._topics = {
+            topic
+            for section, topic in zip(target.sections, section_topics(target), strict=True)
+            if any(_is_within(section.number, each) for each in self._numbers)
+            or (deviation.section and deviation.section.lower() in section.heading.lower())
+        }
+        every = [*statements(source), *statements(target)]
+        self._rarity = rarities(every)
+        self._absent = {f.statement for f in findings if not (f.source and f.target or f.was or f.now)}
+        self._every = every
+        rivals = [each for each in every if each.topic in self._topics] or every
+        self._best = max((self._relevance([each]) for each in rivals), default=0)
+
+    def fit(self, finding: Finding) -> float:
+        """1 or more if it explains the finding, less if it may, and 0 if it does not."""
+        sides = [each for each in (finding.source, finding.target) if each]
+        is_whole = not (finding.was or finding.now) and len(sides) == 1
+        relevance = self._relevance(sides)
+        if is_whole:
+            # A warning that goes as a whole is logged by any of its sentences.
+            block = [e for e in self._absent if e.block == sides[0].block and e.section is sides[0].section]
+            relevance = max(relevance, self._relevance(block))
+        nearness = relevance / self._best if self._best else 0
+        if finding.type == FlagType.HEADING:
+            return float("~head" in self._read.keys and self._is_in_section(finding))
+        if finding.was and finding.now and isinstance(finding.was[0], Quantity):
+            sureness = self._of_value(finding, nearness)
+        elif finding.type == FlagType.MEANING or (finding.was and finding.now):
+            sureness = self._of_meaning(finding, nearness)
+        else:
+            sureness = self._of_presence(finding, nearness)
+        if sureness and not self._is_in_section(finding):
+            return 0.5 if sureness >= 1 and nearness >= 1 else 0
+        return sureness + nearness / 100 if sureness else 0
+
+    def _relevance(self, side: Sequence[Statement]) -> float:
+        terms = {
+            term.key: term
+            for each in side
+            for read in (each.wording, each.context)
+            for term in read.terms
+            if self._says(term.key)
+        }
+        return sum(
+            self._rarity[key] * (2 if term.kind in NAMED else 0.7 if term.kind == "plain" else 1)
+            for key, term in sorted(terms.items())
+        )
+
+    def _says(self, key: str) -> bool:
+        if key in self._read.keys:
+            return True
+        return key[0] == "~" and any(are_cognates(sound(key[1:]), each) for each in self._read.sounds)
+
+    def _is_in_section(self, finding: Finding) -> bool:
+        place = finding.target or finding.near
+        if not self.deviation.section.strip() or not place or not (self._topics or self._numbers):
+            return True
+        mentioned = re.findall(r"\b\d+\.\d+\b", self.deviation.description)
+        topics = {each.topic for each in (place, finding.source) if each}
+        return (
+            any(_is_within(place.section.number, each) for each in self._numbers + mentioned)
+            or place.topic in (Topic.HIGHLIGHTS, Topic.ADVICE)
+            or bool(topics & self._topics)
+            or (not self._topics and not finding.target)
+        )
+
+    def _of_value(self, finding: Finding, nearness: float) -> float:
+        was, now = finding.was[0], finding.now[0]
+        assert isinstance(was, Quantity) and isinstance(now, Quantity)
+        keys = finding.statement.wording.keys
+        if was.amount == now.amount:
+            is_said = any(e.amount == now.amount and e.direction == now.direction for e in self._figures)
+            return float(is_said and nearness >= _NEAR)
+        if any(_are_equal(each, now, keys) for each in self._figures):
+            has_both = any(_are_equal(each, was, keys) for each in self._figures)
+            return float(nearness >= (_NEAR / 2 if has_both else _NEAR))
+        step = abs(now.amount.value - was.amount.value)
+        if was.amount.unit == now.amount.unit and nearness >= _BEST:
+            if any(math.isclose(each.amount.value, step) and not _are_equal(each, was, keys) for each in self._figures):
+                return 1
+        kept = [q for side in (finding.source, finding.target) if side for q in side.wording.measures()]
+        stated = [
+            each
+            for each in self._figures
+            if not any(_are_equal(each, other, keys) for other in kept)
+            and (not each.amount.unit or are_comparable(each.amount.unit, now.amount.unit))
+        ]
+        is_of_another = any(
+            _are_equal(each, other, keys) for each in self._figures for other in kept
+            if other not in (was, now) and other.weight == Weight.FIRM and each.dimension == now.dimension
+        )  # fmt: skip
+        if stated or is_of_another or nearness < _BEST or _SURELY_LEFT_OUT.search(self._read.text):
+            return 0
+        # It gives no value, so it must at least say which way the value went.
+        ways = self._read.keys & {"up", "down"} | {
+            way for way, words in _WAYS.items() if re.search(words, self._read.text, re.I)
+        }
+        way = "up" if in_root_units(now.amount) > in_root_units(was.amount) else "down"
+        return 1 if way in ways else 0 if ways else 0.5
+
+    def _of_meaning(self, finding: Finding, nearness: float) -> float:
+        was, now = (_terms(finding, side) for side in (True, False))
+        if any(term.kind == "frequency" for term in now):
+            bands = {term.key for term in self._read.terms if term.kind == "frequency"}
+            names = [term for term in was + now if term.kind != "frequency"]
+            if not self._names_it(names) or _SURELY_LEFT_OUT.search(self._read.text):
+                return 0
+            return float(bool(bands & {term.key for term in now}) or not bands - {t.key for t in was})
+        if nearness < _NEAR:
+            return 0
+        if all(term.kind in ("negation", "obligation") for term in was + now):
+            return float(nearness >= _BEST and bool(_WEAKER.search(self._read.text)) and not self._sets_a_value(finding))
+        return 1 if self._names_it(now) else 0
+
+    def _of_presence(self, finding: Finding, nearness: float) -> float:
+        is_left_out = bool(finding.was) or not finding.target
+        text = self._read.text
+        if not (_LEFT_OUT if is_left_out else _ADDED).search(text):
+            return 0
+        if is_left_out and self._sets_a_value(finding) and not _SURELY_LEFT_OUT.search(text):
+            return 0
+        if not is_left_out and _SURELY_LEFT_OUT.search(text) and not re.search("core|ccds|only", text, re.I):
+            return 0
+        parts: Sequence[Part] = finding.was or finding.now
+        if parts and isinstance(parts[0], Quantity):
+            is_named = any(_are_equal(each, parts[0], ()) for each in self._figures)
+            return float(nearness >= (_NEAR if is_named else _BEST))
+        if parts:
+            return float(self._names_it(_terms(finding, is_left_out)))
+        names = [t for t in finding.statement.wording.terms if t.kind in NAMED]
+        if not is_left_out and names and all(self._says(term.key) for term in names):
+            return 1
+        return 1 if nearness >= _BEST else 0.5 if nearness >= 0.65 else 0
+
+    def _sets_a_value(self, finding: Finding) -> bool:
+        """Whether it gives this passage a value that the passage did not have."""
+        had = [q for each in (finding.source, finding.target) if each for q in each.wording.measures()]
+        return any(
+            each.amount.unit
+            and any(are_comparable(each.amount.unit, q.amount.unit) for q in had)
+            and not any(_are_equal(each, q, ()) for q in had)
+            for each in self._figures
+        )
+
+    def _names_it(self, terms: Sequence[Term]) -> bool:
+        named = [term for term in terms if term.kind not in PLAIN] or terms
+        return sum(self._says(term.key) for term in named) > len(named) / 2
+
+
+_WAYS = {"up": "extend|longer|widen|doubl", "down": "tighten|shorter|capped|halv"}
+
+
+def _terms(finding: Finding, is_source: bool) -> list[Term]:
+    statement, parts = (finding.source, finding.was) if is_source else (finding.target, finding.now)
+    found: list[Term] = []
+    for part in parts:
+        if isinstance(part, Term) and part.key:
+            found.append(part)
+        elif statement:
+            found += [t for t in statement.wording.terms if part.start <= t.start < part.end and t.kind != "frequency"]
+    return found
+
+
+def _are_equal(one: Quantity, other: Quantity, keys: Sequence[str] | frozenset[str]) -> bool:
+    return any(are_equal(a, b, keys) for a in one.amounts for b in other.amounts)
+
+
+def _is_a_date(quantity: Quantity) -> bool:
+    return not quantity.amount.unit and 1990 <= quantity.amount.value <= 2100
+
+
+def _is_within(number: str, outer: str) -> bool:
+    return bool(number) and f"{number}.".startswith(f"{outer}.")

@@ -1,0 +1,143 @@
+"""Compares the quantities of a statement with those of its rewording."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from labels.engine.coverage import View
+from labels.engine.findings import Finding, changed, quoted
+from labels.engine.numbers import Placed, comparator_finding, could_replace, paired, same_amount
+from labels.engine.quantities import Quantity, Weight
+from labels.engine.results import FlagType, Triage
+from labels.engine.rewording import directed
+from labels.engine.statements import Statement, Topic
+from labels.engine.units import Amount, are_equal, conventions, dimension
+
+_ROOM_TEMPERATURE = "US controlled room temperature"
+_US_UNITS = "US units"
+
+
+def measures(side: Sequence[Statement]) -> list[Placed]:
+    return [(each, quantity) for each in side for quantity in each.wording.measures()]
+
+
+def changed_numbers(view: View, source: Statement, target: Statement) -> Iterator[Finding]:
+    """Between two statements, of which at least one is the other's best match."""
+    pairs, lost, gained = paired(measures([source]), measures([target]))
+    for one, other in pairs:
+        if finding := comparator_finding(one, other):
+            yield finding
+        elif name := _conversion(one[1], other[1]):
+            converted = changed(FlagType.NUMBER, *one, *other)
+            yield replace(converted, triage=Triage.LIKELY_DELIBERATE, convention=name)
+    if _is_room_temperature(source, target):
+        was, now = (_temperatures(each)[0][1] for each in (source, target))
+        usual = changed(FlagType.STORAGE, source, was, target, now)
+        yield replace(usual, triage=Triage.LIKELY_DELIBERATE, convention=_ROOM_TEMPERATURE)
+    ours, theirs = unmatched(view, source, lost), unmatched(view.other, target, gained)
+    for one, other in _likeliest(lost, gained):
+        # Each may be said by another statement of the cover, but not just anywhere.
+        is_open = [each in left for each, left in ((one, ours), (other, theirs))]
+        is_mutual = view.are_mutual(source, target)
+        if all(is_open) or (any(is_open) and is_mutual and _stand_alike(one, other)):
+            yield changed(FlagType.NUMBER, *one, *other)
+    for one, other in pairs:
+        # A value in two units must be right in both.
+        for second in theirs:
+            is_twin = second[1].amount.unit != other[1].amount.unit and could_replace(one[1], second[1])
+            if is_twin and 0 < abs(second[1].start - other[1].start) < 24 and "(" in target.text:
+                if one[1].dimension != "[time]" and second[1].weight == Weight.FIRM:
+                    yield changed(FlagType.NUMBER, *one, *second)
+
+
+def _likeliest(lost: Sequence[Placed], gained: Sequence[Placed]) -> Iterator[tuple[Placed, Placed]]:
+    candidates = [(a, b) for a in lost for b in gained if could_replace(a[1], b[1])]
+    taken: list[Placed] = []
+    for one, other in sorted(candidates, key=lambda pair: -_nearness(*pair)):
+        if one not in taken and other not in taken:
+            taken += one, other
+            yield one, other
+
+
+def _nearness(one: Placed, other: Placed) -> int:
+    is_same_unit = one[1].amount.unit == other[1].amount.unit
+    return len(_around(*one) & _around(*other)) + is_same_unit + one[1].weight + other[1].weight
+
+
+def _stand_alike(one: Placed, other: Placed) -> bool:
+    return bool(_around(*one) & _around(*other)) or len(one[0].wording.measures()) == 1
+
+
+def _around(statement: Statement, quantity: Quantity) -> set[str]:
+    terms = statement.wording.terms
+    before = [term.key for term in terms if term.start < quantity.start][-2:]
+    return {*before, *[term.key for term in terms if term.start >= quantity.end][:2]}
+
+
+def unmatched(view: View, statement: Statement, left: Sequence[Placed]) -> list[Placed]:
+    """Those that its cover does not have, and that are no second unit for one that it has."""
+    cover = view.cover(statement).statements
+    theirs = measures(cover) + [(e, q) for e in cover for q in e.context.measures()]
+    own = measures([statement])
+    said = [one for one in own if any(same_amount(one, each) for each in theirs if each[1].weight)]
+    said += [one for one in left if any(same_amount(one, each) for each in theirs)]
+    is_usual = any(_is_room_temperature(*two) for e in cover for two in ((statement, e), (e, statement)))
+    return [
+        one
+        for one in left
+        if not any(same_amount(one, each) for each in said)
+        and not (is_usual and one in _temperatures(statement))
+    ]
+
+
+def lone_numbers(view: View, statement: Statement, *, is_forward: bool) -> Iterator[Finding]:
+    """A quantity that the other document neither has nor replaces."""
+    cover = view.cover(statement).statements
+    nearby = measures(view.other.beside(cover))
+    if statement.topic in (Topic.HIGHLIGHTS, Topic.ADVICE, Topic.COMPOSITION, Topic.UNKNOWN):
+        nearby = measures([e for e in view.other.statements if e.section is cover[0].section])
+    for one in unmatched(view, statement, measures([statement])):
+        quantity = one[1]
+        if quantity.weight != Weight.FIRM or any(same_amount(one, each) for each in nearby):
+            continue
+        if quantity.amount.unit == "m2" or not (quantity.amount.unit or quantity.comparator):
+            continue
+        everywhere = measures(view.other.statements)
+        is_elsewhere = any(same_amount(one, e) for e in everywhere if e[1].amount.unit and e[1].weight)
+        is_in_brief = statement.topic in (Topic.HIGHLIGHTS, Topic.UNKNOWN)
+        if is_in_brief and quantity.amount.unit in ("piece", "percent") and (is_elsewhere or quantity.comparator):
+            continue
+        where = "here" if is_forward else "in the document that this follows"
+        why = f"{quoted(statement, quantity)} is not {where}"
+        is_sure = not is_elsewhere or (is_forward and view.cover(statement).share > 0.6)
+        yield directed(is_forward, FlagType.NUMBER, is_sure, why, (statement, [quantity]), cover[0])
+        return
+
+
+def _conversion(was: Quantity, now: Quantity) -> str | None:
+    units = {was.amount.unit, now.amount.unit}
+    is_converted = was.dimension != now.dimension and all("/" in unit for unit in units)
+    return _US_UNITS if len(units) == 2 and (is_converted or units & {"lb", "degF"}) else None
+
+
+def _temperatures(statement: Statement) -> list[Placed]:
+    return [each for each in measures([statement]) if each[1].dimension == dimension("degC")]
+
+
+def _is_room_temperature(source: Statement, target: Statement) -> bool:
+    """Whether the target gives the US wording for the source's upper limit."""
+    usual = conventions()["room_temperature"]
+    ours, theirs = ([each[1].amount for each in _temperatures(one)] for one in (source, target))
+
+    def are_among(amounts: Sequence[Amount], degrees: Sequence[float]) -> bool:
+        return all(any(are_equal(a, Amount(d, "degC")) for d in degrees) for a in amounts)
+
+    celsius = [each.value for each in theirs if each.unit == "degC"]
+    is_worded = len(celsius) < len(theirs) or re.search(usual["words"], target.text, re.I)
+    return (
+        bool(is_worded and ours)
+        and are_among(ours, usual["limits"])
+        and celsius in usual["wordings"]
+        and (celsius[0] != usual["excursion"] or "~excurs" in target.wording.keys)
+        and are_among(theirs, celsius)
+    )

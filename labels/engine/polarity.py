@@ -1,0 +1,172 @@
+"""Finds a negation that a rewording drops or adds, and an obligation that it weakens."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from labels.engine.coverage import View
+from labels.engine.documents import Kind
+from labels.engine.findings import Finding, changed, quoted
+from labels.engine.language import Term
+from labels.engine.results import FlagType
+from labels.engine.rewording import Clause, clauses, directed
+from labels.engine.statements import Statement, Topic
+
+# What a patient does or avoids, and a leaflet must therefore say.
+FOR_PATIENTS = frozenset(
+    "pregnancy lactation contraception driving alcohol grapefruit missed crush chew split shake "
+    "photosensitivity vaccine food fasting".split()
+)
+_PROHIBITIONS = {"forbidden", "barred", "discouraged"}
+_FIRM = {"forbidden", "barred", "required", "expected"}
+# What the source says, what keeps it, what weakens it, and whether that is surely so.
+_WEAKENINGS = (
+    ("forbidden", {"forbidden", "barred"}, ("caution", "discouraged"), True),
+    ("barred", _PROHIBITIONS, ("caution",), True),
+    ("discouraged", _PROHIBITIONS, ("caution",), True),
+    ("required", _FIRM, ("optional",), True),
+    ("required", _FIRM, ("advised",), False),
+    ("expected", {*_FIRM, "advised", "discouraged"}, ("optional",), True),
+    ("advised", {*_FIRM, "advised", "discouraged"}, ("optional",), False),
+)
+
+
+def polarity(view: View, source: Statement, target: Statement, *, is_lay: bool) -> Iterator[Finding]:
+    """Between two statements, of which at least one is the other's best match."""
+    for clause in clauses(source):
+        yield from _weakened(view, clause, target, is_lay) or _negation(view, clause, target, True)
+    for clause in clauses(target):
+        yield from _negation(view.other, clause, source, False)
+
+
+def _share(view: View, terms: Iterable[Term], clause: Clause) -> float:
+    keys = dict.fromkeys(term.key for term in terms)
+    columns = [view.other.index[term.key] for term in (*clause.terms, *clause.figures)]
+    held = (view.worth[key] * view.alike[view.index[key], columns].max(initial=0) for key in keys)
+    return float(sum(held) / (sum(view.worth[key] for key in keys) or 1))
+
+
+def _facing(view: View, clause: Clause, others: Sequence[Statement]) -> dict[Clause, float]:
+    """How much of the clause each of theirs says."""
+    terms = [*clause.terms, *clause.figures]
+    return {each: _share(view, terms, each) for other in others for each in clauses(other)}
+
+
+def _is_prohibited(statement: Statement) -> bool:
+    """By where it stands, whatever its own words."""
+    is_led = statement.passage.kind == Kind.LIST_ITEM and any(
+        each.key != "possible" for each in statement.lead_in.negations
+    )
+    return statement.topic == Topic.CONTRAINDICATIONS or is_led
+
+
+def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) -> list[Finding]:
+    statement = clause.statement
+    firm = [each for each in clause.negations if each.key != "possible"]
+    if not firm or (_is_prohibited(other) and clause.obligations.keys() & _PROHIBITIONS):
+        return []
+    cover = view.cover(statement)
+    shares = _facing(view, clause, view.other.beside([other, *cover.statements]))
+    negative = {each: share for each, share in shares.items() if _is_negative(each, clause)}
+    own = max(share for each, share in shares.items() if each.statement is other)
+    term = min(firm, key=lambda each: each.key != "plain")
+    scope = [each for each in clause.terms if each.start >= term.end][:2] or clause.terms[-2:]
+    in_scope = view.share(scope, [other]) if scope else 1
+    # A summary may drop a negation that the full text keeps.
+    is_restated = own >= 0.8 and in_scope >= 0.8 and len(clause.terms) > 1
+    if is_restated and other.passage.kind != Kind.LINE and not _has_negative_neighbour(view, other, negative):
+        negative = {each: share for each, share in negative.items() if each.statement is other}
+    elif own < max(shares.values()) - 0.05 and view.best(statement) is not other:
+        return []
+    if max(negative.values(), default=-1) >= 0.8 * own or _has_spare(view, clause, negative):
+        return []
+    is_mutual = view.are_mutual(statement, other)
+    is_close = in_scope > 0.45 and (is_restated or (own >= 0.4 and cover.support > 0.55))
+    if not is_close and not (term.key == "plain" and is_mutual and cover.support > 0.62):
+        return []
+    is_an_order = bool(clause.obligations.keys() & _PROHIBITIONS)
+    is_sure = (is_close or cover.support > 0.75) and (is_mutual or is_restated) and (term.key == "plain" or is_an_order or is_restated)
+    here, there = ("there", "here") if is_forward else ("here", "there")
+    why = f"{quoted(statement, term)} {here}, and no such negation {there}"
+    return [directed(is_forward, FlagType.MEANING, is_sure, why, (statement, [term]), other)]
+
+
+def _has_negative_neighbour(view: View, other: Statement, negative: Iterable[Clause]) -> bool:
+    beside = view.other.beside([other])
+    return any(each.statement in beside and each.statement is not other for each in negative)
+
+
+def _has_spare(view: View, clause: Clause, negative: Iterable[Clause]) -> bool:
+    """Whether one of theirs has no other negation of ours to stand for."""
+    for each in negative:
+        theirs = each.statement
+        ours = [clause.statement, *view.other.cover(theirs).statements]
+        shares = _facing(view.other, each, list(dict.fromkeys(ours)))
+        rivals = [share for rival, share in shares.items() if rival != clause and rival.negations]
+        is_ours = clause.statement in ours[1:] or theirs in view.cover(clause.statement).statements
+        is_firm = any(term.key != "possible" for term in each.negations)
+        if (is_ours or (is_firm and not rivals)) and max(rivals, default=0) < max(shares[clause], 0.3):
+            return True
+    return False
+
+
+def _is_negative(clause: Clause, negated: Clause) -> bool:
+    """Whether this clause is negative too, by some word that the other has no use for."""
+    said, read = negated.statement.wording, clause.statement.wording
+    twins = {term.key for term in said.terms} | {
+        said.said(each).lower() for each in said.negations if each.key == "possible"
+    }
+    for each in clause.negations:
+        meanings = {term.key for term in clause.terms if term.start == each.start}
+        if each.key != "possible" or not twins & {*meanings, read.said(each).lower()}:
+            return True
+    # "Not above 25°C" is "below 25°C", and "not more than" is "the maximum is".
+    limits = [each for each in said.quantities if negated.start <= each.start < negated.end]
+    is_limited = any(
+        each.direction == -other.direction != 0 and each.dimension == other.dimension
+        for each in read.quantities
+        for other in limits
+    )
+    has_a_bound = "maximum" in read.keys and any(each.direction > 0 for each in limits)
+    is_led = clause.statement.passage.kind == Kind.LIST_ITEM and _is_prohibited(clause.statement)
+    return is_limited or has_a_bound or (is_led and bool(negated.obligations))
+
+
+def _weakened(view: View, clause: Clause, target: Statement, is_lay: bool) -> list[Finding]:
+    source, ours = clause.statement, clause.obligations
+    if not ours or _is_prohibited(target):
+        return []
+    shares = _facing(view, clause, [target, *view.cover(source).statements])
+    own = max(share for each, share in shares.items() if each.statement is target)
+    is_mutual = view.are_mutual(source, target)
+    if not is_mutual and (own < 0.6 or own < max(shares.values()) - 0.2):
+        return []
+    facing = [each for each in clauses(target) if shares[each] >= 0.85 * own or own < 0.4]
+    theirs = {key: term for each in facing for key, term in each.obligations.items()}
+    if len(clause.terms) < 3:
+        theirs = {term.key: term for term in target.wording.obligations}
+    for strong, kept, weak, is_sure in _WEAKENINGS:
+        if strong not in ours or theirs.keys() & kept:
+            continue
+        for key in (key for key in weak if key in theirs and key not in ours):
+            now = theirs[key]
+            if key == "optional" and not _governs(view, clause, ours[strong], target, now, is_lay):
+                continue
+            if key != "advised" or not is_lay:
+                return [changed(FlagType.MEANING, source, ours[strong], target, now, sure=is_sure)]
+    return []
+
+
+def _governs(
+    view: View, clause: Clause, must: Term, target: Statement, may: Term, is_lay: bool
+) -> bool:
+    """Whether "may" bears on the very act that "must" does, and not on what could happen."""
+    is_the_patients = target.text[: may.start].lower().endswith("you ") and must.key == "required"
+    if is_lay and not is_the_patients and not clause.statement.wording.keys & FOR_PATIENTS:
+        return False
+    acts = [term for term in clause.terms if term.start >= must.end][:1] or clause.terms[-1:]
+    if must.key == "advised":
+        acts = clause.terms
+    following = [term for term in target.wording.terms if term.start >= may.end]
+    is_considered = target.wording.said(may).lower().startswith("consider")
+    nearby = target.wording.terms if is_considered or not following else following[:2]
+    columns = [view.other.index[term.key] for term in nearby]
+    return any(view.alike[view.index[term.key], columns].max(initial=0) > 0.55 for term in acts)
