@@ -38,7 +38,12 @@ def check(given: CheckInput, vectors: Vectors, progress: Progress | None = None)
         compared.append(Compared(*names, comparison.words, comparison.links))
     flags: list[Flag] = []
     for pair, own in zip(paired, findings, strict=True):
-        above = [f for p, each in zip(paired, findings, strict=True) if p.target is pair.source for f in each]
+        above = [
+            f
+            for p, each in zip(paired, findings, strict=True)
+            if p.target is pair.source
+            for f in each
+        ]
         flags += flags_of(list(_after(own, above, pair.source, vectors)), pair)
     if progress:
         progress(len(paired), len(paired), "Done")
@@ -69,14 +74,23 @@ def _after(
     findings: Sequence[Finding], above: Sequence[Finding], source: Document, vectors: Vectors
 ) -> Iterator[Finding]:
     """When an SmPC loses a passage, the fault is not in each follower that still has it."""
-    lost = [e.source for e in above if e.source and not e.now and not e.convention and e.type != FlagType.MEANING and (e.was or not e.target)]
+    lost = [
+        e.source
+        for e in above
+        if e.source
+        and not e.now
+        and not e.convention
+        and e.type != FlagType.MEANING
+        and (e.was or not e.target)
+    ]
     added = [e.target for e in findings if e.target and not e.was and (e.now or not e.source)]
     near = vectors.similarity([each.gist for each in added], [each.gist for each in lost])
     keys = {key for each in lost for key in each.wording.keys | each.context.keys}
     blocks = {
         each.block
         for each, row in zip(added, near, strict=True)
-        if row.max(initial=0) > _SAME_PASSAGE or len(each.wording.keys & keys) > len(each.wording.keys) / 2
+        if row.max(initial=0) > _SAME_PASSAGE
+        or len(each.wording.keys & keys) > len(each.wording.keys) / 2
     }
     for each in findings:
         is_inherited = each.target in added and each.target and each.target.block in blocks

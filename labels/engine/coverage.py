@@ -2,12 +2,14 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from labels.engine.language import Term
+from labels.engine.quantities import Quantity
 from labels.engine.statements import Statement, Topic
 from labels.engine.vectors import Matrix, Vectors
 from labels.engine.wording import NAMED, PLAIN, akin, are_cognates, sound
@@ -75,6 +77,23 @@ class View:
         total = sum(self.worth[key] for key in keys)
         return sum(self.worth[key] * self.holding(key, others) for key in keys) / (total or 1)
 
+    def residue(self, statement: Statement, others: Sequence[Statement]) -> list[Term]:
+        """Its terms that they lack. One of theirs stands for one of ours, and not for two."""
+        theirs = {
+            key for e in others for read in (e.wording, e.context, e.lead_in) for key in read.keys
+        }
+        free = [self.other.index[key] for key in theirs - statement.wording.keys]
+        return [
+            term
+            for term in self.terms(statement)
+            if term.key not in theirs
+            and self.alike[self.index[term.key], free].max(initial=0) < 0.4
+        ]
+
+    @cached_property
+    def measures(self) -> list[tuple[Statement, Quantity]]:
+        return [(e, quantity) for e in self.statements for quantity in e.wording.measures()]
+
     def beside(self, cover: Iterable[Statement]) -> list[Statement]:
         """These statements, with the rest of their paragraphs and their lead-ins."""
         found = dict.fromkeys(cover)
@@ -108,7 +127,7 @@ class View:
         chosen, first = ranked[:1], others[ranked[0]]
         claimants = [self.other.at[each] for each in self.claims[statement]]
         candidates = {
-            *claimants,
+            *(at for at in claimants if self.score[row, at] > 0.45),
             *(at for at in ranked if self.score[row, at] > 0.62),
             *(
                 at
@@ -118,7 +137,9 @@ class View:
         }
         have = self.held[keys, ranked[0]]
         while len(chosen) < _MOST_IN_A_COVER and candidates:
-            gains = {at: weights @ (self.held[keys, at] - have).clip(0) for at in sorted(candidates)}
+            gains = {
+                at: weights @ (self.held[keys, at] - have).clip(0) for at in sorted(candidates)
+            }
             at = max(gains, key=lambda each: gains[each] + 0.03 * (each in claimants))
             if gains[at] < (0.04 if at in claimants else 0.1):
                 break
@@ -161,11 +182,31 @@ def views(
         view.score[:, [each.topic == Topic.HIGHLIGHTS for each in view.other.statements]] -= 1
     for view in (ours, theirs):
         for statement in view.statements:
-            best = view.best(statement)
-            is_weak = view.fit(statement, best) < 0.42
-            if statement.topic not in (*_REPEATS, Topic.BACKGROUND) and not is_weak:
-                view.other.claims[best].append(statement)
+            if statement.topic not in (*_REPEATS, Topic.BACKGROUND):
+                for claimed in _claimed(view, statement):
+                    view.other.claims[claimed].append(statement)
     return ours, theirs
+
+
+def _claimed(view: View, statement: Statement) -> Iterator[Statement]:
+    """Its best match, and the next best while each says more of it and little else."""
+    row = view.at[statement]
+    keys = view.weights[row].nonzero()[0]
+    weights = view.weights[row, keys] / (view.weights[row].sum() or 1)
+    have = np.zeros(len(keys))
+    for rank, at in enumerate(np.argsort(-view.score[row], kind="stable")[:_CANDIDATES]):
+        other = view.other.statements[at]
+        is_a_part = (
+            rank > 0
+            and view.other.best(other) is statement
+            and weights @ (view.held[keys, at] - have).clip(0) > 0.14
+        )
+        if view.score[row, at] >= 0.42 and (
+            rank == 0
+            or (is_a_part and view.other.share(view.other.terms(other), [statement]) > 0.45)
+        ):
+            have = np.maximum(have, view.held[keys, at])
+            yield other
 
 
 def rarities(statements: Sequence[Statement]) -> dict[str, float]:
@@ -195,7 +236,7 @@ def _alike(ours: View, theirs: View, vectors: Vectors) -> Matrix:
     measured = [np.array([key.rpartition(" ")[0] for key in e.words], str) for e in (ours, theirs)]
     is_figure = [each == "figure" for each in kinds]
     alike[is_figure[0]] = alike[:, is_figure[1]] = 0
-    alike[np.outer(*is_figure) & (measured[0][:, None] == measured[1])] = 0.35
+    alike[np.outer(*is_figure) & (measured[0][:, None] == measured[1])] = 0.5
     by_start = defaultdict(list)
     for key, (_, spelling) in theirs.words.items():
         by_start[sound(spelling)[:4]].append(key)

@@ -15,22 +15,30 @@ from labels.engine.statements import Statement, Topic, section_topics, statement
 from labels.engine.units import are_comparable, are_equal, in_root_units
 from labels.engine.wording import NAMED, PLAIN, are_cognates, sound, wording
 
-_LEFT_OUT = re.compile(
-    r"\b(?:omi[ts]|delet|remov|drop|struck|strik|absent|left out|leaves? out|lack|waive|withdr|silent"
-    r"|exclu|cut\b|taken out|without|no longer|declin|reject|refus|does not|do not|did not|need not"
-    r"|(?:not|no|never)\b)",
+_SURELY_LEFT_OUT = re.compile(
+    r"\b(?:omit|omission|delet|removed|dropped|struck|left out"
+    r"|not (?:be )?(?:carried|listed|included))",
     re.I,
 )
-_SURELY_LEFT_OUT = re.compile(
-    r"\b(?:omit|delet|removed|dropped|struck|left out|not (?:be )?(?:carried|listed|included))", re.I
+_LEFT_OUT = re.compile(
+    r"\b(?:omi[ts]|delet|remov|drop|struck|strik|absent|left out|leaves? out|lack|waive|withdr"
+    r"|silent|exclu|cut\b|taken out|without|declin|reject|refus|(?:not|no|never)\b)",
+    re.I,
 )
 _ADDED = re.compile(
-    r"\b(?:add(?:ed|s|ition\w*)?\b|only\b|extra\b|insert|includ|introduc|new\b|request|requir|appears?"
-    r"|lists?\b|listed|carries|not (?:\w+ ){1,3}(?:the )?(?:core|ccds)|specific|local)",
+    r"\b(?:add(?:ed|s|ition\w*)?\b|only\b|extra\b|insert|includ|introduc|new\b|request|requir"
+    r"|appears?|lists?\b|listed|carries|not (?:\w+ ){1,3}(?:the )?(?:core|ccds)|specific|local)",
     re.I,
 )
-_UNAPPROVED = re.compile(r"$|no?$|false|0$|-|not\b|pend|draft|propos|reject|withdr|tb[cd]|n/?a\b|await", re.I)
-_WEAKER = re.compile(r"caution|precaution|weak|soften|downgrad|relax|recommend|warning|rather than|instead|allow|permit|\bmay\b|advi[sc]", re.I)
+_WEAKER = re.compile(
+    r"caution|weak|soften|downgrad|relax|recommend|warning|rather than|instead|allow|permit"
+    r"|\bmay\b|advi[sc]",
+    re.I,
+)
+_WAYS = {"up": "extend|longer|widen|doubl", "down": "tighten|shorter|capped|halv"}
+_UNAPPROVED = re.compile(
+    r"$|no?$|false|0$|-|not\b|pend|draft|propos|reject|withdr|tb[cd]|n/?a\b|await", re.I
+)
 # How near a line must come, on this passage, to the passage that it fits best.
 _BEST, _NEAR = 0.8, 0.45
 
@@ -43,7 +51,11 @@ def by_deviation(
         if finding.triage == Triage.LIKELY_DELIBERATE:
             yield finding
             continue
-        fit, line = max(((each.fit(finding), each) for each in lines), key=lambda each: each[0], default=(0, None))
+        fit, line = max(
+            ((each.fit(finding), each) for each in lines),
+            key=lambda each: each[0],
+            default=(0, None),
+        )
         if not line or not fit:
             yield finding
         elif _UNAPPROVED.match(line.deviation.approved.strip()):
@@ -59,7 +71,9 @@ def _is_about(deviation: Deviation, document: Document) -> bool:
     names = {document.stem, f"{document.role}-{document.language}"}
     if document.language == "en":
         names.add(document.role)
-    named = (re.sub(r"\.\w{3,4}$", "", each.strip()) for each in re.split("[,;]", deviation.document))
+    named = (
+        re.sub(r"\.\w{3,4}$", "", each.strip()) for each in re.split("[,;]", deviation.document)
+    )
     return bool(set(map(_bare, named)) & set(map(_bare, names)))
 
 
@@ -73,7 +87,9 @@ class _Line:
     ) -> None:
         self.deviation = deviation
         self._read = wording(deviation.description, language("en"))
-        self._figures = [each for each in self._read.measures() if each.weight and not _is_a_date(each)]
+        self._figures = [
+            each for each in self._read.measures() if each.weight and not _is_a_date(each)
+        ]
         self._numbers = re.findall(r"\d+(?:\.\d+)*", deviation.section)
         self._topics = {
             topic
@@ -83,8 +99,10 @@ class _Line:
         }
         every = [*statements(source), *statements(target)]
         self._rarity = rarities(every)
-        self._absent = {f.statement for f in findings if not (f.source and f.target or f.was or f.now)}
-        self._every = every
+        self._absent = {
+            f.statement for f in findings if not ((f.source and f.target) or f.was or f.now)
+        }
+
         rivals = [each for each in every if each.topic in self._topics] or every
         self._best = max((self._relevance([each]) for each in rivals), default=0)
 
@@ -95,13 +113,18 @@ class _Line:
         relevance = self._relevance(sides)
         if is_whole:
             # A warning that goes as a whole is logged by any of its sentences.
-            block = [e for e in self._absent if e.block == sides[0].block and e.section is sides[0].section]
+            block = [
+                e
+                for e in self._absent
+                if e.block == sides[0].block and e.section is sides[0].section
+            ]
             relevance = max(relevance, self._relevance(block))
         nearness = relevance / self._best if self._best else 0
         if finding.type == FlagType.HEADING:
             return float("~head" in self._read.keys and self._is_in_section(finding))
-        if finding.was and finding.now and isinstance(finding.was[0], Quantity):
-            sureness = self._of_value(finding, nearness)
+        was, now = finding.was[:1], finding.now[:1]
+        if was and now and isinstance(was[0], Quantity) and isinstance(now[0], Quantity):
+            sureness = self._of_value(finding, was[0], now[0], nearness)
         elif finding.type == FlagType.MEANING or (finding.was and finding.now):
             sureness = self._of_meaning(finding, nearness)
         else:
@@ -115,7 +138,7 @@ class _Line:
             term.key: term
             for each in side
             for read in (each.wording, each.context)
-            for term in read.terms
+            for term in (*read.terms, *read.figures)
             if self._says(term.key)
         }
         return sum(
@@ -126,7 +149,9 @@ class _Line:
     def _says(self, key: str) -> bool:
         if key in self._read.keys:
             return True
-        return key[0] == "~" and any(are_cognates(sound(key[1:]), each) for each in self._read.sounds)
+        return key[0] == "~" and any(
+            are_cognates(sound(key[1:]), each) for each in self._read.sounds
+        )
 
     def _is_in_section(self, finding: Finding) -> bool:
         place = finding.target or finding.near
@@ -141,39 +166,44 @@ class _Line:
             or (not self._topics and not finding.target)
         )
 
-    def _of_value(self, finding: Finding, nearness: float) -> float:
-        was, now = finding.was[0], finding.now[0]
-        assert isinstance(was, Quantity) and isinstance(now, Quantity)
+    def _of_value(self, finding: Finding, was: Quantity, now: Quantity, nearness: float) -> float:
         keys = finding.statement.wording.keys
+        sides = [each for each in (finding.source, finding.target) if each]
+
+        def gives(quantity: Quantity) -> bool:
+            return any(_are_equal(each, quantity, keys) for each in self._figures)
+
         if was.amount == now.amount:
-            is_said = any(e.amount == now.amount and e.direction == now.direction for e in self._figures)
-            return float(is_said and nearness >= _NEAR)
-        if any(_are_equal(each, now, keys) for each in self._figures):
-            has_both = any(_are_equal(each, was, keys) for each in self._figures)
-            return float(nearness >= (_NEAR / 2 if has_both else _NEAR))
+            ways = {each.direction for each in self._figures if each.amount == now.amount}
+            return float(now.direction in ways and nearness >= _NEAR)
+        if gives(now):
+            names = {term.key for term in self._read.terms if term.kind in NAMED}
+            ours = {key for each in sides for key in each.wording.keys | each.context.keys}
+            is_of_another = bool(names and not names & ours) and not gives(was)
+            return float(nearness >= _NEAR or not is_of_another)
+        if nearness < _BEST or _SURELY_LEFT_OUT.search(self._read.text):
+            return 0
+        kept = [quantity for each in sides for quantity in each.wording.measures()]
+        stated = [e for e in self._figures if not any(_are_equal(e, q, keys) for q in kept)]
         step = abs(now.amount.value - was.amount.value)
-        if was.amount.unit == now.amount.unit and nearness >= _BEST:
-            if any(math.isclose(each.amount.value, step) and not _are_equal(each, was, keys) for each in self._figures):
-                return 1
-        kept = [q for side in (finding.source, finding.target) if side for q in side.wording.measures()]
-        stated = [
-            each
-            for each in self._figures
-            if not any(_are_equal(each, other, keys) for other in kept)
-            and (not each.amount.unit or are_comparable(each.amount.unit, now.amount.unit))
-        ]
-        is_of_another = any(
-            _are_equal(each, other, keys) for each in self._figures for other in kept
-            if other not in (was, now) and other.weight == Weight.FIRM and each.dimension == now.dimension
-        )  # fmt: skip
-        if stated or is_of_another or nearness < _BEST or _SURELY_LEFT_OUT.search(self._read.text):
+        if any(
+            math.isclose(e.amount.value, step) and e.amount.unit != now.amount.unit for e in stated
+        ):
+            return 1  # "ten points lower"
+        others = [q for q in kept if q not in (was, now) and q.dimension == now.dimension]
+        if any(gives(each) for each in others if each.weight == Weight.FIRM) or any(
+            not each.amount.unit or are_comparable(each.amount.unit, now.amount.unit)
+            for each in stated
+        ):
             return 0
         # It gives no value, so it must at least say which way the value went.
-        ways = self._read.keys & {"up", "down"} | {
-            way for way, words in _WAYS.items() if re.search(words, self._read.text, re.I)
+        said = {
+            way
+            for way, words in _WAYS.items()
+            if way in self._read.keys or re.search(words, self._read.text, re.I)
         }
         way = "up" if in_root_units(now.amount) > in_root_units(was.amount) else "down"
-        return 1 if way in ways else 0 if ways else 0.5
+        return 1 if way in said else 0 if said else 0.5
 
     def _of_meaning(self, finding: Finding, nearness: float) -> float:
         was, now = (_terms(finding, side) for side in (True, False))
@@ -182,12 +212,27 @@ class _Line:
             names = [term for term in was + now if term.kind != "frequency"]
             if not self._names_it(names) or _SURELY_LEFT_OUT.search(self._read.text):
                 return 0
-            return float(bool(bands & {term.key for term in now}) or not bands - {t.key for t in was})
+            return float(
+                bool(bands & {term.key for term in now}) or not bands - {t.key for t in was}
+            )
         if nearness < _NEAR:
             return 0
         if all(term.kind in ("negation", "obligation") for term in was + now):
-            return float(nearness >= _BEST and bool(_WEAKER.search(self._read.text)) and not self._sets_a_value(finding))
-        return 1 if self._names_it(now) else 0
+            return float(
+                nearness >= _BEST
+                and bool(_WEAKER.search(self._read.text))
+                and not self._sets_a_value(finding)
+            )
+        return float(
+            self._names_it(now)
+            and (
+                finding.type != FlagType.MEANING
+                or not was
+                or was[0].kind != "word"
+                or self._names_it(was)
+                or nearness >= _BEST
+            )
+        )
 
     def _of_presence(self, finding: Finding, nearness: float) -> float:
         is_left_out = bool(finding.was) or not finding.target
@@ -196,7 +241,11 @@ class _Line:
             return 0
         if is_left_out and self._sets_a_value(finding) and not _SURELY_LEFT_OUT.search(text):
             return 0
-        if not is_left_out and _SURELY_LEFT_OUT.search(text) and not re.search("core|ccds|only", text, re.I):
+        if (
+            not is_left_out
+            and _SURELY_LEFT_OUT.search(text)
+            and not re.search("core|ccds|only", text, re.I)
+        ):
             return 0
         parts: Sequence[Part] = finding.was or finding.now
         if parts and isinstance(parts[0], Quantity):
@@ -211,7 +260,9 @@ class _Line:
 
     def _sets_a_value(self, finding: Finding) -> bool:
         """Whether it gives this passage a value that the passage did not have."""
-        had = [q for each in (finding.source, finding.target) if each for q in each.wording.measures()]
+        had = [
+            q for each in (finding.source, finding.target) if each for q in each.wording.measures()
+        ]
         return any(
             each.amount.unit
             and any(are_comparable(each.amount.unit, q.amount.unit) for q in had)
@@ -224,9 +275,6 @@ class _Line:
         return sum(self._says(term.key) for term in named) > len(named) / 2
 
 
-_WAYS = {"up": "extend|longer|widen|doubl", "down": "tighten|shorter|capped|halv"}
-
-
 def _terms(finding: Finding, is_source: bool) -> list[Term]:
     statement, parts = (finding.source, finding.was) if is_source else (finding.target, finding.now)
     found: list[Term] = []
@@ -234,7 +282,11 @@ def _terms(finding: Finding, is_source: bool) -> list[Term]:
         if isinstance(part, Term) and part.key:
             found.append(part)
         elif statement:
-            found += [t for t in statement.wording.terms if part.start <= t.start < part.end and t.kind != "frequency"]
+            found += [
+                t
+                for t in statement.wording.terms
+                if part.start <= t.start < part.end and t.kind != "frequency"
+            ]
     return found
 
 

@@ -17,6 +17,11 @@ class Role(StrEnum):
     # The rest of such a file, chiefly the conditions of the marketing authorisation.
     ANNEX = "annex"
 
+    @property
+    def is_lay(self) -> bool:
+        """Whether it is written for patients, in their words and more briefly."""
+        return self in (Role.LEAFLET, Role.CARTON)
+
 
 class Kind(StrEnum):
     SENTENCE = "sentence"

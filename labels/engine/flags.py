@@ -19,13 +19,17 @@ def flags_of(findings: Sequence[Finding], pair: Pair) -> Iterator[Flag]:
     together: dict[tuple[object, ...], Finding] = {}
     for each in sorted(findings, key=lambda each: _GRAVITY.index(each.triage)):
         is_open = each.triage != Triage.LIKELY_DELIBERATE
-        entry = each.why if each.statement.passage.cells or not (each.source and each.target) else ""
+        entry = (
+            each.why if each.statement.passage.cells or not (each.source and each.target) else ""
+        )
         group = each.source, each.target, entry, is_open or each.deviation or each.convention
         if not (first := together.get(group)):
             together[group] = each
         elif each.why not in first.why:
             why = f"{first.why}; {each.why}"
-            together[group] = replace(first, why=why, was=first.was + each.was, now=first.now + each.now)
+            together[group] = replace(
+                first, why=why, was=first.was + each.was, now=first.now + each.now
+            )
     for finding in sorted(together.values(), key=_order):
         source = _side(pair.source, finding.source, finding.was, finding.near)
         target = _side(pair.target, finding.target, finding.now, finding.near)

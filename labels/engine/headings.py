@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from difflib import SequenceMatcher
+from itertools import pairwise
 
 from labels.engine.documents import Document, Role, Section
 from labels.engine.findings import Finding, error_if
@@ -32,7 +34,7 @@ def heading_findings(target: Document, original: Document | None) -> Iterator[Fi
             why = f"This is not the QRD template's heading for section {section.number}"
             yield finding(why, section.number, section, sure=not _is_near(section, pattern))
     order = list(template)
-    for before, section in zip(ours, ours[1:], strict=False):
+    for before, section in pairwise(ours):
         if order.index(section.number) <= order.index(before.number):
             why = f"Section {section.number} comes after section {before.number}"
             yield finding(why, section.number, section)
@@ -60,7 +62,9 @@ def _letters(text: str, keep: str = "") -> str:
 
 
 def _is_near(section: Section, pattern: str) -> bool:
-    """Whether it is the template's with one word more."""
+    """Whether it is the template's with one word more, or with a slip."""
     words = section.heading.split()
     shorter = ("".join(words[:at] + words[at + 1 :]) for at in range(len(words)))
+    if SequenceMatcher(None, _letters(pattern), _letters(section.heading)).ratio() > 0.95:
+        return True
     return len(words) > 3 and any(re.fullmatch(pattern, _letters(each)) for each in shorter)

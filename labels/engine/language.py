@@ -53,6 +53,7 @@ class Language:
         self.clauses = re.compile(data.get("clauses", r"[;:|]"), re.I)
         self.references = re.compile(data.get("references", "(?!)"), re.I)
         self.conjunctions: list[str] = data.get("conjunctions", "").split()
+        self.orders: list[str] = data.get("orders", "").split()
         self._spellings = data.get("spellings", [])
         self.fold = lru_cache(100_000)(self._fold)
         self.stop = frozenset(map(self.fold, data.get("stop", "").split()))

@@ -11,7 +11,7 @@ from labels.engine.quantities import Quantity, Weight
 from labels.engine.results import FlagType, Triage
 from labels.engine.rewording import directed
 from labels.engine.statements import Statement, Topic
-from labels.engine.units import Amount, are_equal, conventions, dimension
+from labels.engine.units import Amount, are_comparable, are_equal, conventions, dimension
 
 _ROOM_TEMPERATURE = "US controlled room temperature"
 _US_UNITS = "US units"
@@ -30,7 +30,7 @@ def changed_numbers(view: View, source: Statement, target: Statement) -> Iterato
         elif name := _conversion(one[1], other[1]):
             converted = changed(FlagType.NUMBER, *one, *other)
             yield replace(converted, triage=Triage.LIKELY_DELIBERATE, convention=name)
-    if _is_room_temperature(source, target):
+    if is_room_temperature(source, target):
         was, now = (_temperatures(each)[0][1] for each in (source, target))
         usual = changed(FlagType.STORAGE, source, was, target, now)
         yield replace(usual, triage=Triage.LIKELY_DELIBERATE, convention=_ROOM_TEMPERATURE)
@@ -38,16 +38,23 @@ def changed_numbers(view: View, source: Statement, target: Statement) -> Iterato
     for one, other in _likeliest(lost, gained):
         # Each may be said by another statement of the cover, but not just anywhere.
         is_open = [each in left for each, left in ((one, ours), (other, theirs))]
-        is_mutual = view.are_mutual(source, target)
-        if all(is_open) or (any(is_open) and is_mutual and _stand_alike(one, other)):
+        is_sound = view.are_mutual(source, target) or (
+            is_open[1] and view.other.best(target) is source
+        )
+        if all(is_open) or (any(is_open) and is_sound and _stand_alike(one, other)):
             yield changed(FlagType.NUMBER, *one, *other)
     for one, other in pairs:
-        # A value in two units must be right in both.
-        for second in theirs:
-            is_twin = second[1].amount.unit != other[1].amount.unit and could_replace(one[1], second[1])
-            if is_twin and 0 < abs(second[1].start - other[1].start) < 24 and "(" in target.text:
-                if one[1].dimension != "[time]" and second[1].weight == Weight.FIRM:
-                    yield changed(FlagType.NUMBER, *one, *second)
+        yield from (changed(FlagType.NUMBER, *one, *e) for e in theirs if _is_restated(other, e))
+
+
+def _is_restated(first: Placed, second: Placed) -> bool:
+    """A value in two units must be right in both."""
+    one, other = first[1], second[1]
+    is_beside = 0 < abs(one.start - other.start) < 24 and "(" in first[0].text
+    is_alike = one.amount.unit != other.amount.unit and are_comparable(
+        one.amount.unit, other.amount.unit
+    )
+    return is_beside and is_alike and one.dimension != "[time]" and other.weight == Weight.FIRM
 
 
 def _likeliest(lost: Sequence[Placed], gained: Sequence[Placed]) -> Iterator[tuple[Placed, Placed]]:
@@ -81,7 +88,9 @@ def unmatched(view: View, statement: Statement, left: Sequence[Placed]) -> list[
     own = measures([statement])
     said = [one for one in own if any(same_amount(one, each) for each in theirs if each[1].weight)]
     said += [one for one in left if any(same_amount(one, each) for each in theirs)]
-    is_usual = any(_is_room_temperature(*two) for e in cover for two in ((statement, e), (e, statement)))
+    is_usual = any(
+        is_room_temperature(*two) for e in cover for two in ((statement, e), (e, statement))
+    )
     return [
         one
         for one in left
@@ -94,7 +103,7 @@ def lone_numbers(view: View, statement: Statement, *, is_forward: bool) -> Itera
     """A quantity that the other document neither has nor replaces."""
     cover = view.cover(statement).statements
     nearby = measures(view.other.beside(cover))
-    if statement.topic in (Topic.HIGHLIGHTS, Topic.ADVICE, Topic.COMPOSITION, Topic.UNKNOWN):
+    if statement.topic in (Topic.HIGHLIGHTS, Topic.ADVICE) or statement.document.role.is_lay:
         nearby = measures([e for e in view.other.statements if e.section is cover[0].section])
     for one in unmatched(view, statement, measures([statement])):
         quantity = one[1]
@@ -102,10 +111,16 @@ def lone_numbers(view: View, statement: Statement, *, is_forward: bool) -> Itera
             continue
         if quantity.amount.unit == "m2" or not (quantity.amount.unit or quantity.comparator):
             continue
-        everywhere = measures(view.other.statements)
-        is_elsewhere = any(same_amount(one, e) for e in everywhere if e[1].amount.unit and e[1].weight)
+        everywhere = view.other.measures
+        is_elsewhere = any(
+            same_amount(one, e) for e in everywhere if e[1].amount.unit and e[1].weight
+        )
         is_in_brief = statement.topic in (Topic.HIGHLIGHTS, Topic.UNKNOWN)
-        if is_in_brief and quantity.amount.unit in ("piece", "percent") and (is_elsewhere or quantity.comparator):
+        if (
+            is_in_brief
+            and quantity.amount.unit in ("piece", "percent")
+            and (is_elsewhere or quantity.comparator)
+        ):
             continue
         where = "here" if is_forward else "in the document that this follows"
         why = f"{quoted(statement, quantity)} is not {where}"
@@ -124,7 +139,7 @@ def _temperatures(statement: Statement) -> list[Placed]:
     return [each for each in measures([statement]) if each[1].dimension == dimension("degC")]
 
 
-def _is_room_temperature(source: Statement, target: Statement) -> bool:
+def is_room_temperature(source: Statement, target: Statement) -> bool:
     """Whether the target gives the US wording for the source's upper limit."""
     usual = conventions()["room_temperature"]
     ours, theirs = ([each[1].amount for each in _temperatures(one)] for one in (source, target))

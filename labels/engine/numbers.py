@@ -1,5 +1,6 @@
 """Compares the quantities of aligned statements."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from labels.engine.findings import Finding, changed, error_if, quoted
@@ -17,7 +18,12 @@ def quantities_of(side: Sequence[Statement]) -> list[Placed]:
 
 def same_amount(one: Placed, other: Placed) -> bool:
     keys = [key for each, _ in (one, other) for key in each.wording.keys | each.context.keys]
-    return any(are_equal(a, b, keys) for a in one[1].amounts for b in other[1].amounts)
+    ours, theirs = one[1].amounts, other[1].amounts
+    if ours[0].unit.endswith("/ml") or theirs[0].unit.endswith("/ml"):
+        # 20 mg/5 mL is not 20 mg/mL, though both have 20 mg.
+        ratios = [tuple(e for e in side if e.unit.endswith("/ml")) for side in (ours, theirs)]
+        ours, theirs = ratios if all(ratios) else (ours, theirs)
+    return any(are_equal(a, b, keys) for a in ours for b in theirs)
 
 
 def could_replace(one: Quantity, other: Quantity) -> bool:
@@ -38,7 +44,9 @@ def comparator_finding(one: Placed, other: Placed) -> Finding | None:
             return None
     elif _is_negated(*one) != _is_negated(*other) or {was.comparator, now.comparator} == {*"↓↑"}:
         return None
-    why = f"{was.comparator} {quoted(source, was)} there, {now.comparator} {quoted(target, now)} here"
+    why = (
+        f"{was.comparator} {quoted(source, was)} there, {now.comparator} {quoted(target, now)} here"
+    )
     why = why.replace("↓", "Up to").replace("↑", "From")
     signs = all(each.comparator in statement.text for statement, each in (one, other))
     triage = error_if(was.direction != now.direction or signs)
@@ -100,18 +108,22 @@ def translated_numbers(
     for is_strict in (True, False):
         for one in list(lost):
             for other in gained:
-                are_firm = one[1].weight == other[1].weight == Weight.FIRM
+                are_firm = one[1].weight + other[1].weight > Weight.FIRM and all(
+                    e[1].weight == Weight.FIRM or e[1].amount.value > 1 for e in (one, other)
+                )
                 if could_replace(one[1], other[1]) or (are_firm and not is_strict):
                     yield changed(FlagType.NUMBER, *one, *other)
                     lost.remove(one)
                     gained.remove(other)
                     break
-    for statement, was in _unrepeated(lost, theirs):
+    for statement, was in _unrepeated(lost, target):
         why = f"{quoted(statement, was)} is not in the translation"
         yield Finding(FlagType.NUMBER, _alone(statement, was), why, statement, target[0], (was,))
-    for statement, now in _unrepeated(gained, ours):
+    for statement, now in _unrepeated(gained, source):
         why = f"{quoted(statement, now)} is not in the original"
-        yield Finding(FlagType.NUMBER, _alone(statement, now), why, source[0], statement, (), (now,))
+        yield Finding(
+            FlagType.NUMBER, _alone(statement, now), why, source[0], statement, (), (now,)
+        )
 
 
 def _digits(side: Sequence[Placed]) -> str:
@@ -119,12 +131,22 @@ def _digits(side: Sequence[Placed]) -> str:
     return "".join(filter(str.isdigit, said)) or said
 
 
-def _unrepeated(left: Sequence[Placed], others: Sequence[Placed]) -> list[Placed]:
-    return [
-        one
-        for one in left
-        if one[1].weight == Weight.FIRM and not any(same_amount(one, other) for other in others)
-    ][:1]
+def _unrepeated(left: Sequence[Placed], others: Sequence[Statement]) -> list[Placed]:
+    """The first that the other side does not have at all, not even as part of a name."""
+    theirs = quantities_of(others)
+    digits = {number for each in others for number in re.findall(r"\d+", each.text)}
+    for one in left:
+        statement, quantity = one
+        is_a_label = not quantity.amount.unit and (
+            quantity.start == 0 or statement.wording.said(quantity) in digits
+        )
+        if (
+            quantity.weight == Weight.FIRM
+            and not is_a_label
+            and not any(same_amount(one, other) for other in theirs)
+        ):
+            return [one]
+    return []
 
 
 def _alone(statement: Statement, quantity: Quantity) -> Triage:

@@ -1,7 +1,9 @@
 """Finds a negation that a rewording drops or adds, and an obligation that it weakens."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
+from labels.engine.claims import FOR_PATIENTS, PROHIBITIONS
 from labels.engine.coverage import View
 from labels.engine.documents import Kind
 from labels.engine.findings import Finding, changed, quoted
@@ -10,18 +12,12 @@ from labels.engine.results import FlagType
 from labels.engine.rewording import Clause, clauses, directed
 from labels.engine.statements import Statement, Topic
 
-# What a patient does or avoids, and a leaflet must therefore say.
-FOR_PATIENTS = frozenset(
-    "pregnancy lactation contraception driving alcohol grapefruit missed crush chew split shake "
-    "photosensitivity vaccine food fasting".split()
-)
-_PROHIBITIONS = {"forbidden", "barred", "discouraged"}
 _FIRM = {"forbidden", "barred", "required", "expected"}
 # What the source says, what keeps it, what weakens it, and whether that is surely so.
 _WEAKENINGS = (
     ("forbidden", {"forbidden", "barred"}, ("caution", "discouraged"), True),
-    ("barred", _PROHIBITIONS, ("caution",), True),
-    ("discouraged", _PROHIBITIONS, ("caution",), True),
+    ("barred", PROHIBITIONS, ("caution",), True),
+    ("discouraged", PROHIBITIONS, ("caution",), True),
     ("required", _FIRM, ("optional",), True),
     ("required", _FIRM, ("advised",), False),
     ("expected", {*_FIRM, "advised", "discouraged"}, ("optional",), True),
@@ -29,7 +25,9 @@ _WEAKENINGS = (
 )
 
 
-def polarity(view: View, source: Statement, target: Statement, *, is_lay: bool) -> Iterator[Finding]:
+def polarity(
+    view: View, source: Statement, target: Statement, *, is_lay: bool
+) -> Iterator[Finding]:
     """Between two statements, of which at least one is the other's best match."""
     for clause in clauses(source):
         yield from _weakened(view, clause, target, is_lay) or _negation(view, clause, target, True)
@@ -61,7 +59,7 @@ def _is_prohibited(statement: Statement) -> bool:
 def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) -> list[Finding]:
     statement = clause.statement
     firm = [each for each in clause.negations if each.key != "possible"]
-    if not firm or (_is_prohibited(other) and clause.obligations.keys() & _PROHIBITIONS):
+    if not firm or (_is_prohibited(other) and clause.obligations.keys() & PROHIBITIONS):
         return []
     cover = view.cover(statement)
     shares = _facing(view, clause, view.other.beside([other, *cover.statements]))
@@ -72,7 +70,11 @@ def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) ->
     in_scope = view.share(scope, [other]) if scope else 1
     # A summary may drop a negation that the full text keeps.
     is_restated = own >= 0.8 and in_scope >= 0.8 and len(clause.terms) > 1
-    if is_restated and other.passage.kind != Kind.LINE and not _has_negative_neighbour(view, other, negative):
+    if (
+        is_restated
+        and other.passage.kind != Kind.LINE
+        and not _has_negative_neighbour(view, other, negative)
+    ):
         negative = {each: share for each, share in negative.items() if each.statement is other}
     elif own < max(shares.values()) - 0.05 and view.best(statement) is not other:
         return []
@@ -82,8 +84,14 @@ def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) ->
     is_close = in_scope > 0.45 and (is_restated or (own >= 0.4 and cover.support > 0.55))
     if not is_close and not (term.key == "plain" and is_mutual and cover.support > 0.62):
         return []
-    is_an_order = bool(clause.obligations.keys() & _PROHIBITIONS)
-    is_sure = (is_close or cover.support > 0.75) and (is_mutual or is_restated) and (term.key == "plain" or is_an_order or is_restated)
+    is_an_order = bool(clause.obligations.keys() & PROHIBITIONS)
+    is_sure = (
+        (is_close or cover.support > 0.75)
+        and (is_mutual or is_restated)
+        and (term.key == "plain" or is_an_order or is_restated)
+    )
+    is_allowed = any(each.key in ("optional", "caution") for each in other.wording.obligations)
+    is_sure = is_sure or (is_an_order and is_allowed and is_mutual)
     here, there = ("there", "here") if is_forward else ("here", "there")
     why = f"{quoted(statement, term)} {here}, and no such negation {there}"
     return [directed(is_forward, FlagType.MEANING, is_sure, why, (statement, [term]), other)]
@@ -103,7 +111,9 @@ def _has_spare(view: View, clause: Clause, negative: Iterable[Clause]) -> bool:
         rivals = [share for rival, share in shares.items() if rival != clause and rival.negations]
         is_ours = clause.statement in ours[1:] or theirs in view.cover(clause.statement).statements
         is_firm = any(term.key != "possible" for term in each.negations)
-        if (is_ours or (is_firm and not rivals)) and max(rivals, default=0) < max(shares[clause], 0.3):
+        if (is_ours or (is_firm and not rivals)) and max(rivals, default=0) < max(
+            shares[clause], 0.3
+        ):
             return True
     return False
 
@@ -131,7 +141,7 @@ def _is_negative(clause: Clause, negated: Clause) -> bool:
 
 
 def _weakened(view: View, clause: Clause, target: Statement, is_lay: bool) -> list[Finding]:
-    source, ours = clause.statement, clause.obligations
+    source, ours = clause.statement, clause.obligations or _imperative(clause)
     if not ours or _is_prohibited(target):
         return []
     shares = _facing(view, clause, [target, *view.cover(source).statements])
@@ -140,7 +150,20 @@ def _weakened(view: View, clause: Clause, target: Statement, is_lay: bool) -> li
     if not is_mutual and (own < 0.6 or own < max(shares.values()) - 0.2):
         return []
     facing = [each for each in clauses(target) if shares[each] >= 0.85 * own or own < 0.4]
-    theirs = {key: term for each in facing for key, term in each.obligations.items()}
+    theirs = {
+        key: term for each in facing for key, term in (_imperative(each) | each.obligations).items()
+    }
+    if (
+        any(target.wording.said(e).lower().startswith("consider") for e in theirs.values())
+        and "consider" not in source.text.lower()
+    ):
+        theirs.pop("expected", None)  # "should be considered"
+        theirs |= {
+            "optional": t
+            for e in facing
+            for t in e.within(target.wording.obligations)
+            if target.wording.said(t).lower().startswith("consider")
+        }
     if len(clause.terms) < 3:
         theirs = {term.key: term for term in target.wording.obligations}
     for strong, kept, weak, is_sure in _WEAKENINGS:
@@ -155,6 +178,16 @@ def _weakened(view: View, clause: Clause, target: Statement, is_lay: bool) -> li
     return []
 
 
+def _imperative(clause: Clause) -> dict[str, Term]:
+    """An order that has no "must": its verb opens the clause, or follows a comma."""
+    read = clause.statement.wording
+    for term in clause.terms:
+        said, before = read.said(term).lower(), read.text[clause.start : term.start].strip()
+        if said in read.language.orders and (not before or before.endswith(",")):
+            return {"expected": replace(term, kind="obligation", key="expected")}
+    return {}
+
+
 def _governs(
     view: View, clause: Clause, must: Term, target: Statement, may: Term, is_lay: bool
 ) -> bool:
@@ -162,11 +195,15 @@ def _governs(
     is_the_patients = target.text[: may.start].lower().endswith("you ") and must.key == "required"
     if is_lay and not is_the_patients and not clause.statement.wording.keys & FOR_PATIENTS:
         return False
-    acts = [term for term in clause.terms if term.start >= must.end][:1] or clause.terms[-1:]
+    if target.wording.said(may).lower().startswith("consider"):
+        return True
+    acts = [term for term in clause.terms if term.start >= must.start][:1] or clause.terms[-1:]
     if must.key == "advised":
         acts = clause.terms
     following = [term for term in target.wording.terms if term.start >= may.end]
-    is_considered = target.wording.said(may).lower().startswith("consider")
-    nearby = target.wording.terms if is_considered or not following else following[:2]
+
+    nearby = (
+        target.wording.terms if not following else following[: 4 if must.key == "required" else 2]
+    )
     columns = [view.other.index[term.key] for term in nearby]
     return any(view.alike[view.index[term.key], columns].max(initial=0) > 0.55 for term in acts)

@@ -99,6 +99,7 @@ class _Reader:
         data = language.numbers
         self._decimal = data.get("decimal")
         self._words: dict[str, float] = data.get("words", {})
+        self._half_more = re.compile(data.get("half_more", "(?!)"))
         self._hints: dict[str, float] = data.get("hints", {})
         self._compounds = data.get("compounds", False)
         words = "|".join(sorted(self._words | self._hints, key=len, reverse=True)) or "(?!)"
@@ -111,7 +112,8 @@ class _Reader:
             words = f"(?:{words}){joint}(?:{tens})|{words}"
         end = "" if self._compounds else r"(?:\b|(?=fold))"
         self._number = re.compile(
-            rf"(?<![^\W_x×])(?<![^\W\d][x×])(?P<figures>{_FIGURES})?(?: ?(?P<part>[½¼¾]))?(?<=[\d½¼¾])"
+            r"(?<![^\W_x×])(?<![^\W\d][x×])(?<!\bE )"
+            rf"(?P<figures>{_FIGURES})?(?: ?(?P<part>[½¼¾]))?(?<=[\d½¼¾])"
             rf"|\b(?P<word>{words}){end}",
             re.I,
         )
@@ -181,6 +183,8 @@ class _Reader:
                 if name == unit:
                     break
                 unit, end = f"{unit}/{name}", per.end()
+        if unit and (half := self._half_more.match(text, end)):
+            amounts, end = [Amount(each.value + 0.5) for each in amounts], half.end()
         weight = Weight.FIRM
         if word:
             is_a_hint = word in self._hints or (not unit and text[end : end + 1].isalpha())
@@ -215,6 +219,9 @@ class _Reader:
             # Twice daily is also every 12 hours.
             interval = Amount(following.amount.value / (one.amount.value or 1), unit)
             return replace(one, amounts=(*one.amounts, interval))
+        if gap.strip() == "/" and unit == "ml" and one.amount.unit and following.amount.value:
+            ratio = Amount(one.amount.value / following.amount.value, f"{one.amount.unit}/ml")
+            return replace(one, amounts=(ratio, *one.amounts))
         if not one.amount.unit and one.weight and following.weight and self._range.fullmatch(gap):
             amounts = tuple(replace(each, unit=unit) for each in one.amounts)
             return replace(one, amounts=(*amounts, *one.amounts))

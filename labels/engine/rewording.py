@@ -1,15 +1,17 @@
 """Compares a statement with the other document's rewording of it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from labels.engine.coverage import View
 from labels.engine.findings import Finding, Part, changed, error_if
 from labels.engine.language import Term
 from labels.engine.results import FlagType
-from labels.engine.statements import Statement
-from labels.engine.wording import NAMED, PLAIN
+from labels.engine.statements import Statement, Topic
+from labels.engine.wording import NAMED, PLAIN, akin
 
 _HELD = 0.45
 _REACH = 3
@@ -77,38 +79,76 @@ def replacement(
     view: View, source: Statement, target: Statement, *, is_lay: bool
 ) -> Iterator[Finding]:
     """An opposite, or another organ, medicine or disorder, in the same place."""
-    lost = [term for term in view.terms(source) if _is_unsaid(view, source, term, target)]
+    back, is_mutual = view.other, view.are_mutual(source, target)
+    is_brief = max(len(source.wording.terms), len(target.wording.terms)) <= 4
+    lost, gained = _surplus(view, source, target), _surplus(back, target, source)
+    for was, now in product(lost, gained):
+        is_of_another_kind = was.kind != now.kind
+        if is_of_another_kind and (is_lay or not {was.kind, now.kind} <= NAMED - {"organ"}):
+            continue
+        if now.key in akin(was.key) or (was.kind == "precaution" and source.topic != Topic.STORAGE):
+            continue
+        if is_partly_held(view, source, was) and is_partly_held(back, target, now):
+            continue
+        is_in_its_place = is_mutual and _neighbours(source, was, 1) == _neighbours(target, now, 1)
+        is_in_its_place = is_in_its_place or (
+            is_mutual and len(_neighbours(source, was, 1) & _neighbours(target, now, 1)) > 1
+        )
+        is_unsaid = _is_unsaid(view, source, was, target) and _is_unsaid(back, target, now, source)
+        is_near = is_brief or _neighbours(source, was) & _neighbours(target, now)
+        if is_in_its_place or (is_unsaid and is_near):
+            is_lay_wording = is_lay and was.kind == "condition" and "~" in was.key + now.key
+            sure = not is_of_another_kind and not is_lay_wording
+            yield changed(FlagType.MEANING, source, was, target, now, sure=sure)
+            return
+    if is_mutual and not is_lay:
+        yield from _other_word(view, source, target)
+
+
+def _other_word(view: View, source: Statement, target: Statement) -> Iterator[Finding]:
+    """A word that nothing shows to mean the same, between two words that are unchanged."""
     back = view.other
-    gained = [term for term in back.terms(target) if _is_unsaid(back, target, term, source)]
-    for was in lost:
+    lost = view.residue(source, back.beside(view.cover(source).statements))
+    gained = back.residue(target, view.beside(back.cover(target).statements))
+    stop = next((term for term in lost if term.key == "stop"), None)
+    if stop and not any(term.key != "possible" for term in target.wording.negations):
         for now in gained:
-            if was.kind != now.kind and (is_lay or not {was.kind, now.kind} <= NAMED - {"organ"}):
-                continue
-            if was.kind == "precaution" and not view.are_mutual(source, target):
-                continue
-            if was.key == now.key or (_is_partly_held(view, source, was) and _is_partly_held(back, target, now)):
-                continue
-            is_brief = max(len(source.wording.terms), len(target.wording.terms)) <= 4
-            if is_brief or _neighbours(source, was) & _neighbours(target, now):
-                is_lay_wording = is_lay and was.kind == "condition" and "~" in was.key + now.key
-                sure = was.kind == now.kind and not is_lay_wording
-                yield changed(FlagType.MEANING, source, was, target, now, sure=sure)
+            if now.key in ("down", "adjust", "monitor", "continue"):
+                yield changed(FlagType.MEANING, source, stop, target, now)
                 return
+    for was, now in product(lost, gained):
+        is_vague = "plain" in (was.kind, now.kind)
+        if not is_vague and _sides(source, was) == _sides(target, now):
+            yield changed(FlagType.MEANING, source, was, target, now, sure=False)
+            return
+
+
+def _sides(statement: Statement, term: Term) -> tuple[list[str], list[str]]:
+    terms = statement.wording.terms
+    before = [each.key for each in terms if each.start < term.start]
+    return before[-1:], [each.key for each in terms if each.start >= term.end][:1]
+
+
+def _surplus(view: View, statement: Statement, partner: Statement) -> list[Term]:
+    """The terms that matter, and that it has more often than its partner."""
+    theirs = Counter(term.key for term in partner.wording.terms)
+    spare = Counter(term.key for term in statement.wording.terms) - theirs
+    return [term for term in view.terms(statement) if term.kind not in PLAIN and term.key in spare]
 
 
 def _is_unsaid(view: View, statement: Statement, term: Term, partner: Statement) -> bool:
-    if term.kind in PLAIN:
-        return False
-    others = [partner, *view.cover(statement).statements]
+    others = dict.fromkeys([partner, *view.cover(statement).statements])
     if term.kind in NAMED:
         return view.holding(term.key, others) < _HELD
-    near = _neighbours(statement, term)
-    count = sum(each.key == term.key for each in statement.wording.terms)
-    same = [(each, t) for each in dict.fromkeys(others) for t in each.wording.terms if t.key == term.key]
-    if sum(each is partner for each, _ in same) >= count:
-        return False
-    closest = _neighbours(statement, term, 1)
-    return not any(_neighbours(*each, 1 if count > 1 else _REACH) & (closest if count > 1 else near) for each in same)
+    # "Increases" may stand twice in a sentence, each time for its own neighbours.
+    is_repeated = sum(each.key == term.key for each in statement.wording.terms) > 1
+    reach = 1 if is_repeated else _REACH
+    return not any(
+        _neighbours(other, each, reach) & _neighbours(statement, term, reach)
+        for other in others
+        for each in other.wording.terms
+        if each.key == term.key
+    )
 
 
 def _neighbours(statement: Statement, term: Term, reach: int = _REACH) -> set[str]:
@@ -119,7 +159,7 @@ def _neighbours(statement: Statement, term: Term, reach: int = _REACH) -> set[st
     return {each.key for each in terms if each.start in near} - {term.key}
 
 
-def _is_partly_held(view: View, statement: Statement, term: Term) -> bool:
+def is_partly_held(view: View, statement: Statement, term: Term) -> bool:
     """One word may be several named things, of which another word for it is fewer."""
     others = view.cover(statement).statements
     return term.kind in NAMED and any(
@@ -127,23 +167,3 @@ def _is_partly_held(view: View, statement: Statement, term: Term) -> bool:
         for each in statement.wording.terms
         if each.kind in NAMED
     )
-
-
-def unsaid_names(view: View, statement: Statement, others: Sequence[Statement]) -> list[Term]:
-    return [
-        term
-        for term in view.terms(statement)
-        if term.kind in NAMED
-        and view.holding(term.key, others) < _HELD
-        and not _is_partly_held(view, statement, term)
-    ]
-
-
-def unsaid_pieces(view: View, pieces: Sequence[Clause], others: Sequence[Statement]) -> list[Clause]:
-    return [
-        piece
-        for piece in pieces
-        if (terms := [t for t in piece.within(view.terms(piece.statement)) if t.kind != "plain"])
-        and view.share(terms, others) < 0.3
-        and view.share(piece.terms, others) < 0.4
-    ]

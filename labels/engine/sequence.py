@@ -41,9 +41,11 @@ def aligned(
     # What was moved has no counterpart in order, or a poor one.
     loose = [(a, b) for a, b, fit in steps if fit < _SURE_FIT and len(a) <= 1 and len(b) <= 1]
     rows, columns = ([at for step in loose for at in step[side]] for side in (0, 1))
-    own = {("s", a[0]): fit for a, _, fit in steps if a} | {("t", b[0]): f for _, b, f in steps if b}
+    own = {("s", a[0]): fit for a, _, fit in steps if a} | {
+        ("t", b[0]): f for _, b, f in steps if b
+    }
     moved: dict[int, int] = {}
-    for fit, row, column in sorted(((single[r, c], r, c) for r in rows for c in columns))[::-1]:
+    for fit, row, column in sorted((single[r, c], r, c) for r in rows for c in columns)[::-1]:
         if fit < max(_SURE_FIT - 0.15, own["s", row] + 0.15, own["t", column] + 0.15):
             continue
         if row not in moved and column not in moved.values():

@@ -1,6 +1,8 @@
 """A document's passages, each with its topic, its surroundings and what code reads in it."""
 
 import re
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
@@ -88,21 +90,23 @@ _BY_CODE = {
     "42231-1": Topic.ADVICE,
     "51945-4": Topic.BACKGROUND,
 }
-_FOR_PATIENTS = re.compile(r"medication guide|patient (?:information|counsel)|instructions for", re.I)
+_FOR_PATIENTS = re.compile(r"medication guide|patient (?:info|counsel)|instructions for use", re.I)
 _DO_NOT_TAKE = re.compile(
     r"(?:do not|don't|never|you (?:must|should) not) (?:take|use|give|inject|apply|be given|receive)"
     r"|who (?:must|should) not|when not to|.{0,40} (?:must|should|will) not be (?:given|used|taken)",
     re.I,
 )
 _LEAFLET_SUBHEADINGS = {
-    Topic.WARNINGS: re.compile(r"warnings|take special care|children|driving|talk to", re.I),
-    Topic.INTERACTIONS: re.compile(r"(?:taking |using )?other medicines|.* with (?:food|alc)", re.I),
-    Topic.PREGNANCY: re.compile(r"pregnancy|breast-?feeding|contraception", re.I),
+    Topic.WARNINGS: r"warnings|take special care|children|driving|talk to|.* contains ",
+    Topic.INTERACTIONS: r"(?:taking |using )?other medicines|.* with (?:food|alcohol)",
+    Topic.PREGNANCY: r"pregnancy|breast-?feeding|contraception",
 }
+_UNSAFE_TO_INHERIT = (Topic.COMPOSITION, Topic.BACKGROUND, Topic.UNKNOWN, Topic.INDICATIONS)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Statement:
+    document: Document
     passage: Passage
     section: Section
     topic: Topic
@@ -121,6 +125,14 @@ class Statement:
         return re.sub(r"\b[^\W\d_a-zß-ÿ]{5,}\b", lambda word: word[0].capitalize(), self.text)
 
     @property
+    def is_of_the_core(self) -> bool:
+        return self.document.role == Role.CCDS
+
+    @property
+    def is_of_a_part(self) -> bool:
+        return bool(self.document.part)
+
+    @property
     def is_heading(self) -> bool:
         return self.passage.index < 0
 
@@ -130,9 +142,8 @@ def heading_of(section: Section, document: Document) -> Statement:
     quote = section.quote or section.heading
     passage = Passage(section.heading, quote, Kind.LINE, -1, place=section.place)
     nothing = wording("", words)
-    return Statement(
-        passage, section, Topic.BACKGROUND, wording(passage.text, words), nothing, nothing, -1
-    )
+    read = wording(passage.text, words)
+    return Statement(document, passage, section, Topic.BACKGROUND, read, nothing, nothing, -1)
 
 
 @lru_cache(32)
@@ -140,26 +151,55 @@ def statements(document: Document) -> tuple[Statement, ...]:
     words = language(document.language)
     found: list[Statement] = []
     for section, topic in zip(document.sections, section_topics(document), strict=True):
-        within, last, run_in = topic, None, (-1, "")
-        is_subsection = bool(section.parents) and document.role != Role.SMPC
-        for passage, following in zip_longest(section.passages, section.passages[1:]):
-            if document.role == Role.LEAFLET and section.number == "2":
-                within = _leaflet_topic(passage, within)
-            if passage.paragraph != run_in[0]:
-                run_in = passage.paragraph, passage.text if _is_a_run_in(passage, following) else ""
-            context = run_in[1] or passage.subheading or (section.heading if is_subsection else "")
-            if within in (Topic.CONTRAINDICATIONS, Topic.INDICATIONS) and not is_subsection:
-                context = ""
+        last = None
+        for passage, within, context in _placed(section, topic, document):
             opens = passage.text if passage.kind == Kind.LINE else context
-            if passage.columns and within != Topic.REACTIONS:
-                context = " | ".join((context, *passage.columns))
             stands_alone = passage.kind in (Kind.LIST_ITEM, Kind.TABLE_ROW) or not opens
             place = passage.paragraph if stands_alone else opens
-            block = found[-1].block if place == last else len(found)
-            last = place
-            read = (wording(text, words) for text in (passage.text, context, passage.lead_in))
-            found.append(Statement(passage, section, within, next(read), next(read), next(read), block))
+            block, last = found[-1].block if place == last else len(found), place
+            if passage.columns and within != Topic.REACTIONS:
+                context = " | ".join((context, *passage.columns))
+            own, above, lead_in = (
+                wording(e, words) for e in (passage.text, context, passage.lead_in)
+            )
+            found.append(Statement(document, passage, section, within, own, above, lead_in, block))
     return tuple(found)
+
+
+def _placed(
+    section: Section, topic: Topic, document: Document
+) -> Iterator[tuple[Passage, Topic, str]]:
+    """Each passage with its topic, and the subheading or heading that it is read under."""
+    is_free = document.role in (Role.CCDS, Role.LOCAL) and topic in _UNSAFE_TO_INHERIT
+    is_subsection = bool(section.parents) and document.role != Role.SMPC
+    heading = section.heading if is_subsection or section.number == "6.3" else ""
+    paragraph, run_in = -1, ""
+    for passage, following in zip_longest(section.passages, section.passages[1:]):
+        if document.role == Role.LEAFLET and section.number == "2":
+            topic = _leaflet_topic(passage, topic)
+        elif is_free and passage.kind == Kind.LINE and len(passage.text.split()) < 7:
+            # A free heading that was read as a subheading must not hide safety text.
+            topic = _worded(passage.text, language(document.language)) or topic
+        if passage.paragraph != paragraph:
+            paragraph = passage.paragraph
+            run_in = passage.text if _is_a_run_in(passage, following) else ""
+        is_listed = topic in (Topic.CONTRAINDICATIONS, Topic.INDICATIONS)
+        yield passage, topic, heading if is_listed else run_in or passage.subheading or heading
+
+
+def own_names(*documents: Document) -> frozenset[str]:
+    """The keys of the brand and the substance, either of which may stand for the medicine."""
+    opening: set[str] = set()
+    common: set[str] = set()
+    for document in documents:
+        own = statements(document)
+        first = [*own[:4], *[each for each in own if each.topic == Topic.COMPOSITION][:4]]
+        opening |= {key for each in first for key in each.wording.keys if key[0] == "~"}
+        titles = (wording(e.heading, own[0].wording.language) for e in document.sections[:2] if own)
+        opening |= {key for each in titles for key in each.keys if key[0] == "~"}
+        places = {(key, each.section.place) for each in own for key in each.wording.keys}
+        common |= {key for key, count in Counter(key for key, _ in places).items() if count > 2}
+    return frozenset(opening & common | {"itself"})
 
 
 def _is_a_run_in(passage: Passage, following: Passage | None) -> bool:
@@ -226,6 +266,6 @@ def _leaflet_topic(passage: Passage, current: Topic) -> Topic:
         return Topic.CONTRAINDICATIONS if len(passage.text.split()) < 12 else current
     if passage.kind == Kind.LINE or len(passage.text.split()) < 5:
         for topic, subheading in _LEAFLET_SUBHEADINGS.items():
-            if subheading.match(passage.text):
+            if re.match(subheading, passage.text, re.I):
                 return topic
     return current

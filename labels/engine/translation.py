@@ -11,13 +11,14 @@ from labels.engine.language import Term
 from labels.engine.numbers import translated_numbers
 from labels.engine.results import FlagType, Link, Triage
 from labels.engine.sequence import Group, aligned
-from labels.engine.statements import Statement, Topic, statements
+from labels.engine.statements import Statement, Topic, own_names, statements
 from labels.engine.vectors import Vectors
 from labels.engine.wording import NAMED, PLAIN, akin, are_cognates, sound
 
 _LONGEST_RATIO = 1.6
 _DOUBTFUL_FIT = 0.08
 
+_COUNTED = ("direction", "timing", "frequency", "severity")
 _SIDES = attrgetter("source"), attrgetter("target")
 
 Named = tuple[Statement, Term]
@@ -26,6 +27,7 @@ Named = tuple[Statement, Term]
 def compare_translation(source: Document, target: Document, vectors: Vectors) -> Comparison:
     ours, theirs = statements(source), statements(target)
     vectors.fetch(each.gist for each in (*ours, *theirs))
+    names = own_names(source, target)
     findings: list[Finding] = []
     links = []
     for left, right in _sections(source, target):
@@ -33,7 +35,7 @@ def compare_translation(source: Document, target: Document, vectors: Vectors) ->
         for at, group in enumerate(groups):
             around = groups[max(at - 1, 0) : at + 2]
             if group.source and group.target:
-                findings += _differences(group, around)
+                findings += _differences(group, around, names)
                 indexes = (tuple(e.passage.index for e in s) for s in (group.source, group.target))
                 links.append(Link(*indexes))
             else:
@@ -102,8 +104,10 @@ def _absorbed(groups: Sequence[Group]) -> list[Group]:
 def _is_within(lone: Statement, own: Sequence[Statement], other: Sequence[Statement]) -> bool:
     spare = sum(map(_counted, other), Counter()) - sum(map(_counted, own), Counter())
     wanted = _counted(lone)
-    has_room = _length(other) - _length(own) > 0.3 * _length([lone])
-    return has_room and (wanted & spare).total() > 0.6 * wanted.total()
+    room = (_length(other) - _length(own)) / _length([lone])
+    is_beside = any(each.passage.paragraph == lone.passage.paragraph for each in own)
+    found = (wanted & spare).total() / wanted.total() if wanted else 0.5
+    return (room > 0.3 and found > 0.6) or (is_beside and room > 0.6 and found > 0.3)
 
 
 def _counted(statement: Statement) -> Counter[str]:
@@ -134,15 +138,33 @@ def _names_something(statement: Statement) -> bool:
     return any(term.kind in NAMED for term in statement.wording.terms)
 
 
-def _differences(group: Group, around: Sequence[Group]) -> Iterator[Finding]:
+def _differences(group: Group, around: Sequence[Group], names: frozenset[str]) -> Iterator[Finding]:
     source, target = group.source, group.target
     beside = [each for each in around if each is not group]
     sources, targets = ([s for each in beside for s in side(each)] for side in _SIDES)
     found = list(translated_numbers(source, target, sources, targets))
     if target[0].wording.language.is_known:
+        found += _columns(source[0], target[0])
         found += _negations(group) or _obligations(group)
-        found += _terms(group, around)
+        found += _terms(group, around, names)
     yield from found or _bulk(group)
+
+
+def _columns(source: Statement, target: Statement) -> list[Finding]:
+    """In a table of frequencies, the column that a reaction stands in is what it says."""
+    ours, theirs = (
+        [any(map(str.isalnum, cell)) for cell in e.passage.cells] for e in (source, target)
+    )
+    has_frequencies = source.topic == Topic.REACTIONS and len(ours) == len(theirs) > 3
+    if has_frequencies and ours[1:] != theirs[1:]:
+        why = "The entries of this row stand in other columns"
+        return [Finding(FlagType.MEANING, Triage.LIKELY_ERROR, why, source, target)]
+    return []
+
+
+def _is_weighty(statement: Statement) -> bool:
+    """In long accounts of trials, translators turn sentences round too freely to be sure."""
+    return statement.topic != Topic.BACKGROUND or len(statement.text) < 120
 
 
 def _negations(group: Group) -> list[Finding]:
@@ -162,19 +184,24 @@ def _negations(group: Group) -> list[Finding]:
             unanswered -= _items(group.source)
         if unanswered > len(possible) or (implied and not plain and not other):
             statement, term = (plain or implied)[-1]
-            is_sure = bool(plain)
+            is_sure = bool(plain) and _is_weighty(statement)
             if one is ours:
                 why = f"{quoted(statement, term)} there, and no such negation here"
                 target = _facing(statement, group.source, group.target)
-                return [Finding(FlagType.MEANING, error_if(is_sure), why, statement, target, (term,))]
+                return [
+                    Finding(FlagType.MEANING, error_if(is_sure), why, statement, target, (term,))
+                ]
             why = f"{quoted(statement, term)} here, and no such negation there"
             source = _facing(statement, group.target, group.source)
-            return [Finding(FlagType.MEANING, error_if(is_sure), why, source, statement, (), (term,))]
+            return [
+                Finding(FlagType.MEANING, error_if(is_sure), why, source, statement, (), (term,))
+            ]
     return []
 
 
 def _has_twin(named: Named, negations: Sequence[Named]) -> bool:
     """Whether it only translates a word that is no plain negation either, such as "stop"."""
+
     def keys(statement: Statement, term: Term) -> set[str]:
         return {each.key for each in statement.wording.terms if each.start == term.start}
 
@@ -191,7 +218,9 @@ def _once_a_clause(negations: Sequence[Named]) -> list[Named]:
     return kept
 
 
-def _facing(statement: Statement, own: Sequence[Statement], other: Sequence[Statement]) -> Statement:
+def _facing(
+    statement: Statement, own: Sequence[Statement], other: Sequence[Statement]
+) -> Statement:
     keys = statement.wording.keys
     return max(other, key=lambda each: len(each.wording.keys & keys))
 
@@ -215,15 +244,14 @@ def _obligations(group: Group) -> list[Finding]:
     return []
 
 
-def _terms(group: Group, around: Sequence[Group]) -> Iterator[Finding]:
-    lost = _surplus(group.source, group.target)
-    gained = _surplus(group.target, group.source)
-    for statement, was in lost:
-        for other, now in gained:
-            if _replaces((statement, was), (other, now), group):
-                is_sure = statement.topic != Topic.BACKGROUND or len(statement.text) < 120
-                yield changed(FlagType.MEANING, statement, was, other, now, sure=is_sure)
-                return
+def _terms(group: Group, around: Sequence[Group], names: frozenset[str]) -> Iterator[Finding]:
+    lost = _surplus(group.source, group.target, names)
+    gained = _surplus(group.target, group.source, names)
+    if swaps := [(one, other) for one in lost for other in gained if _replaces(one, other, group)]:
+        one, other = min(swaps, key=lambda swap: _distance(*swap, group))
+        is_plain = one[1].kind == other[1].kind or len(one[0].text) < 120
+        yield changed(FlagType.MEANING, *one, *other, sure=is_plain and _is_weighty(one[0]))
+        return
     for one, own, other, kind in (
         (lost, group.source, [e for each in around for e in each.target], FlagType.MISSING),
         (gained, group.target, [e for each in around for e in each.source], FlagType.ADDED),
@@ -233,7 +261,12 @@ def _terms(group: Group, around: Sequence[Group]) -> Iterator[Finding]:
         absent = [
             (statement, term)
             for statement, term in one
-            if term.kind in (*NAMED, "precaution")
+            if (
+                term.kind in NAMED
+                or (term.kind == "precaution" and statement.topic != Topic.DOSING)
+                or is_shorter
+            )
+            and term.kind in (*NAMED, "precaution")
             and not _is_said(statement, term, facing if is_shorter else other)
             and not _is_partly_said(statement, term, facing)
             and (
@@ -244,7 +277,13 @@ def _terms(group: Group, around: Sequence[Group]) -> Iterator[Finding]:
         if absent:
             statement, term = absent[0]
             partner = _facing(statement, own, facing)
-            triage = error_if(is_shorter and _length(own) > _length(facing) + 3)
+            triage = error_if(
+                is_shorter
+                and _length(own) > _length(facing) + 3
+                and _is_an_item(statement, term)
+                and _is_weighty(statement)
+                and (term.key[0] != "~" or term.kind == "substance")
+            )
             if kind == FlagType.MISSING:
                 why = f"{quoted(statement, term)} is not in the translation"
                 yield Finding(kind, triage, why, statement, partner, (term,))
@@ -257,25 +296,41 @@ def _replaces(one: Named, other: Named, group: Group) -> bool:
     (source, was), (target, now) = one, other
     if was.kind != now.kind and not ({was.kind, now.kind} <= NAMED and _is_an_item(*one)):
         return False
-    if _is_partly_said(*one, group.target) and _is_partly_said(*other, group.source):
+    if (
+        was.kind in NAMED
+        and _is_partly_said(*one, group.target)
+        and _is_partly_said(*other, group.source)
+    ):
         return False
-    is_far = abs(was.start / len(source.text) - now.start / len(target.text)) > 0.4
-    return not (is_far and min(len(source.text), len(target.text)) > 130)
+    is_long = min(len(source.text), len(target.text)) > 130
+    return _distance(one, other, group) < (0.3 if is_long else 1)
 
 
-def _surplus(side: Sequence[Statement], other: Sequence[Statement]) -> list[Named]:
+def _distance(one: Named, other: Named, group: Group) -> float:
+    """Between their places, each as a share of its side of the group."""
+    ours, theirs = (
+        (sum(len(each.text) for each in side[: side.index(statement)]) + term.start)
+        / sum(len(each.text) for each in side)
+        for (statement, term), side in ((one, group.source), (other, group.target))
+    )
+    return abs(ours - theirs)
+
+
+def _surplus(
+    side: Sequence[Statement], other: Sequence[Statement], names: frozenset[str]
+) -> list[Named]:
     """The terms that this side has, or has more often."""
-    theirs = Counter(term.key for each in other for term in each.wording.terms)
-    surplus = []
-    for statement in side:
-        for term in statement.wording.terms:
-            theirs[term.key] -= 1
-            if term.kind in PLAIN or theirs[term.key] >= 0:
-                continue
-            is_counted = term.kind in ("direction", "timing", "frequency", "severity")
-            if is_counted or not _is_said(statement, term, other):
-                surplus.append((statement, term))
-    return surplus
+    spare = Counter(term.key for each in side for term in each.wording.terms)
+    spare -= Counter(term.key for each in other for term in each.wording.terms)
+    return [
+        (statement, term)
+        for statement in side
+        for term in statement.wording.terms
+        if term.key in spare
+        and term.kind not in PLAIN
+        and term.key not in names
+        and (term.kind in _COUNTED or not _is_said(statement, term, other))
+    ]
 
 
 def _is_said(statement: Statement, term: Term, others: Sequence[Statement]) -> bool:

@@ -39,7 +39,9 @@ def _explains(convention: Convention, finding: Finding) -> bool:
     if convention.source and convention.target:
         # The two wordings may be too unlike to have been aligned.
         is_alone = not (finding.source and finding.target)
-        return (ours or theirs) and is_alone and _is_worded(convention, finding) or (ours and theirs)
+        return ((ours or theirs) and is_alone and _is_worded(convention, finding)) or (
+            ours and theirs
+        )
     is_left_out = not finding.target or (bool(finding.was) and not finding.now)
     is_added = not finding.source or (bool(finding.now) and not finding.was)
     return (ours and is_left_out) or (theirs and is_added)
@@ -80,9 +82,7 @@ def _span(words: str, text: str) -> tuple[int, int] | None:
 def _pieces(words: str) -> list[re.Pattern[str]]:
     tokens = (re.findall(r"\d+(?:[.,]\d+)*|[^\W\d]+|[<>≤≥%]", each) for each in words.split("…"))
     return [
-        re.compile(
-            r"(?<![\w.])" + r"[^\w<>≤≥]*".join(map(re.escape, each)) + r"(?![.,]?\d)", re.I
-        )
+        re.compile(r"(?<![\w.])" + r"[^\w<>≤≥]*".join(map(re.escape, each)) + r"(?![.,]?\d)", re.I)
         for each in tokens
         if each
     ]

@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib.resources import files
 from itertools import pairwise
 
 from labels.engine.language import Language, Term, unaccented
@@ -15,9 +16,10 @@ NAMED = frozenset({"organ", "substance", "condition", "code"})
 # Kinds that only help to align. In every other, one key put for another changes the meaning.
 PLAIN = frozenset({"plain", "word"})
 
-_WORD = re.compile(r"[^\W\d_][^\W_]*(?:(?<=n)['’]t\b)?")
+_WORD = re.compile(r"[^\W\d_¹²³⁰-⁹½][^\W_¹²³⁰-⁹½]*(?:(?<=n)['’]t\b)?")
 _CODE = re.compile(r"[a-z]{2,}\d[a-z\d]*")
 _SOUNDS = [("ph", "f"), ("th", "t"), ("ae", "e"), ("oe", "e"), ("y", "i"), ("k", "c"), ("z", "c")]
+_SOUNDS += [("qu", "c"), ("ch", "c")]
 _SHORTEST_NAME = 6
 
 
@@ -42,7 +44,13 @@ class Wording:
         return next((each for each in self.clauses if position < each[1]), (0, len(self.text)))
 
     def measures(self) -> list[Quantity]:
-        return [each for each in self.quantities if not _is_within(each.start, self.references)]
+        """Its quantities, less references and the articles that may mean "one"."""
+        return [
+            each
+            for each in self.quantities
+            if not _is_within(each.start, self.references)
+            and (each.weight or each.amount.value != 1)
+        ]
 
 
 def _is_within(position: int, spans: tuple[tuple[int, int], ...]) -> bool:
@@ -60,9 +68,19 @@ def sound(word: str) -> str:
 @lru_cache(100_000)
 def are_cognates(one: str, other: str) -> bool:
     """Of two sounds."""
-    if len(one) > 4 and len(other) > 4 and (one in other or other in one):
+    if len(one) > 4 and len(other) > 4 and (_root(one) in other or _root(other) in one):
         return True
     return one[:2] == other[:2] and SequenceMatcher(None, one, other).ratio() > 0.75
+
+
+def _root(word: str) -> str:
+    return word[:-1] if len(word) > 6 else word
+
+
+@cache
+def _medicines() -> frozenset[str]:
+    listed = (files("labels.engine") / "languages" / "medicines.txt").read_text("utf-8")
+    return frozenset(map(sound, listed.split()))
 
 
 @lru_cache(20_000)
@@ -95,6 +113,8 @@ def wording(text: str, language: Language) -> Wording:
             continue
         if _CODE.fullmatch(word):
             terms.append(Term("code", word, start, end))
+        elif start not in named and sound(word) in _medicines():
+            terms.append(Term("substance", f"~{sound(word)}", start, end))
         elif at in names and start not in named and len(word) >= _SHORTEST_NAME:
             terms.append(Term(names[at], f"~{sound(word)}", start, end))
         elif at not in read and word not in language.stop and len(word) > 1:

@@ -1,0 +1,171 @@
+"""Finds the statements that have no counterpart in the other document."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from labels.engine import claims
+from labels.engine.claims import LISTED, REPEATS
+from labels.engine.coverage import View
+from labels.engine.documents import Kind, Role
+from labels.engine.findings import Finding, error_if
+from labels.engine.measures import is_room_temperature, measures
+from labels.engine.numbers import same_amount
+from labels.engine.quantities import Weight
+from labels.engine.results import FlagType, Triage
+from labels.engine.statements import Statement, Topic
+from labels.engine.wording import NAMED
+
+_LAY_ALLOWANCE = 0.1
+
+
+def absences(
+    view: View, ours: Sequence[Statement], theirs: Sequence[Statement], role: Role
+) -> dict[Statement, Finding]:
+    found = {each: finding for each in ours if (finding := _missing(view, each, role))}
+    found |= {each: finding for each in theirs if (finding := _added(view.other, each, role))}
+    if role == Role.LEAFLET:
+        found |= {finding.statement: finding for finding in _missing_warnings(view, ours)}
+    return found
+
+
+def _absence(view: View, statement: Statement, role: Role) -> Triage | None:
+    cover = view.cover(statement)
+    if not view.terms(statement) and not statement.wording.figures:
+        return None
+    if any(
+        is_room_temperature(*two[::way])
+        for e in cover.statements
+        for two in [(statement, e)]
+        for way in (1, -1)
+    ):
+        return None
+    allowance = _LAY_ALLOWANCE if role.is_lay else 0
+    support, share = cover.support + allowance, cover.share + allowance
+    if cover.is_claimed:
+        return Triage.UNCLEAR if support < 0.36 else None
+    if support < 0.5 or share < 0.5:
+        return error_if(statement.topic != Topic.UNKNOWN or claims.is_an_order(statement))
+    names = [term for term in view.terms(statement) if term.kind in (*NAMED, "precaution")]
+    if support < 0.7 and names and view.share(names, cover.statements) < 0.5:
+        return Triage.LIKELY_ERROR
+    return Triage.UNCLEAR if support < 0.6 or share < 0.66 else None
+
+
+def _lone(view: View, statement: Statement, kind: FlagType, triage: Triage, why: str) -> Finding:
+    best = view.best(statement)
+    same = [each for each in view.other.statements if each.topic == statement.topic]
+    sides = (statement, None) if kind == FlagType.MISSING else (None, statement)
+    finding = Finding(kind, triage, why, *sides, near=best if best in same or not same else same[0])
+    return claims.unless_of_a_trial(finding, statement)
+
+
+def _missing(view: View, statement: Statement, role: Role) -> Finding | None:
+    topic, triage = statement.topic, _absence(view, statement, role)
+    if topic == Topic.STORAGE:
+        if claims.is_a_shelf_life(statement) and role not in (Role.SMPC, Role.CCDS):
+            return None
+        if triage and not claims.is_a_storage_rule(statement):
+            triage = None if role.is_lay else Triage.UNCLEAR
+    elif role == Role.CARTON:
+        return None
+    elif role.is_lay and topic not in LISTED:
+        is_advice = statement.wording.keys & claims.FOR_PATIENTS and claims.is_an_order(statement)
+        if not is_advice or view.cover(statement).is_claimed:
+            return None
+    elif topic in (Topic.BACKGROUND, Topic.COMPOSITION) and triage:
+        triage = Triage.UNCLEAR
+    if triage:
+        return _lone(view, statement, FlagType.MISSING, triage, "This has no counterpart here")
+    return _unlisted(view, statement, FlagType.MISSING, role)
+
+
+def _unlisted(view: View, statement: Statement, kind: FlagType, role: Role) -> Finding | None:
+    """A contraindication is not carried over by a mention under another heading."""
+    if statement.topic != Topic.CONTRAINDICATIONS or not view.terms(statement):
+        return None
+    other = view.best(statement)
+    listed = [each for each in view.other.statements if each.topic == statement.topic]
+    if other in listed or view.share(view.terms(statement), listed) > 0.8:
+        return None
+    is_barred = {term.key for term in other.wording.obligations} & {"forbidden", "barred"}
+    is_lost = kind == FlagType.MISSING
+    triage = error_if(not is_barred or (is_lost and bool(listed)))
+    why = f"This is not among the contraindications {'here' if is_lost else 'there'}"
+    return _lone(view, statement, kind, triage, why)
+
+
+def _added(back: View, statement: Statement, role: Role) -> Finding | None:
+    topic, triage = statement.topic, _absence(back, statement, role)
+    if not triage:
+        return _unlisted(back, statement, FlagType.ADDED, role)
+    is_news, is_an_order = _is_news(back, statement), claims.is_an_order(statement)
+    is_stored = topic == Topic.STORAGE or role == Role.CARTON
+    if topic == Topic.CONTRAINDICATIONS or (is_stored and claims.is_a_storage_rule(statement)):
+        pass
+    elif role.is_lay or topic in (*REPEATS, Topic.STORAGE):
+        if not is_news:
+            return None
+        is_listed = statement.passage.kind == Kind.LIST_ITEM and topic not in REPEATS
+        triage = error_if(
+            is_listed or (is_an_order and topic in (Topic.WARNINGS, Topic.INTERACTIONS))
+        )
+    elif topic not in (*LISTED, Topic.WARNINGS) and not is_news and not is_an_order:
+        triage = Triage.UNCLEAR
+    why = "This has no counterpart in the document that it follows"
+    return _lone(back, statement, FlagType.ADDED, triage, why)
+
+
+def _is_news(back: View, statement: Statement) -> bool:
+    """Whether it has a name or a quantity that the source has nowhere."""
+    theirs = back.other.statements
+    names = [
+        term
+        for term in back.terms(statement)
+        if term.kind in NAMED and term.kind != "organ" and not claims.is_a_gloss(statement, term)
+    ]
+    return any(back.holding(term.key, theirs) < 0.45 for term in names) or any(
+        one[1].weight == Weight.FIRM
+        and one[1].amount.unit not in ("", "piece")
+        and not any(same_amount(one, each) for each in back.other.measures)
+        for one in measures([statement])
+    )
+
+
+def _missing_warnings(view: View, ours: Sequence[Statement]) -> Iterator[Finding]:
+    """A leaflet may leave out a warning's details, but not the warning."""
+    blocks: defaultdict[int, list[Statement]] = defaultdict(list)
+    for each in ours:
+        if each.topic in (Topic.DOSING, Topic.WARNINGS, Topic.INTERACTIONS, Topic.PREGNANCY):
+            blocks[each.block].append(each)
+    advice = [e for e in view.other.statements if e.topic not in (Topic.REACTIONS, *LISTED)]
+    for block in blocks.values():
+        if _is_in_the_leaflet(view, block, advice):
+            continue
+        for each in block:
+            if not claims.is_for_prescribers(each):
+                terms = (term for term in view.terms(each) if term.kind != "plain")
+                is_unsaid = any(view.holding(term.key, advice) < 0.45 for term in terms)
+                triage = error_if(each.topic != Topic.DOSING and is_unsaid)
+                yield _lone(
+                    view, each, FlagType.MISSING, triage, "The leaflet says nothing of this"
+                )
+
+
+def _is_in_the_leaflet(view: View, block: Sequence[Statement], advice: Sequence[Statement]) -> bool:
+    heading = [term for term in block[0].context.terms if term.kind in NAMED]
+    terms = [term for each in block for term in view.terms(each) if term.kind in NAMED]
+    if heading and view.share(heading, advice) > 0.75:
+        return True
+    drugs = [term for term in terms if term.kind == "substance" and term.key[0] == "~"]
+    if block[0].topic == Topic.INTERACTIONS and view.share(drugs, view.other.statements) > 0.6:
+        return True
+    subject = heading or terms
+    for each in block:
+        cover, best = view.cover(each), view.best(each)
+        is_on_the_subject = not subject or view.share(subject, cover.statements) > 0.2
+        if view.are_mutual(each, best) and cover.support > (0.3 if is_on_the_subject else 0.5):
+            return True
+        is_advice = best.topic != Topic.REACTIONS or claims.is_an_order(best)
+        if is_on_the_subject and is_advice and cover.support > (0.35 if cover.is_claimed else 0.55):
+            return True
+    return False

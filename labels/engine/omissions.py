@@ -1,0 +1,147 @@
+"""Finds what a statement has and its rewording lacks: a quantity, a name, an item or a clause."""
+
+from collections.abc import Iterator, Sequence
+
+from labels.engine import claims
+from labels.engine.claims import LISTED, REPEATS
+from labels.engine.coverage import View
+from labels.engine.findings import Finding, quoted
+from labels.engine.language import Term
+from labels.engine.measures import lone_numbers
+from labels.engine.results import FlagType
+from labels.engine.rewording import Clause, clauses, directed, is_partly_held, items, span
+from labels.engine.statements import Statement, Topic
+from labels.engine.wording import NAMED
+
+# The words that differ, and whether that is surely an error.
+_Omission = tuple[Sequence[Term], bool]
+_NONE: _Omission = (), False
+_LIMITS = ("severity", "potency", "age", "course", "regimen")
+
+
+def omissions(
+    view: View, statement: Statement, *, is_forward: bool, is_lay: bool
+) -> Iterator[Finding]:
+    topic = statement.topic
+    is_for_doctors = is_forward and is_lay and topic != Topic.STORAGE
+    if not is_for_doctors and not (claims.is_a_shelf_life(statement) and is_lay):
+        for finding in lone_numbers(view, statement, is_forward=is_forward):
+            yield claims.unless_of_a_trial(finding, statement)
+            return
+    is_stored = topic == Topic.STORAGE or (is_lay and topic == Topic.UNKNOWN)
+    if is_stored and claims.is_a_storage_rule(statement):
+        parts, is_sure = _precautions(view, statement)
+        is_sure = is_sure and is_forward
+    elif topic in REPEATS or (is_lay and topic != Topic.CONTRAINDICATIONS):
+        parts, is_sure = _medicines(view, statement, is_forward)
+    else:
+        parts, is_sure = _words(view, statement, is_forward, is_lay)
+    if parts:
+        where = "here" if is_forward else "in the document that this follows"
+        why = f"{quoted(statement, *parts)} is not {where}"
+        kind = FlagType.MISSING if is_forward else FlagType.ADDED
+        yield directed(is_forward, kind, is_sure, why, (statement, parts), view.best(statement))
+
+
+def _is_bare(view: View, statement: Statement) -> bool:
+    """Whether the rewording has no word to spare that could stand for what it lacks."""
+    other = view.best(statement)
+    ours = [statement, *view.other.cover(other).statements]
+    spare = [t for t in view.other.residue(other, ours) if t.kind != "plain"]
+    return not spare or (len(spare) == 1 and len(other.wording.terms) > 7)
+
+
+def _precautions(view: View, statement: Statement) -> _Omission:
+    stored = [
+        each for each in view.other.statements if each.topic in (Topic.STORAGE, Topic.UNKNOWN)
+    ]
+    stored += view.cover(statement).statements
+    lost = [
+        term
+        for term in statement.wording.terms
+        if term.kind == "precaution"
+        and view.holding(term.key, stored) < 0.7
+        # Its temperatures say as much.
+        and not (term.key == "refrigerate" and statement.wording.figures)
+    ]
+    return lost, _is_bare(view, statement) or not view.cover(statement).is_claimed
+
+
+def _medicines(view: View, statement: Statement, is_forward: bool) -> _Omission:
+    """A summary or a leaflet has its own words, but no medicines of its own."""
+    every = view.other.statements
+    names = [
+        term
+        for term in view.terms(statement)
+        if term.kind in NAMED and view.holding(term.key, every) < 0.45
+        and not is_partly_held(view, statement, term)
+    ]  # fmt: skip
+    if is_forward:
+        is_listed = statement.topic == Topic.INTERACTIONS
+        drugs = [term for term in names if term.kind == "substance" and term.key[0] == "~"]
+        return drugs if is_listed else (), False
+    is_a_repeat = statement.topic in REPEATS
+    names = [term for term in names if not claims.is_a_gloss(statement, term)]
+    return [t for t in names if t.kind == "substance" or (is_a_repeat and t.kind != "organ")], False
+
+
+def _words(view: View, statement: Statement, is_forward: bool, is_lay: bool) -> _Omission:
+    topic = statement.topic
+    nearby = view.other.beside(view.cover(statement).statements)
+    same = [each for each in view.other.statements if each.topic == topic]
+    if topic in LISTED:
+        nearby = [each for each in nearby if each.topic == topic] or nearby
+    else:
+        blocks = {each.block for each in nearby}
+        nearby += [each for each in view.other.statements if each.block in blocks]
+    unsaid = view.residue(statement, nearby)
+    if is_lay or not is_forward:
+        unsaid = [term for term in unsaid if not claims.is_a_gloss(statement, term)]
+    is_bare = _is_bare(view, statement)
+    pieces = _unsaid(view, items(statement), unsaid)
+    names = [
+        term
+        for term in unsaid
+        if term.kind in NAMED and not is_partly_held(view, statement, term)
+        and not (is_lay and term.kind == "code")
+    ]  # fmt: skip
+    if whole := [each for each in pieces if each.within(names) and len(each.terms) < 6]:
+        is_known = any(term.key[0] != "~" or term.kind == "substance" for term in names)
+        is_an_alternative = any(statement.text[: each.start].endswith(" or ") for each in whole)
+        if is_forward or not is_lay or is_an_alternative:
+            return [span(each) for each in whole], is_bare or (
+                is_known and (not is_lay or is_an_alternative)
+            )
+    is_exact = topic in LISTED
+    names = [term for term in names if view.holding(term.key, same) < 0.45]
+    if (
+        names
+        and (is_forward or not is_lay)
+        and (is_forward or is_exact or names[0].kind != "organ")
+    ):
+        return names, is_bare and is_exact
+    limits = [
+        term
+        for term in unsaid
+        if term.kind in _LIMITS and (term.kind != "age" or view.holding(term.key, same) < 0.7)
+    ]
+    if limits and is_exact and (is_forward or topic == Topic.CONTRAINDICATIONS):
+        return limits, is_bare and not is_lay
+    if pieces and is_bare and (is_forward or is_exact) and not (is_lay and not is_forward):
+        is_an_item = len(items(statement)) > 2 and all(len(each.terms) < 4 for each in pieces)
+        if is_exact or is_an_item or _unsaid(view, clauses(statement), unsaid):
+            return [span(each) for each in pieces], is_forward and not is_lay and (
+                is_exact or is_an_item
+            )
+    return _NONE
+
+
+def _unsaid(view: View, pieces: Sequence[Clause], unsaid: Sequence[Term]) -> list[Clause]:
+    found = []
+    for piece in pieces:
+        terms = [*piece.within(view.terms(piece.statement)), *piece.figures]
+        lost = [term for term in terms if term in unsaid]
+        worth = (sum(view.worth[term.key] for term in each) for each in (lost, terms))
+        if any(term.kind != "plain" for term in lost) and next(worth) > 0.66 * next(worth):
+            found.append(piece)
+    return found
