@@ -62,8 +62,6 @@ def _lone(view: View, statement: Statement, kind: FlagType, triage: Triage, why:
 def _missing(view: View, statement: Statement, role: Role) -> Finding | None:
     topic, triage = statement.topic, _absence(view, statement, role)
     if topic == Topic.STORAGE:
-        if claims.is_a_shelf_life(statement) and role not in (Role.SMPC, Role.CCDS):
-            return None
         if triage and not claims.is_a_storage_rule(statement):
             triage = None if role.is_lay else Triage.UNCLEAR
     elif role == Role.CARTON:
@@ -109,7 +107,7 @@ def _added(back: View, statement: Statement, role: Role) -> Finding | None:
         triage = error_if(
             is_listed or (is_an_order and topic in (Topic.WARNINGS, Topic.INTERACTIONS))
         )
-    elif topic not in (*LISTED, Topic.WARNINGS) and not is_news and not is_an_order:
+    elif topic != Topic.INDICATIONS and not is_news and not is_an_order:
         triage = Triage.UNCLEAR
     why = "This has no counterpart in the document that it follows"
     return _lone(back, statement, FlagType.ADDED, triage, why)

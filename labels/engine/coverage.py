@@ -203,7 +203,13 @@ def _claimed(view: View, statement: Statement) -> Iterator[Statement]:
         )
         if view.score[row, at] >= 0.42 and (
             rank == 0
-            or (is_a_part and view.other.share(view.other.terms(other), [statement]) > 0.45)
+            or (
+                is_a_part
+                and view.other.share(
+                    [*view.other.terms(other), *other.wording.figures], [statement]
+                )
+                > 0.45
+            )
         ):
             have = np.maximum(have, view.held[keys, at])
             yield other

@@ -221,7 +221,9 @@ class _Line:
             return float(
                 nearness >= _BEST
                 and bool(_WEAKER.search(self._read.text))
-                and not self._sets_a_value(finding)
+                and not any(
+                    each.amount.unit for each in self._figures if not self._is_in(finding, each)
+                )
             )
         return float(
             self._names_it(now)
@@ -257,6 +259,10 @@ class _Line:
         if not is_left_out and names and all(self._says(term.key) for term in names):
             return 1
         return 1 if nearness >= _BEST else 0.5 if nearness >= 0.65 else 0
+
+    def _is_in(self, finding: Finding, quantity: Quantity) -> bool:
+        sides = (each for each in (finding.source, finding.target) if each)
+        return any(_are_equal(quantity, q, ()) for each in sides for q in each.wording.measures())
 
     def _sets_a_value(self, finding: Finding) -> bool:
         """Whether it gives this passage a value that the passage did not have."""

@@ -4,7 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from labels.engine.absences import absences
-from labels.engine.claims import LISTED, is_a_claim, is_a_storage_rule, without_subheadings
+from labels.engine.claims import (
+    LISTED,
+    is_a_claim,
+    is_a_shelf_life,
+    is_a_storage_rule,
+    without_subheadings,
+)
 from labels.engine.coverage import View, views
 from labels.engine.documents import Document, Role
 from labels.engine.findings import Comparison, Finding
@@ -25,7 +31,7 @@ _LINKED = 0.5
 def compare_following(source: Document, target: Document, vectors: Vectors) -> Comparison:
     ours, theirs = without_subheadings(source), without_subheadings(target)
     view, _ = views(ours, theirs, own_names(source, target), vectors)
-    findings = tuple(map(_typed, _findings(view, target.role)))
+    findings = tuple(map(_typed, findings_between(view, target.role)))
     links = tuple(
         Link((each.passage.index,), tuple(sorted(e.passage.index for e in cover.statements)))
         for each in ours
@@ -40,10 +46,15 @@ def _typed(finding: Finding) -> Finding:
     return replace(finding, type=FlagType.STORAGE) if is_storage else finding
 
 
-def _findings(view: View, role: Role) -> Iterator[Finding]:
+def findings_between(view: View, role: Role) -> Iterator[Finding]:
     back, is_lay = view.other, role.is_lay
     ours = [each for each in view.statements if is_a_claim(each)]
     theirs = [each for each in back.statements if is_a_claim(each, or_a_repeat=True)]
+    # Only an SmPC must state the shelf life, and a core data sheet need not.
+    if not any(map(is_a_shelf_life, ours)) or (
+        role != Role.SMPC and not any(map(is_a_shelf_life, theirs))
+    ):
+        ours, theirs = ([e for e in side if not is_a_shelf_life(e)] for side in (ours, theirs))
     absent = absences(view, ours, theirs, role)
     yield from absent.values()
     ours = [e for e in ours if e not in absent and (not is_lay or _is_kept(view, e, role))]
@@ -78,7 +89,8 @@ def _changes(
             or (is_elsewhere and view.other.fit(target, source) < 0.7)
         ):
             continue
-        if source.topic != Topic.COMPOSITION or is_a_claim(source):
+        is_a_pack_size = target.document.role == Role.CARTON and target.text[0].isdigit()
+        if not is_a_pack_size and (source.topic != Topic.COMPOSITION or is_a_claim(source)):
             yield from changed_numbers(view, source, target)
         yield from replacement(view, source, target, is_lay=is_lay)
         if not is_room_temperature(source, target):

@@ -24,7 +24,7 @@ def omissions(
 ) -> Iterator[Finding]:
     topic = statement.topic
     is_for_doctors = is_forward and is_lay and topic != Topic.STORAGE
-    if not is_for_doctors and not (claims.is_a_shelf_life(statement) and is_lay):
+    if not is_for_doctors:
         for finding in lone_numbers(view, statement, is_forward=is_forward):
             yield claims.unless_of_a_trial(finding, statement)
             return
@@ -97,6 +97,10 @@ def _words(view: View, statement: Statement, is_forward: bool, is_lay: bool) -> 
     unsaid = view.residue(statement, nearby)
     if is_lay or not is_forward:
         unsaid = [term for term in unsaid if not claims.is_a_gloss(statement, term)]
+    if is_lay and not is_forward:
+        # A leaflet gives examples, which the SmPC has under another heading.
+        every = view.other.statements
+        unsaid = [t for t in unsaid if t.kind != "substance" or view.holding(t.key, every) < 0.9]
     is_bare = _is_bare(view, statement)
     pieces = _unsaid(view, items(statement), unsaid)
     names = [

@@ -65,11 +65,16 @@ def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) ->
     shares = _facing(view, clause, view.other.beside([other, *cover.statements]))
     negative = {each: share for each, share in shares.items() if _is_negative(each, clause)}
     own = max(share for each, share in shares.items() if each.statement is other)
+    is_mutual = view.are_mutual(statement, other)
     term = min(firm, key=lambda each: each.key != "plain")
     scope = [each for each in clause.terms if each.start >= term.end][:2] or clause.terms[-2:]
     in_scope = view.share(scope, [other]) if scope else 1
     # A summary may drop a negation that the full text keeps.
-    is_restated = own >= 0.8 and in_scope >= 0.8 and len(clause.terms) > 1
+    is_restated = (
+        own >= 0.8
+        and in_scope >= 0.8
+        and len({each.start for each in clause.terms}) > (1 if is_mutual else 2)
+    )
     if (
         is_restated
         and other.passage.kind != Kind.LINE
@@ -80,9 +85,10 @@ def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) ->
         return []
     if max(negative.values(), default=-1) >= 0.8 * own or _has_spare(view, clause, negative):
         return []
-    is_mutual = view.are_mutual(statement, other)
     is_close = in_scope > 0.45 and (is_restated or (own >= 0.4 and cover.support > 0.55))
-    if not is_close and not (term.key == "plain" and is_mutual and cover.support > 0.62):
+    is_of_a_kind = not statement.document.role.is_lay and is_mutual and cover.support > 0.62
+    is_of_a_kind = is_of_a_kind and (bool(clause.obligations) or not other.document.role.is_lay)
+    if not is_close and not (term.key == "plain" and is_of_a_kind):
         return []
     is_an_order = bool(clause.obligations.keys() & PROHIBITIONS)
     is_sure = (
@@ -153,29 +159,39 @@ def _weakened(view: View, clause: Clause, target: Statement, is_lay: bool) -> li
     theirs = {
         key: term for each in facing for key, term in (_imperative(each) | each.obligations).items()
     }
-    if (
-        any(target.wording.said(e).lower().startswith("consider") for e in theirs.values())
-        and "consider" not in source.text.lower()
-    ):
-        theirs.pop("expected", None)  # "should be considered"
-        theirs |= {
-            "optional": t
-            for e in facing
-            for t in e.within(target.wording.obligations)
-            if target.wording.said(t).lower().startswith("consider")
-        }
     if len(clause.terms) < 3:
         theirs = {term.key: term for term in target.wording.obligations}
+    considered = [
+        t
+        for each in facing
+        for t in each.within(target.wording.obligations)
+        if _is_considered(target, t)
+    ]
+    if considered and "consider" not in source.text.lower() and "required" not in theirs:
+        theirs = {"optional": considered[0]}  # "should be considered" is no order
     for strong, kept, weak, is_sure in _WEAKENINGS:
         if strong not in ours or theirs.keys() & kept:
             continue
-        for key in (key for key in weak if key in theirs and key not in ours):
+        for key in (
+            key for key in weak if key in theirs and not _is_also_ours(clause, target, theirs[key])
+        ):
             now = theirs[key]
             if key == "optional" and not _governs(view, clause, ours[strong], target, now, is_lay):
                 continue
             if key != "advised" or not is_lay:
                 return [changed(FlagType.MEANING, source, ours[strong], target, now, sure=is_sure)]
     return []
+
+
+def _is_also_ours(clause: Clause, target: Statement, now: Term) -> bool:
+    read = clause.statement.wording
+    same = [each for each in clause.within(read.obligations) if each.key == now.key]
+    said = {read.said(each).lower() for each in same}
+    return bool(same) and (said != {"could"} or target.wording.said(now).lower() == "could")
+
+
+def _is_considered(target: Statement, term: Term) -> bool:
+    return target.wording.said(term).lower().startswith("consider")
 
 
 def _imperative(clause: Clause) -> dict[str, Term]:
@@ -195,7 +211,7 @@ def _governs(
     is_the_patients = target.text[: may.start].lower().endswith("you ") and must.key == "required"
     if is_lay and not is_the_patients and not clause.statement.wording.keys & FOR_PATIENTS:
         return False
-    if target.wording.said(may).lower().startswith("consider"):
+    if _is_considered(target, may):
         return True
     acts = [term for term in clause.terms if term.start >= must.start][:1] or clause.terms[-1:]
     if must.key == "advised":

@@ -15,6 +15,8 @@ from labels.engine.wording import NAMED, PLAIN, akin
 
 _HELD = 0.45
 _REACH = 3
+# Shorter words are mostly everyday ones, which a rewording changes freely.
+_TECHNICAL = 7
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,7 +119,13 @@ def _other_word(view: View, source: Statement, target: Statement) -> Iterator[Fi
                 yield changed(FlagType.MEANING, source, stop, target, now)
                 return
     for was, now in product(lost, gained):
-        is_vague = "plain" in (was.kind, now.kind)
+        is_vague = (
+            not all(
+                term.kind in NAMED or (term.kind == "word" and term.end - term.start >= _TECHNICAL)
+                for term in (was, now)
+            )
+            or view.alike[view.index[was.key], back.index[now.key]] > 0
+        )
         if not is_vague and _sides(source, was) == _sides(target, now):
             yield changed(FlagType.MEANING, source, was, target, now, sure=False)
             return
@@ -165,5 +173,5 @@ def is_partly_held(view: View, statement: Statement, term: Term) -> bool:
     return term.kind in NAMED and any(
         each.start < term.end and term.start < each.end and view.holding(each.key, others) > 0.7
         for each in statement.wording.terms
-        if each.kind in NAMED
+        if each.kind in NAMED and each.key != term.key
     )

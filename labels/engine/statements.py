@@ -92,8 +92,9 @@ _BY_CODE = {
 }
 _FOR_PATIENTS = re.compile(r"medication guide|patient (?:info|counsel)|instructions for use", re.I)
 _DO_NOT_TAKE = re.compile(
-    r"(?:do not|don't|never|you (?:must|should) not) (?:take|use|give|inject|apply|be given|receive)"
-    r"|who (?:must|should) not|when not to|.{0,40} (?:must|should|will) not be (?:given|used|taken)",
+    r"(?:do not|don't|never|you (?:must|should) not) (?:take|use|give|inject|apply|be|receive)"
+    r"|who (?:must|should) not|when not to"
+    r"|.{0,40} (?:must|should|will) not (?:be )?(?:give|use|take|have)",
     re.I,
 )
 _LEAFLET_SUBHEADINGS = {

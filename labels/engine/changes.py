@@ -1,0 +1,132 @@
+"""What changed in meaning between two versions of a document."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from labels.engine.claims import without_subheadings
+from labels.engine.coverage import views
+from labels.engine.documents import Document, Role
+from labels.engine.findings import Finding
+from labels.engine.flags import flags_of
+from labels.engine.following import findings_between
+from labels.engine.pairs import Pair
+from labels.engine.results import Flag, FlagType, Side, Triage
+from labels.engine.statements import Statement, Topic, own_names
+from labels.engine.vectors import Vectors
+
+_REWORDED = "Reworded, with no change of meaning found"
+_SAME = 0.6
+_TENSES = (
+    ("is not in the document that this follows", "is new"),
+    ("is not here", "is gone"),
+    (" there", " before"),
+    (" here", " now"),
+)
+
+
+class ChangeKind(StrEnum):
+    ADDED = "added"
+    REMOVED = "removed"
+    CHANGED = "changed"
+    REWORDED = "reworded"
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    key: str  # the same for as long as both passages are
+    kind: ChangeKind
+    why: str
+    old: Side  # its quote is None if the passage is new
+    new: Side
+    safety: bool  # whether followers must carry it over
+
+
+def changes(old: Document, new: Document, vectors: Vectors) -> tuple[Change, ...]:
+    """Every passage that is not the same in both is in one change or more."""
+    before, after = without_subheadings(old), without_subheadings(new)
+    gone, come = _only_in(before, after), _only_in(after, before)
+    found: list[Finding] = []
+    partners: dict[Statement, Statement] = {}
+    if before and after and (gone or come):
+        view, back = views(before, after, own_names(old, new), vectors)
+        # Both are held to every word, as an SmPC is, whatever their role.
+        found = [
+            each
+            for each in findings_between(view, Role.SMPC)
+            if (each.source in gone or each.target in come) and (each.source or each.target in come)
+        ]
+        for side, own, other in ((view, gone, come), (back, come, gone)):
+            partners |= {
+                each: side.best(each)
+                for each in own
+                if side.best(each) in other and side.cover(each).support > _SAME
+            }
+    found = [replace(each, triage=Triage.LIKELY_ERROR, convention=None) for each in found]
+    seen = {side for each in found for side in (each.source, each.target)}
+    for statement in (each for each in (*gone, *come) if each not in seen):
+        partner = partners.get(statement)
+        source, target = (statement, partner) if statement in gone else (partner, statement)
+        if partner not in seen or partner is None:
+            found.append(_unexplained(source, target))
+    flags = {flag.key: flag for flag in flags_of(found, Pair(old, new))}
+    return tuple(_change(flag, before, after) for flag in flags.values())
+
+
+def _only_in(side: Sequence[Statement], other: Sequence[Statement]) -> list[Statement]:
+    def place(each: Statement) -> tuple[str, ...]:
+        lead_in = each.passage.lead_in if each.topic == Topic.REACTIONS else ""
+        return each.text, each.topic, lead_in, *each.passage.cells
+
+    theirs = Counter(map(place, other))
+    found = []
+    for each in side:
+        theirs[place(each)] -= 1
+        if theirs[place(each)] < 0:
+            found.append(each)
+    return found
+
+
+def _unexplained(source: Statement | None, target: Statement | None) -> Finding:
+    if not source or not target:
+        kind = FlagType.MISSING if source else FlagType.ADDED
+        return Finding(kind, Triage.LIKELY_ERROR, "Removed" if source else "Added", source, target)
+    ours, theirs = (
+        (
+            {t.key for t in each.wording.terms if t.kind != "plain"},
+            [t.key for t in each.wording.figures],
+            len(each.wording.negations),
+        )
+        for each in (source, target)
+    )
+    is_the_same = (
+        ours[1:] == theirs[1:]
+        and source.topic == target.topic
+        and not (ours[0] < theirs[0] or theirs[0] < ours[0])
+    )
+    return Finding(
+        FlagType.MEANING,
+        Triage.LIKELY_ERROR,
+        _REWORDED if is_the_same else "Changed",
+        source,
+        target,
+    )
+
+
+def _change(flag: Flag, before: Sequence[Statement], after: Sequence[Statement]) -> Change:
+    if flag.source.quote is None or flag.target.quote is None:
+        kind = ChangeKind.ADDED if flag.source.quote is None else ChangeKind.REMOVED
+        why = kind.capitalize() if flag.why.startswith("This") else flag.why
+    else:
+        kind, why = ChangeKind.REWORDED if flag.why == _REWORDED else ChangeKind.CHANGED, flag.why
+    for words, instead in _TENSES:
+        why = why.replace(words, instead)
+    topics = {
+        each.topic
+        for side, own in ((flag.source, before), (flag.target, after))
+        for each in own
+        if each.passage.index == side.passage
+    }
+    is_safety = kind != ChangeKind.REWORDED and bool(topics - {Topic.BACKGROUND})
+    return Change(flag.key, kind, why, flag.source, flag.target, is_safety)
