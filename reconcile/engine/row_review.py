@@ -73,7 +73,7 @@ def _guess_entry(row: Row, given_to: CaseRow, trials: Trials, verdicts: Verdicts
     meant = f"{given_to.version} of {day(given_to.date)}"
     reason = (
         f"{row.id}, for {number_of(row)} on {day(row.date)}, does not say which report it is for, "
-        f"and more than one fits. It was given to {meant} ({given_to.id})."
+        f"and more than one fits. It was given to {meant}."
     )
     choices = [verdicts.as_it_stands(f"It is for {meant}")]
     if not isinstance(row, LogRow):
@@ -120,7 +120,7 @@ def _explained(kind: str, row: Row) -> tuple[str, str]:
             if row.unsent is Unsent.NO_DATE
             else f"is listed as {str(row.unsent).lower()}"
         )
-        return "E-8", f"{row.id}, {row.case} {row.version}, {status}: it did not reach the partner."
+        return "E-8", f"{row.id}, for {row.case} {row.version}, {status}: it did not go out."
     if kind == "before-day-0":
         return "E-3", f"{row.id} is dated {row.date}, before its day 0 of {row.day0}."
     if kind == "never-sent":

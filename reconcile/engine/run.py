@@ -13,6 +13,7 @@ from reconcile.engine.note_review import NoteReview
 from reconcile.engine.notes import ReadNote, read_notes
 from reconcile.engine.outcome import Outcome
 from reconcile.engine.pairing import MERGED, Pairing, pair
+from reconcile.engine.plain_names import with_plain_names
 from reconcile.engine.queues import qualifies
 from reconcile.engine.record import Record, record_of
 from reconcile.engine.records import Acknowledgement, CaseRow, LogRow, Row, Seriousness
@@ -113,7 +114,7 @@ def _conclude(
         *row_entries(record, outcome.doubts, trials, verdicts),
     ]
     unchecked = tuple(not_checked(record))
-    return Answer(
+    result = Answer(
         pack=pack.id,
         partner=pack.partner,
         procedure=pack.procedure,
@@ -148,6 +149,11 @@ def _conclude(
         open_rows=tuple(sorted(outcome.open_rows)),
         unlisted=tuple(sorted(outcome.unlisted)),
     )
+    if run_input.revision == 1:
+        return result
+    # Rows dated after AS AT are named in warnings, though they take no part.
+    rows = {row.id: row for row in pack.rows()} if exchange.warnings else exchange.rows
+    return with_plain_names(result, rows)
 
 
 def _unpaired(record: Record, pairing: Pairing) -> tuple[str, ...]:

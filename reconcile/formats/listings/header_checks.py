@@ -19,8 +19,8 @@ _RECEIPT = re.compile(r"(?:mdn|delivery receipt)\b.{0,20}", re.I)
 _STATUS_LIKE = re.compile(r"status|result|outcome|code|state|ack|accept|reject|response", re.I)
 _MAYBE_NO = ("n", "no", "false", "2", "02", "03", "ae", "ar", "negative")
 _WITHOUT = {
-    Field.VERSION: "there is no version column, so versions are not compared and R-2 is skipped",
-    Field.PRODUCT: "there is no product column, so products are not compared and R-2 is skipped",
+    Field.VERSION: "there is no version column, so versions are not compared",
+    Field.PRODUCT: "there is no product column, so products are not compared",
     Field.STATUS: "there is no status column, so every row counts as accepted",
 }
 

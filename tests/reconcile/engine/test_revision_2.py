@@ -352,3 +352,13 @@ def test_chinas_make_up_days_are_business_days():
     )
     assert answer(run_input).findings[0].deadline == date(2025, 10, 11)
     assert answer(replace(run_input, working_days=())).findings[0].deadline == date(2025, 10, 13)
+
+
+def test_sentences_say_what_a_row_is_where_its_id_was_made_from_its_content():
+    rows = tx("0123456789AB"), tx("0123456789AB-2", on=3, day0=2), ack("FEDCBA987654", "X-1")
+    result = result_of(*rows)
+    assert result.why.startswith(f"{CASE} INITIAL is MISSING")
+    assert f"{CASE} INITIAL was sent on 2 June, and again on 3 June" in [
+        finding.arithmetic for finding in result.findings
+    ]
+    assert result.review[0].reason.startswith("The acknowledgement, for X-1 INITIAL on 3 June,")

@@ -91,7 +91,7 @@ def test_acknowledgements_with_few_columns_are_accepted_and_say_what_is_skipped(
     table = [["Reference", "ACK Date"], ["A-1", "2026-06-03"]]
     (row,) = rows_of(table, Block.ACKS)
     assert (row.version, row.products, row.accepted) == ("", (), True)
-    for words in ("no version column", "no product column", "no status column", "R-2"):
+    for words in ("no version column", "no product column", "no status column"):
         assert words in warnings_of(table, Block.ACKS)
 
 
