@@ -21,7 +21,7 @@ def country_code(text: str) -> str | None:
     key = heading_key(text)
     if len(key) == 2 and key.isascii() and key.isalpha() and "/" not in text:
         return _OTHER_NAMES.get(key, key.upper())
-    return _OTHER_NAMES.get(key) or _codes().get(key)
+    return _OTHER_NAMES.get(key) or _codes().get(key) or _foreign_names().get(key)
 
 
 @cache
@@ -32,4 +32,16 @@ def _codes() -> dict[str, str]:
         heading_key(spelling): spellings[1]
         for spellings in COUNTRIES.values()
         for spelling in spellings
+    }
+
+
+@cache
+def _foreign_names() -> dict[str, str]:
+    from babel import Locale
+
+    return {
+        heading_key(name): code
+        for language in ("ja", "pt", "it", "es", "fr", "de", "en")
+        for code, name in Locale(language).territories.items()
+        if code.isalpha() and code != "ZZ"
     }

@@ -21,9 +21,16 @@ _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 _DASHES = re.compile(f"[{DASHES[1:]}]")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _NUL_PADDING = re.compile(rb'(?<!\0)\0{1,255}(?=[,;|"\t\r\n])')
-_HIGH_WORD = re.compile(rb"[\x80-\xff][\x40-\xff]{0,200}")
-_HIGH_RUN = re.compile(rb"[\x80-\x9f\xa1-\xff]{4}|(?:[\x81-\x9f][\x40-\xfc]){3}")
-_LEGACY_ENCODINGS = ["cp932", "gb18030", "cp949", "cp950", "cp1251", "cp1253", "cp1255", "cp1256"]
+_HIGH_WORD = re.compile(rb"(?<![A-Za-z])[A-Za-z]{0,40}[\x80-\xff][\x40-\xff]{0,200}")
+_WORDS_TRIED = 2000
+_WESTERN = "cp1252"
+# In a word or two, the French è and the Czech č are equally likely. The commoner encoding wins.
+_WESTERN_ODDS = 2
+_LEGACY_ENCODINGS = [
+    *(f"cp{page}" for page in (*range(1250, 1258), 932, 949)),
+    "gb18030",
+    "big5hkscs",
+]
 
 
 def read_file(path: Path) -> bytes:
@@ -81,19 +88,35 @@ def without_nul_padding(data: bytes) -> bytes:
     return data if b"\0" not in data or _wide_encoding(data) else _NUL_PADDING.sub(b"", data)
 
 
-def non_western_encoding(data: bytes) -> str | None:
-    """The likeliest legacy encoding of text in a script other than Latin, if it is such text."""
-    if data.isascii() or _wide_encoding(data) or _is_utf_8(data):
+def assumed_encoding(data: bytes) -> str | None:
+    """The likeliest encoding of text that is not Unicode. None for text that is."""
+    if _is_utf_8(data) or data.startswith(codecs.BOM_UTF8) or _wide_encoding(data):
         return None
-    words = list(dict.fromkeys(word[0] for word in islice(_HIGH_WORD.finditer(data), 2000)))
-    sample = b" ".join(word for word in words if not _is_utf_8(word))
-    # Western accents stand alone or in pairs. Other scripts fill whole words with high bytes.
-    if not _HIGH_RUN.search(sample):
-        return None
-    from charset_normalizer import from_bytes  # slow to import, and seldom needed
+    import chardet  # slow to import, and seldom needed
 
-    best = from_bytes(sample, cp_isolation=_LEGACY_ENCODINGS).best()
-    return best.encoding if best else None
+    # Dates and case numbers would drown the few words that tell.
+    words = dict.fromkeys(word[0] for word in islice(_HIGH_WORD.finditer(data), _WORDS_TRIED))
+    guesses = chardet.detect_all(
+        b" ".join(word for word in words if not _is_utf_8(word)),
+        ignore_threshold=True,
+        include_encodings=_LEGACY_ENCODINGS,
+        compat_names=False,
+    )
+    odds = {guess["encoding"] or _WESTERN: guess["confidence"] for guess in guesses}
+    odds[_WESTERN] = odds.get(_WESTERN, 0) * _WESTERN_ODDS
+    return max(odds, key=odds.__getitem__)
+
+
+def decode_assuming(data: bytes, name: str) -> tuple[str, str]:
+    """Text in any encoding, and the one that was assumed if it is not Unicode."""
+    encoding = assumed_encoding(data) or ""
+    is_plain = encoding in ("", _WESTERN)
+    return decode(data, name) if is_plain else decode_as(data, name, encoding), encoding
+
+
+def non_western_encoding(data: bytes) -> str | None:
+    encoding = assumed_encoding(data)
+    return None if encoding == _WESTERN else encoding
 
 
 def plain(text: str) -> str:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 
-from cxr_site.files.decoding import decode, decode_as, non_western_encoding, without_nul_padding
+from cxr_site.files.decoding import decode_as, decode_assuming, without_nul_padding
 from cxr_site.files.limits import MAX_COLUMNS, MAX_FILE_BYTES
 from cxr_site.files.problems import BadInputError, Problem
 from cxr_site.files.sheets.sheet import Sheet, check_extent
@@ -31,9 +31,9 @@ def read_delimited(
     """The separator is the one under which some line has the most headings."""
     check_extent(max(data.count(b"\n"), data.count(b"\r")) - 1, 0, name)
     data = without_nul_padding(data)
-    guessed = None if encoding else non_western_encoding(data)
-    encoding = encoding or guessed
-    text = decode_as(data, name, encoding) if encoding else decode(data, name)
+    text, assumed = (
+        (decode_as(data, name, encoding), "") if encoding else decode_assuming(data, name)
+    )
     separator = _separator(text, count_headings)
     check_extent(0, text.count(separator), name)
 
@@ -54,7 +54,7 @@ def read_delimited(
         rows=rows[:-1],
         lines=lines,
         ends_abruptly=not text.endswith(("\n", "\r", '"')),
-        guessed_encoding=guessed or "",
+        guessed_encoding=assumed,
     )
 
 

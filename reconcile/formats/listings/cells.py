@@ -24,7 +24,6 @@ from reconcile.formats.listings.row_ids import block_of_id
 from reconcile.formats.values import (
     numbered_version,
     parse_products,
-    parse_seriousness,
     parse_status,
     parse_version,
 )
@@ -183,7 +182,7 @@ class ColumnReader(dict[str, Any]):
             Field.ACK_DATE: self._date_if_any,
             Field.LOG_DATE: self._date_if_any,
             Field.PRODUCT: self._products,
-            Field.SERIOUSNESS: lambda text: parse_seriousness(self._required(text)),
+            Field.SERIOUSNESS: lambda text: statuses.seriousness(self._required(text)),
             Field.DAY0: self._date,
             Field.DATE: self._date_if_any if block is Block.OUTBOUND else self._date,
             Field.STATUS: self._logged if block is Block.LOG else self._status,

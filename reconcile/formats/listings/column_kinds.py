@@ -23,7 +23,18 @@ def column_kinds(table: Table) -> list[str]:
     for at, (kind, heading) in enumerate(zip(kinds, table.header, strict=True)):
         if kind in _CHECKED and 0 < len(heading) <= _LONGEST_HEADING:
             kinds[at] = _by_values(kind, heading, values_of(table, at))
+    # "Follow-up" in one column, and its number in another.
+    versions = {
+        at: values_of(table, at) for at, kind in enumerate(kinds) if kind.endswith("version")
+    }
+    numbered = [at for at, texts in versions.items() if not any(map(_is_a_version_word, texts))]
+    if len(versions) == 2 and len(numbered) == 1:
+        kinds[sum(versions) - numbered[0]] = "version_words"
     return kinds
+
+
+def _is_a_version_word(text: str) -> bool:
+    return parses(parse_any_version, text)
 
 
 def values_of(table: Table, position: int) -> list[str]:
@@ -71,11 +82,24 @@ def _by_values(kind: str, heading: str, values: list[str]) -> str:
         return "" if says("receipt") else _kind_of_acknowledgement(heading, values)
     if says("sent") and says("status") and not says("date"):
         return "send_status"
-    if says("failed") and not says("clinical") and values and are_flags(values):
-        return "failed_flag" if says("sent") else ""
+    if says("failed") and values and are_flags(values):
+        return "failed_flag" if says("sent") or "failed" in meanings(heading) else ""
     if says("outcome") and not some(statuses.send_status):
         return "outcome"
-    return ""
+    return "" if says("clinical") or not values else _loose_kind(heading, values)
+
+
+def _loose_kind(heading: str, values: list[str]) -> str:
+    """Dates of these kinds are read only where a listing has no better column."""
+    if are_dates(values):
+        if has_sign("aware", heading):
+            return "some_day0"
+        if has_sign("sent", heading):
+            return "some_sent"
+        is_received = has_sign("received", heading) and has_sign("gateway", heading)
+        return "some_received" if is_received else ""
+    known = sum(parses(statuses.send_status, text) for text in values)
+    return "some_status" if has_sign("status", heading) and known * 2 > len(values) else ""
 
 
 def _kind_of_type(kind: str, values: list[str]) -> str:

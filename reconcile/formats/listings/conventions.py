@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
+from itertools import repeat
 from statistics import median_low
 
 from cxr_site.files.dates import slashed_date
@@ -12,6 +13,7 @@ from reconcile.formats.listings.headings import Match
 from reconcile.formats.listings.layout import filled, is_label
 from reconcile.formats.listings.mapping import DateOrder, ListingMapping
 from reconcile.formats.listings.tables import Table
+from reconcile.formats.vocabulary import has_sign, meanings
 
 DATE_FIELDS = (Field.DAY0, Field.DATE, Field.ACK_DATE, Field.LOG_DATE)
 
@@ -23,10 +25,22 @@ Matched = tuple[Table, Match, ListingMapping]
 
 def cells_of(table: Table, match: Match, field: Field) -> list[str]:
     cells = table.column(match.positions[field])
+    if field is Field.VERSION and match.version_words is not None:
+        counts_follow_ups = has_sign("follow_up", table.header[match.positions[field]])
+        said = table.column(match.version_words)
+        return list(map(_version_of, cells, said, repeat(counts_follow_ups)))
     if field is not Field.DAY0 or match.initial_receipt is None:
         return cells
     pairs = zip(cells, table.column(match.initial_receipt), strict=True)
     return [initial if cell.strip() in ("", "-") else cell for cell, initial in pairs]
+
+
+def _version_of(number: str, word: str, counts_follow_ups: bool) -> str:
+    said = meanings(word)
+    if counts_follow_ups and "follow_up" in said:
+        return f"FU {number}" if bare_version(number) else word
+    is_enough = counts_follow_ups or not number.strip() or said & {"nullification", "amendment"}
+    return word if is_enough and word.strip() else number
 
 
 def settle_conventions(tables: Sequence[Matched]) -> list[Conventions]:

@@ -82,7 +82,10 @@ def _warn_of_assumptions(grid: Grid, rows: list[int]) -> None:
                 places[0], f"{message} ({counted(len(places), 'such row')} in all)", Field.DAY0
             )
     if encoding := grid.sheet.guessed_encoding:
-        message = f"the text was read as {encoding}: if names look wrong, save the file as UTF-8"
+        message = (
+            f"the text is not Unicode, and was read as {encoding.replace('cp125', 'Windows-125')}: "
+            "if names look wrong, set the encoding in a mapping, or save the file as UTF-8"
+        )
         grid.problems.warn(message, grid.table.header_index)
 
 

@@ -72,7 +72,7 @@ def _by_headings(matches: dict[Block, Match]) -> tuple[Block, ...]:
     acks, log = matches[Block.ACKS], matches[Block.LOG]
     blocks = tuple(block for block in _SENT + _RECEIVED if fits(block))
     if blocks:
-        return blocks
+        return tuple(sorted(blocks, key=lambda block: matches[block].ranks.get(Field.DATE, 0) > 2))
     is_dated_as_a_log = log.is_exact(Field.DATE) and not acks.is_exact(Field.DATE)
     if fits(Block.LOG) and (is_dated_as_a_log or Field.LOCAL_CASE in log.found):
         return Block.LOG, Block.ACKS

@@ -13,8 +13,8 @@ _OURS = (
 )
 _THEIRS = "partner_named sender_named > their_case > case > other_case > senders_case"
 _LOCAL = "imported_case our_case > us_named receiver_named own_case"
-_SENT = "sent interchange > other_sent > date > rarer_sent"
-_RECEIVED = "received interchange > other_received > date > rarer_received"
+_SENT = "sent interchange > other_sent > date > rarer_sent > some_sent"
+_RECEIVED = "received interchange > other_received > date > rarer_received > some_received"
 _STATUS = "status report_status ack_status > other_ack_status import_status"
 _PARTNER = "partner > partner_name"
 
@@ -23,10 +23,10 @@ ANY_BLOCK = {
     Field.VERSION: "version > other_version > rarer_version",
     Field.PRODUCT: "product > other_product > rarer_product",
     Field.SERIOUSNESS: "seriousness > other_seriousness > rarer_seriousness > event_seriousness",
-    Field.DAY0: "day0 > other_day0 > rarer_day0 > initial_receipt > first_receipt",
+    Field.DAY0: "day0 > other_day0 > rarer_day0 > some_day0 > initial_receipt > first_receipt",
     Field.FORMAT: "format > report_format > transmission_format",
     Field.COUNTRY: "occurrence_country > country > country_code > other_country",
-    Field.PARTNER: _PARTNER,
+    Field.PARTNER: f"{_PARTNER} > partners",
     Field.FATAL: "fatal_flag criteria outcome",
     Field.CRITERION: "criterion_flag",
     Field.KIND: "kind",
@@ -36,8 +36,8 @@ BY_BLOCK = {
     Block.OUTBOUND: {
         Field.CASE: _OURS,
         Field.DATE: _SENT,
-        Field.PARTNER: f"{_PARTNER} > destination > recipient",
-        Field.SEND_STATUS: "send_status report_status status sent_flag failed_flag",
+        Field.PARTNER: f"{_PARTNER} > destination > partners > recipient",
+        Field.SEND_STATUS: "send_status report_status status some_status sent_flag failed_flag",
         Field.ACK_DATE: "acknowledged > other_acknowledged",
         Field.ACK_STATUS: "ack_status other_ack_status ack_flag",
     },
@@ -45,9 +45,9 @@ BY_BLOCK = {
         Field.CASE: "us_named sender_named > case > other_case > their_case > our_case > "
         f"own_case senders_case > {_OTHER_CASES}",
         Field.DATE: "acknowledged imported > date > logged > received > other_acknowledged > "
-        "timestamp rarer_received",
+        "timestamp rarer_received > some_received",
         Field.STATUS: "ack_status > report_status status > other_ack_status import_status",
-        Field.PARTNER: f"{_PARTNER} > destination",
+        Field.PARTNER: f"{_PARTNER} > sending_partners > partners > destination",
         Field.MESSAGE_ID: "answered_message_id > message_id",
         Field.MESSAGE_TYPE: "message_type",
         Field.DIRECTION: "direction",
@@ -55,7 +55,7 @@ BY_BLOCK = {
     Block.INBOUND: {
         Field.CASE: f"{_THEIRS} > {_OTHER_CASES}",
         Field.DATE: _RECEIVED,
-        Field.PARTNER: f"{_PARTNER} > sender",
+        Field.PARTNER: f"{_PARTNER} > sending_partners > partners > sender",
         Field.LOCAL_CASE: _LOCAL,
         Field.LOG_DATE: "logged > imported > rarer_logged",
         Field.LOG_STATUS: "status report_status import_status ack_status other_ack_status",
@@ -63,7 +63,7 @@ BY_BLOCK = {
     Block.LOG: {
         Field.CASE: f"{_THEIRS} > {_OTHER_CASES}",
         Field.DATE: "logged imported > date > rarer_logged > created",
-        Field.PARTNER: f"{_PARTNER} > sender",
+        Field.PARTNER: f"{_PARTNER} > sending_partners > partners > sender",
         Field.LOCAL_CASE: _LOCAL,
         Field.STATUS: _STATUS,
     },

@@ -61,6 +61,7 @@ class Match:
     absent: dict[Field, str] = field(default_factory=dict)  # mapped to a heading that is not there
     ranks: dict[Field, int] = field(default_factory=dict)
     initial_receipt: int | None = None  # gives day 0 where a better column is blank
+    version_words: int | None = None  # says Initial or Nullification, beside a column of numbers
     kinds: Sequence[str] = ()  # of every column
     further: dict[int, Field] = field(default_factory=dict)  # more columns of combined fields
 
@@ -93,7 +94,8 @@ class Match:
         # One column may give both the case and its worldwide id.
         if Field.CASE in self.positions:
             used[self.positions[Field.CASE]] = Field.CASE
-        return used if self.initial_receipt is None else {self.initial_receipt: Field.DAY0} | used
+        helpers = {self.initial_receipt: Field.DAY0, self.version_words: Field.VERSION}
+        return {at: name for at, name in helpers.items() if at is not None} | used
 
     @property
     def has_stand_in_date(self) -> bool:
@@ -179,6 +181,8 @@ def match_columns(
     initial = [at for at, kind in enumerate(match.kinds) if kind == "initial_receipt"]
     if len(initial) == 1 and match.positions.get(Field.DAY0) not in (None, *initial):
         match.initial_receipt = initial[0]
+    if "version_words" in match.kinds and Field.VERSION in match.positions.keys() - settled:
+        match.version_words = match.kinds.index("version_words")
     if block is Block.ACKS and _is_a_case_listing(match, header):
         match.positions.pop(Field.DATE, None)
     if block is Block.INBOUND and Field.LOG_DATE not in match.positions:
@@ -211,6 +215,8 @@ def _settle(match: Match, name: Field, found: list[tuple[int, int]], chosen: set
     if len(best) == 1 or (name in COMBINED_FIELDS and are_added):
         match.positions[name] = best[0]
         match.further |= dict.fromkeys(best[1:], name)
+    elif name is Field.PARTNER and match.kinds[best[0]] == "partners":
+        match.positions[name] = best[0]  # such as a code and a name
     elif name is Field.ID:
         match.ties |= {name: best} if match.is_exact(name) else {}
     elif name not in _NO_TIES and (name is not Field.LOCAL_CASE or match.block is Block.LOG):

@@ -198,7 +198,7 @@ class _Column:
         if Field.SERIOUSNESS not in self._grid.values or "country" in self._kind:
             return
         can_say_fatal = Field.FATAL in self._grid.values
-        is_clinical, is_a_reaction = self._says("clinical"), self._says("reaction")
+        is_clinical, is_a_reaction = self._says("clinical"), self._says("reaction", "status")
         is_strange = not (self._kind or self._says(*_KNOWN))
         if self._says("fatal") or not is_clinical or (is_a_reaction and not can_say_fatal):
             texts = self._below(Seriousness.FATAL)

@@ -12,11 +12,12 @@ from reconcile.formats.listings.headings import Match, owner_of_number
 from reconcile.formats.listings.listing import Side
 from reconcile.formats.listings.tables import Table
 from reconcile.formats.listings.titles import route_of
-from reconcile.formats.vocabulary import words
+from reconcile.formats.vocabulary import word_key, words
 
 # Signs that speak for one table, and not for its whole file.
 EXPLICIT = ("its row ids say so", "it is named as the partner's", "each listing has its own sheet")
 
+_NAMES_TRIED = 200
 _COMMON_WORDS = {"partner", "the", "pharma", "safety", "global", "case", "cases"}
 _SIDES: dict[Side, tuple[Block, Block]] = {
     "ours": (Block.OUTBOUND, Block.INBOUND),
@@ -36,6 +37,9 @@ class Parties:
     def side_named(self, text: str) -> Side | None:
         is_us, is_partner = bool(_named(text, self.ours)), bool(_named(text, self.partners))
         return None if is_us == is_partner else "ours" if is_us else "partner"
+
+    def is_a_partner(self, name: str) -> bool:
+        return word_key(name) in map(word_key, self.partners)
 
     def partner_in(self, titles: Sequence[str]) -> str:
         """The name, if the titles speak of just one partner."""
@@ -62,7 +66,7 @@ def _named(text: str, names: Sequence[str]) -> list[str]:
 
 
 def with_owners(table: Table, kinds: list[str], parties: Parties) -> list[str]:
-    """Says whose number a column such as "Medilat ref" holds."""
+    """Tells whose number "Medilat ref" is, and which column holds the names of partners."""
     owners = {
         at: owner_of_number(table.header[at])
         for at, kind in enumerate(kinds)
@@ -80,6 +84,12 @@ def with_owners(table: Table, kinds: list[str], parties: Parties) -> list[str]:
             kinds[at] = "us_named"
         elif sides[at] == "partner" or others == {"ours"}:
             kinds[at] = "partner_named"
+    for at, kind in enumerate(kinds) if parties.partners else ():
+        if kind in ("", "by", "who", "sender", "recipient"):
+            names = {cell for cell in table.column(at)[:_NAMES_TRIED] if cell}
+            known = sum(map(parties.is_a_partner, names))
+            if known and known * 2 >= len(names):
+                kinds[at] = "sending_partners" if kind in ("by", "sender") else "partners"
     return kinds
 
 

@@ -10,7 +10,7 @@ from agreements.contract.terms import ReportKind
 from cxr_site.files.problems import quoted
 from reconcile.engine.records import OTHER_KIND, Seriousness, Unsent
 from reconcile.formats.listings.mapping import SKIP
-from reconcile.formats.values import meant, parse_status
+from reconcile.formats.values import meant, parse_seriousness, parse_status
 from reconcile.formats.vocabulary import has_sign, meanings, sign, words
 
 SendStatus = Unsent | Literal["sent", "rejected"]
@@ -108,6 +108,17 @@ def message_type(text: str) -> MessageType:
     if "report" in meanings(text):
         return "report"
     raise ValueError(f"{quoted(text)} is not a known type of message: map it to ACK or {SKIP}")
+
+
+def seriousness(text: str) -> Seriousness:
+    """As `parse_seriousness`, and also a criterion, such as "Serious (hospitalisation)"."""
+    is_denied = any("no" in meanings(word) or word == "not" for word in words(text).split())
+    if not (is_denied or meanings(text) or "?" in text or has_sign("not_serious", text)):
+        if says_fatal(text):
+            return Seriousness.FATAL
+        if has_sign("criterion", text):
+            return Seriousness.SERIOUS
+    return parse_seriousness(text)
 
 
 def least_seriousness(text: str, kind: str, yes: Seriousness) -> Seriousness | None:

@@ -5,7 +5,9 @@ from calendar import monthrange
 from collections.abc import Iterable, Iterator
 from datetime import date
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
+from unicodedata import normalize
 
 from cxr_site.files.dates import parse_date, slashed_date
 from reconcile.formats.listings.mapping import DateOrder
@@ -15,6 +17,8 @@ _LONGEST_TITLE = 200
 _LONGEST_DATE_WORDS = 5
 _BETWEEN_WORDS = re.compile(r"\s+|[~〜～()]|(?<=\D):|(?<=\d{4})-(?=\d\d?[./])|(?<=日)(?:から|まで)")
 _QUARTER = re.compile(r"\b(?:q([1-4]) ?(\d{4})|(\d{4}) ?q([1-4]))\b")
+_YEAR = re.compile(r"(?<!\d)20\d\d(?!\d)")
+_DAYS = re.compile(r"\d\d?(?:\W\d\d?)?(?:st|nd|rd|th|er|\.)?")
 _FILLERS = re.compile(r"\b(?:in|during|for|between|the|cases?|reports?|icsrs?)\b.*|\bthe\b")
 
 
@@ -51,7 +55,7 @@ def _from_and_to() -> re.Pattern[str]:
 
 def period_of(lines: Iterable[str], order: DateOrder | None) -> tuple[date, date] | None:
     """None unless the lines state exactly one. They may give "From" and "To" a line each."""
-    lines = [line[:_LONGEST_TITLE] for line in lines]
+    lines = [normalize("NFKC", line[:_LONGEST_TITLE]) for line in lines]
     ends = [
         line
         for line in lines
@@ -67,7 +71,8 @@ def period_of(lines: Iterable[str], order: DateOrder | None) -> tuple[date, date
 
 def _period(line: str, order: DateOrder | None) -> tuple[date, date] | None:
     pieces = [piece.strip(",;") for piece in _BETWEEN_WORDS.split(line) if piece]
-    readings = list(_dates(pieces))
+    readings = list(_dates(pieces, 1))
+    readings = readings if len(readings) > 1 else list(_dates(pieces, _LONGEST_DATE_WORDS))
     if len(readings) > 1 and (has_sign("period", line) or not has_sign("clerical", line)):
         spans = {
             (first, last)
@@ -80,32 +85,30 @@ def _period(line: str, order: DateOrder | None) -> tuple[date, date] | None:
 
 def _whole_months(line: str, pieces: list[str]) -> tuple[date, date] | None:
     if quarter := _QUARTER.search(words(line)):
-        year, last_month = int(quarter[2] or quarter[3]), 3 * int(quarter[1] or quarter[4])
-        return (
-            (date(year, last_month - 2, 1), _month_end(date(year, last_month, 1))) if year else None
-        )
+        year, month = quarter[2] or quarter[3], 3 * int(quarter[1] or quarter[4])
+        first = _date(f"{year}-{month - 2}-1")
+        return first and (first, _month_end(first.replace(month=month)))
+    has_days = any(_DAYS.fullmatch(piece) for piece in pieces)
+    if has_days or not _YEAR.search(line) or not (len(pieces) < 3 or has_sign("period", line)):
+        return None
     named = [p for piece in pieces for p in ([piece] if piece[:1].isdigit() else piece.split("-"))]
-    months = [
-        day
-        for at in range(len(named))
-        if (
-            day := _date(f"1 {' '.join(named[at : at + 2])}")
-            or _date(f"{named[at]}-01")
-            or _date(f"{named[at]}1日")
-        )
+    spellings = [f"1 {name} {year}" for name, year in pairwise(named) if _YEAR.fullmatch(year)]
+    spellings += [
+        f"{piece}{end}" for piece in named if piece[:1].isdigit() for end in ("-01", "1日")
     ]
+    months = list(filter(None, map(_date, spellings)))
     # In "July to September 2026" the first month has no year.
-    bare = sum(bool(_date(f"1 {piece} 2000")) for piece in named if piece.isalpha())
+    bare = sum(bool(_date(f"1 {piece} 2000")) for piece in named if months and piece.isalpha())
     if not months or bare > len(months) or months[0] > months[-1]:
         return None
     return months[0], _month_end(months[-1])
 
 
-def _dates(pieces: list[str]) -> Iterator[tuple[date | None, date | None]]:
+def _dates(pieces: list[str], longest: int) -> Iterator[tuple[date | None, date | None]]:
     """Each date in a line, read day first and month first."""
     start = 0
     while start < len(pieces):
-        for end in range(min(len(pieces), start + _LONGEST_DATE_WORDS), start, -1):
+        for end in range(min(len(pieces), start + longest), start, -1):
             text = " ".join(pieces[start:end])
             day = _date(text)
             if found := ((day, day) if day else slashed_date(text)):

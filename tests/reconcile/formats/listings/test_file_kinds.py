@@ -90,6 +90,9 @@ def test_delimited_text_is_read_however_it_was_saved(data):
     ("encoding", "name"),
     [
         ("cp1252", "Crème Doré"),
+        ("cp1252", "Ibuprofène"),
+        ("cp1250", "Łagodex"),
+        ("cp1254", "Ağrıkes"),
         ("cp1251", "Парацетамол таблетки"),
         ("cp932", "アセトアミノフェン錠"),
         ("cp949", "아세트아미노펜 정제"),
@@ -99,7 +102,7 @@ def test_delimited_text_is_read_however_it_was_saved(data):
 def test_text_in_a_legacy_encoding_is_recognised(encoding, name):
     data = csv_file(with_cell("Product", name), encoding=encoding)
     assert rows_of(data)[0].products == (name,)
-    assert ("was read as" in warnings_of(data)) == (encoding != "cp1252")
+    assert "is not Unicode, and was read as" in warnings_of(data)
 
 
 def test_a_mapping_can_name_the_encoding():
