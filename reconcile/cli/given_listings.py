@@ -16,6 +16,7 @@ from reconcile.engine.run_input import Question
 from reconcile.engine.wording import counted, some_of
 from reconcile.formats.listings import listing as listing_model
 from reconcile.formats.listings.assembly import assemble
+from reconcile.formats.listings.conventions import ORDER_UNKNOWN
 from reconcile.formats.listings.cross_references import read_cross_references
 from reconcile.formats.listings.files import read_files
 from reconcile.formats.listings.listing import Entry, Listing, raise_errors
@@ -31,7 +32,7 @@ class GivenListings:
             listing
             for block, given in paths.items()
             for path in given
-            for listing in read_files(files_at(path), str(path), block, mappings)
+            for listing in read_path(path, block, mappings)
         ]
         self.cross_references = tuple(
             pair
@@ -65,6 +66,21 @@ class GivenListings:
             own += [Listing(file=pack.id, block=block, entries=entries)] if rows else []
         assembly = assemble(own, pack.procedure)
         return assembly.into(pack), (*assembly.warnings, *warnings)
+
+
+def read_path(path: Path, block: Block, mappings: dict[Block, ListingMapping]) -> list[Listing]:
+    """A file or folder, with the command line's own way out of a doubt over dates."""
+    hinted = f"{ORDER_UNKNOWN} with --dates dmy or --dates mdy"
+    return [
+        replace(
+            listing,
+            problems=tuple(
+                replace(problem, message=problem.message.replace(ORDER_UNKNOWN, hinted))
+                for problem in listing.problems
+            ),
+        )
+        for listing in read_files(files_at(path), str(path), block, mappings)
+    ]
 
 
 def how_to_reply(question: listing_model.Question) -> str:

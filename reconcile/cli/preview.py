@@ -9,14 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from agreements.contract.procedures import Block
-from cxr_site.files.archives import files_at
 from cxr_site.files.problems import BadInputError, Problem
-from reconcile.cli.given_listings import how_to_reply, read_mappings
+from reconcile.cli.given_listings import how_to_reply, read_mappings, read_path
 from reconcile.cli.listing_options import add_reading_arguments
 from reconcile.engine.records import Acknowledgement, CaseRow, Note
 from reconcile.formats.listings.assembly import settle
 from reconcile.formats.listings.fields import label
-from reconcile.formats.listings.files import read_files
 from reconcile.formats.listings.listing import Entry, Listing
 
 _ROWS_SHOWN = 50
@@ -45,7 +43,7 @@ def run(options: argparse.Namespace) -> int:
     except BadInputError as error:
         listings, problems = [], list(error.problems)
     else:
-        listings = list(read_files(files_at(options.file), str(options.file), block, mappings))
+        listings = read_path(options.file, block, mappings)
         problems = [problem.plain() for listing in listings for problem in listing.problems]
     blocks, across_files = settle(listings)
     problems += across_files

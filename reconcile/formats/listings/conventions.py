@@ -17,7 +17,8 @@ from reconcile.formats.vocabulary import has_sign, meanings
 
 DATE_FIELDS = (Field.DAY0, Field.DATE, Field.ACK_DATE, Field.LOG_DATE)
 
-_WAY_OUT = "with --dates dmy or --dates mdy, or with dates in a mapping"
+ORDER_UNKNOWN = "No date in the file tells: say which"
+
 _LONGEST_DATE = 60
 
 Matched = tuple[Table, Match, ListingMapping]
@@ -43,8 +44,10 @@ def _version_of(number: str, word: str, counts_follow_ups: bool) -> str:
     return word if is_enough and word.strip() else number
 
 
-def settle_conventions(tables: Sequence[Matched]) -> list[Conventions]:
-    """The conventions of each of a file's tables."""
+def settle_conventions(
+    tables: Sequence[Matched], others: Sequence[Table] = ()
+) -> list[Conventions]:
+    """The conventions of each of a file's tables. Its `others` are not read, but may tell."""
     proofs = _proofs(_texts(tables, DATE_FIELDS))
     order: DateOrder | None = None
     if len(proofs) == 2:
@@ -53,8 +56,8 @@ def settle_conventions(tables: Sequence[Matched]) -> list[Conventions]:
             "first: write every date in one order"
         )
     else:
-        doubt = f"is the day or the month first in {{}}? No date in the file tells: say {_WAY_OUT}"
-        order = next(iter(proofs), None) or _order_of_other_columns(tables)
+        doubt = f"is the day or the month first in {{}}? {ORDER_UNKNOWN}"
+        order = next(iter(proofs), None) or _order_of_other_columns(tables, others)
     first_versions = {
         block: _first_version([table for table in tables if table[1].block is block])
         for block in {match.block for _, match, _ in tables}
@@ -107,13 +110,13 @@ def _proofs(texts: Iterable[str]) -> dict[DateOrder, str]:
     return proofs
 
 
-def _order_of_other_columns(tables: Sequence[Matched]) -> DateOrder | None:
+def _order_of_other_columns(tables: Sequence[Matched], others: Sequence[Table]) -> DateOrder | None:
     needs_order = any(slashed_date(one_line(text)) for text in _texts(tables, DATE_FIELDS))
     if not needs_order or all(mapping.dates for _, _, mapping in tables):
         return None
     proofs = _proofs(
         cell.strip()
-        for table, _, _ in tables
+        for table in (*(table for table, _, _ in tables), *others)
         for index in table.body
         if len(cells := filled(table.sheet.rows[index])) > 2 and not is_label(cells[0])
         for cell in cells

@@ -95,6 +95,9 @@ def _warn_of_hidden_rows(grid: Grid, rows: list[int]) -> None:
         grid.problems.warn(message, grid.table.header_index)
     if hidden := [place for place in rows if grid.body[place] in grid.sheet.hidden_rows]:
         grid.warn(hidden[0], f"{counted(len(hidden), 'hidden row')} read like any other")
+    if struck := [place for place in rows if grid.body[place] in grid.sheet.struck_rows]:
+        message = f"is struck through, but still counts ({counted(len(struck), 'such row')} in all)"
+        grid.warn(struck[0], f"{message}: set it aside or delete it if it should not")
 
 
 def _warn_of_a_higher_total(grid: Grid, rows: list[int]) -> None:

@@ -128,7 +128,12 @@ def _read_file(
     parties: Parties,
 ) -> Iterator[Listing]:
     matched = _matched(parts, chosen, mappings)
-    conventions = dict(zip(matched, settle_conventions(list(matched.values())), strict=True))
+    others = [
+        p.content for p in parts if p.matches and p not in matched and isinstance(p.content, Table)
+    ]
+    conventions = dict(
+        zip(matched, settle_conventions(list(matched.values()), others), strict=True)
+    )
     is_understood = any(part in chosen or part.guess.blocks for part in parts)
     first = parts[0].content
     is_our_template = isinstance(first, Table) and is_the_guide(first.sheet)

@@ -26,7 +26,7 @@ ANY_BLOCK = {
     Field.DAY0: "day0 > other_day0 > rarer_day0 > some_day0 > initial_receipt > first_receipt",
     Field.FORMAT: "format > report_format > transmission_format",
     Field.COUNTRY: "occurrence_country > country > country_code > other_country",
-    Field.PARTNER: f"{_PARTNER} > partners",
+    Field.PARTNER: _PARTNER,
     Field.FATAL: "fatal_flag criteria outcome",
     Field.CRITERION: "criterion_flag",
     Field.KIND: "kind",

@@ -12,7 +12,7 @@ from reconcile.formats.listings.headings import Match, owner_of_number
 from reconcile.formats.listings.listing import Side
 from reconcile.formats.listings.tables import Table
 from reconcile.formats.listings.titles import route_of
-from reconcile.formats.vocabulary import word_key, words
+from reconcile.formats.vocabulary import has_sign, word_key, words
 
 # Signs that speak for one table, and not for its whole file.
 EXPLICIT = ("its row ids say so", "it is named as the partner's", "each listing has its own sheet")
@@ -88,8 +88,9 @@ def with_owners(table: Table, kinds: list[str], parties: Parties) -> list[str]:
         if kind in ("", "by", "who", "sender", "recipient"):
             names = {cell for cell in table.column(at)[:_NAMES_TRIED] if cell}
             known = sum(map(parties.is_a_partner, names))
+            is_the_source = kind in ("by", "who", "sender") or has_sign("origin", table.header[at])
             if known and known * 2 >= len(names):
-                kinds[at] = "sending_partners" if kind in ("by", "sender") else "partners"
+                kinds[at] = "sending_partners" if is_the_source else "partners"
     return kinds
 
 
@@ -111,7 +112,7 @@ def signs_in(
     position = matches[guess.block or Block.OUTBOUND].positions.get(Field.PARTNER)
     names = [] if position is None else list(dict.fromkeys(table.column(position)))[:100]
     sides = set(map(parties.side_named, names))
-    if "ours" in sides:
+    if "ours" in sides and guess.block is not Block.ACKS:
         yield Sign("partner", "it lists us as a partner")
     elif "partner" in sides:
         yield Sign("ours", "it has a column of our partners")

@@ -187,3 +187,33 @@ def test_a_plain_pack_imports_no_listing_reader():
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
     assert b"reconcile.cli.listing_options" in modules
     assert b"formats.listings" not in modules
+
+
+@pytest.mark.parametrize("procedure", ["PXR-2026", "PXR-2026E"])
+def test_a_column_in_doubt_withholds_the_pass_until_a_mapping_replies(cxr, procedure):
+    files = {
+        "pack.txt": write_pack(pack(ack(), procedure=procedure)).encode(),
+        "a.csv": [[*HEADER, "Xyz"], [*SENT, "Failed"]],
+        "m.json": b'{"replies": {"Xyz": "ignore"}}',
+    }
+    _, result, _ = cxr("reconcile pack.txt --outbound a.csv", files)
+    assert (result["verdict"], result["gate"]) == ("RECONCILED", "BLOCK")
+    assert [entry["subject"] for entry in result["review"]] == ["Xyz"]
+    assert cxr("reconcile pack.txt --outbound a.csv --mapping m.json")[1]["gate"] == "PASS"
+    _, shown, _ = cxr("preview a.csv --as outbound --json")
+    assert (shown["unread_columns"], shown["questions"][0]["heading"]) == (["Xyz"], "Xyz")
+
+
+def test_acknowledgements_on_the_sent_rows_need_no_option_of_their_own(cxr):
+    files = {
+        "pack.txt": write_pack(pack()).encode(),
+        "a.csv": [[*HEADER, "ACK Date", "ACK Status"], [*SENT, "2026-06-03", "Accepted"]],
+    }
+    _, result, _ = cxr("reconcile pack.txt --outbound a.csv", files)
+    assert (len(result["ack_pairs"]), result["gate"]) == (1, "PASS")
+
+
+def test_dates_in_doubt_name_the_option_that_settles_them(cxr):
+    status, _, err = cxr("preview a.csv --as outbound", {"a.csv": with_cell("Day 0", "03/06/2026")})
+    assert status == 2
+    assert "--dates dmy" in err

@@ -179,7 +179,9 @@ def test_a_block_may_run_over_several_sheets_beside_others():
     assert cells_of(xlsx_file(sheets)) == ROWS
 
 
-@pytest.mark.parametrize("rows", [ROWS, [[*HEADER[:-1], "Envoi"], *ROWS], [list("ABCDEF"), *ROWS]])
+@pytest.mark.parametrize(
+    "rows", [ROWS, [[*HEADER[:-1], "Verzonden"], *ROWS], [list("ABCDEF"), *ROWS]]
+)
 def test_a_further_sheet_of_rows_that_cannot_be_read_is_refused(rows):
     assert "sheet More" in errors_of(xlsx_file({"Outbound": [HEADER, *ROWS], "More": rows}))
 

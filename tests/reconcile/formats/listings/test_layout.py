@@ -154,7 +154,7 @@ def test_a_second_table_with_its_columns_in_another_order_is_read_by_its_own_hea
 
 
 def test_a_second_table_that_lacks_a_column_is_refused():
-    table = [HEADER, ROWS[0], [], [*HEADER[:-1], "Envoi"], *ROWS[1:]]
+    table = [HEADER, ROWS[0], [], [*HEADER[:-1], "Verzonden"], *ROWS[1:]]
     assert "line 4: no column gives the date sent" in errors_of(table)
 
 

@@ -72,7 +72,6 @@ def test_slashed_dates_take_the_order_that_the_file_or_the_mapping_gives(dates, 
 def test_a_file_that_does_not_show_its_date_order_asks_once():
     errors = errors_of(with_column("Date Sent", ["05/06/2026", "11/06/2026", "12/06/2026"]))
     assert errors.count("is the day or the month first") == 1
-    assert "--dates" in errors
 
 
 def test_a_date_that_reads_the_same_either_way_needs_no_order():

@@ -1,0 +1,71 @@
+import tomllib
+from datetime import date
+from pathlib import Path
+
+import pytest
+from babel.dates import format_date
+
+from cxr_site.files.dates import parse_date
+from reconcile.formats import vocabulary
+from tests.listing_files import HEADER, ROWS, cells_of, errors_of, rows_of, with_cell
+
+LANGUAGES = [
+    "Fallnummer,Version,Produkt,Schwerwiegend,Tag 0,Versanddatum,Erstmeldung,1. Folgemeldung,ja,nein",
+    "N° de cas,Initial/Suivi,Produit,Gravité,J0,Date d’envoi,Initiale,Suivi n°1,Grave,Non grave",
+    "Nº de caso,Versión,Producto,Gravedad,Día 0,Fecha de envio,Inicial,Seguimiento 1,Sí,No grave",
+    "Numero caso,Versione,Prodotto,Gravità,Giorno 0,Data di invio,Iniziale,Follow-up 1,Grave,No",
+    "Nº do caso,Versão,Produto,Gravidade,Dia 0,Data de envio,Inicial,1º seguimento,Sim,Não grave",
+    "症例番号,報告回数,製品名,重篤性,起算日,送信日,初回,追加報告1,重篤,非重篤",
+]
+
+
+@pytest.mark.parametrize("words", LANGUAGES, ids=["de", "fr", "es", "it", "pt", "ja"])
+def test_headings_and_values_are_read_in_each_language(words):
+    *header, initial, follow_up, serious, mild = words.split(",")
+    own = {"INITIAL": initial, "FU1": follow_up, "SERIOUS": serious, "NON-SERIOUS": mild}
+    assert cells_of([header, *([own.get(cell, cell) for cell in row] for row in ROWS)]) == ROWS
+
+
+def test_a_country_is_known_by_its_name_in_those_languages():
+    names = ["Deutschland", "Royaume-Uni", "日本"]
+    table = [[*HEADER, "Land"], *([*row, name] for row, name in zip(ROWS, names, strict=True))]
+    assert [row.country for row in rows_of(table)] == ["DE", "GB", "JP"]
+
+
+def test_no_heading_has_two_meanings_and_no_language_has_entries_of_its_own():
+    assert {
+        key: kinds for key, kinds in vocabulary.index("headings").items() if len(kinds) > 1
+    } == {}
+    folder = Path(vocabulary.__file__).parent
+    files = {path.stem: tomllib.loads(path.read_text("utf-8")) for path in folder.glob("*.toml")}
+    for language in files.values():
+        assert language["headings"].keys() <= files["en"]["headings"].keys()
+        assert language["values"].keys() <= files["en"]["values"].keys()
+
+
+@pytest.mark.parametrize(
+    "locale", ["en", "de", "fr", "es", "it", "pt", "nl", "ru", "tr", "ja", "ko"]
+)
+def test_dates_are_read_in_a_locales_own_spellings(locale):
+    for day in (date(2026, month, month + 12) for month in range(1, 13)):
+        for length in ("long", "full"):
+            assert parse_date(" ".join(format_date(day, length, locale).split())) == day
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        *("2026. 6. 3.", "3º de junio de 2026", "Wed Jun 3 08:00:00 CET 2026", "令和8年6月3日"),
+        *("3 June 2026 10:00 Central European Summer Time", "3 juin 2026 à 10h30"),
+        *("2026年6月3日(水)", "the 3rd of June 2026", "3 czerwca 2026 r."),
+    ],
+)
+def test_ordinals_weekdays_and_zones_do_not_change_the_day(written):
+    assert cells_of(with_cell("Day 0", written)) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("written", "cause"), [("3 listopada 2026", "two readings"), ("Mon 3 June 2026", "not a date")]
+)
+def test_a_date_with_two_readings_or_the_wrong_weekday_is_refused(written, cause):
+    assert cause in errors_of(with_cell("Day 0", written))
