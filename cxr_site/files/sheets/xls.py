@@ -43,6 +43,11 @@ def _sheet(source: Any, restyles: list[Restyle | None], name: str) -> Sheet:
         hidden=bool(source.visibility),
         hidden_rows={index for index, row in source.rowinfo_map.items() if row.hidden},
     )
+    fonts = {font.font_index for font in source.book.font_list if font.struck_out}
+    struck = {style.xf_index for style in source.book.xf_list if style.font_index in fonts}
+    for index, row in enumerate(source.get_rows() if struck else ()):
+        if any(cell.value != "" and cell.xf_index in struck for cell in row):
+            sheet.struck_rows.add(index)
     sheet.merge_down(((top, end - 1, left) for top, end, left, _ in source.merged_cells), where)
     return sheet
 

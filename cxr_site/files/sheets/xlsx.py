@@ -66,7 +66,9 @@ class _Workbook:
             link.get("Id"): posixpath.normpath(posixpath.join("/xl", link.get("Target", "")))[1:]
             for link in self._part("xl/_rels/workbook.xml.rels")
         }
-        self._restyles = self._read_restyles()
+        has_styles = "xl/styles.xml" in archive.members
+        styles = self._part("xl/styles.xml") if has_styles else Element("styleSheet")
+        self._restyles, self._struck = _restyles(styles), _struck_styles(styles)
         # Calamine unpacks this without regard to its stated size. Reading it proves that size.
         strings = archive.members.get("xl/sharedstrings.xml")
         self._long_strings = _long_strings(archive.read(strings)) if strings else {}
@@ -104,6 +106,9 @@ class _Workbook:
         )
         if b"hidden=" in xml:
             sheet.hidden_rows = {int(row) - 1 for row in _HIDDEN_ROW.findall(xml)}
+        if self._struck:
+            struck = _CELL + rb"[^<>]*\ss=[\"'](?:%b)" % self._struck + _NOT_EMPTY
+            sheet.struck_rows = {int(row) - 1 for _, row in re.findall(struck, xml)}
         self._restyle(sheet, xml)
         for letters, row, text in self._cells_without_a_value(xml):
             _put(sheet, int(row) - 1, _column(letters), text, where)
@@ -144,26 +149,35 @@ class _Workbook:
                 if not (value or is_text) or (value == b"0" and zero_is_unknown):
                     yield letters, row, UNCALCULATED
 
-    def _read_restyles(self) -> dict[bytes, Restyle]:
-        if "xl/styles.xml" not in self._archive.members:
-            return {}
-        styles = self._part("xl/styles.xml")
-        formats = _BUILT_IN_FORMATS | {
-            entry.get("numFmtId", ""): entry.get("formatCode", "")
-            for entry in styles.iterfind("numFmts/numFmt")
-        }
-        return {
-            b"%d" % number: restyle
-            for number, style in enumerate(styles.iterfind("cellXfs/xf"))
-            if (restyle := restyle_for(formats.get(style.get("numFmtId", ""), "")))
-        }
-
     def _is_set(self, tag: str, attribute: str) -> bool:
         return any(element.get(attribute) in _TRUE for element in self._index.iterfind(tag))
 
     def _part(self, path: str) -> Element:
         name = self._archive.name
         return parse_xml(decode_markup(self._archive.read(self._archive.members[path]), name), name)
+
+
+def _restyles(styles: Element) -> dict[bytes, Restyle]:
+    formats = _BUILT_IN_FORMATS | {
+        entry.get("numFmtId", ""): entry.get("formatCode", "")
+        for entry in styles.iterfind("numFmts/numFmt")
+    }
+    return {
+        b"%d" % number: restyle
+        for number, style in enumerate(styles.iterfind("cellXfs/xf"))
+        if (restyle := restyle_for(formats.get(style.get("numFmtId", ""), "")))
+    }
+
+
+def _struck_styles(styles: Element) -> bytes:
+    """The numbers of the styles whose font is struck through, as alternatives in a pattern."""
+    fonts = {
+        str(number)
+        for number, font in enumerate(styles.iterfind("fonts/font"))
+        if any(strike.get("val", "1") in _TRUE for strike in font.iterfind("strike"))
+    }
+    listed = enumerate(styles.iterfind("cellXfs/xf"))
+    return b"|".join(b"%d" % number for number, style in listed if style.get("fontId") in fonts)
 
 
 def _long_strings(xml: bytes) -> dict[int, int]:

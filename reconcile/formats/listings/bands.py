@@ -8,25 +8,29 @@ from agreements.contract.procedures import Block
 from reconcile.formats.listings.block_names import blocks_named
 from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.headings import field_named, kind_of
-from reconcile.formats.listings.layout import filled, is_label, looks_like_id, says_no_cases
+from reconcile.formats.listings.layout import (
+    band_of,
+    filled,
+    is_label,
+    looks_like_id,
+    says_no_cases,
+)
 from reconcile.formats.listings.tables import Table
 from reconcile.formats.vocabulary import has_sign, meanings
 
 # A title may give these for a whole table. The rest count only as bands among the rows.
 _NEEDED = {Field.PRODUCT, Field.SERIOUSNESS, Field.VERSION}
-_BANDED = {*_NEEDED, Field.PARTNER, Field.COUNTRY, Field.STATUS, Field.SEND_STATUS, Field.KIND}
 _WAYS = {
     **dict.fromkeys((Block.OUTBOUND, Block.PARTNER_SENT), "Outbound"),
     **dict.fromkeys((Block.INBOUND, Block.PARTNER_RECEIVED), "Inbound"),
 }
-_LONGEST_BAND = 200
 _LONGEST_TITLE_WORDS = 10
 
 
 def with_bands(tables: list[Table]) -> list[Table]:
     """A sheet's tables, split where the direction changes, with a column for each band."""
     rows = tables[0].sheet.rows
-    above = dict(filter(None, (_band(filled(rows[index])) for index in tables[0].body[-20:])))
+    above = dict(filter(None, (band_of(filled(rows[index])) for index in tables[0].body[-20:])))
     found = tables[:1]
     for table in tables[1:]:
         short = {
@@ -41,15 +45,6 @@ def with_bands(tables: list[Table]) -> list[Table]:
     return found
 
 
-def _band(texts: list[str]) -> tuple[str, str] | None:
-    """Its label and its value."""
-    if not 0 < len(texts) < 3 or sum(map(len, texts)) > _LONGEST_BAND:
-        return None
-    label, _, value = " ".join(texts).replace("\uff1a", ":").partition(":")
-    label, value = (label.strip(), value.strip()) if value or len(texts) < 2 else texts
-    return (label, value) if value and field_named(label) in _BANDED else None
-
-
 def _banded(
     table: Table, lines: list[int], short: dict[int, list[str]], above: dict[str, str]
 ) -> Table:
@@ -58,13 +53,16 @@ def _banded(
     bands = {
         index: band
         for index in lines
-        if index in short and (band := _band(short[index])) and field_named(band[0]) not in has
+        if index in short and (band := band_of(short[index])) and field_named(band[0]) not in has
     }
-    labels = {field_named(label): label for label, _ in bands.values()}
+    # A title that every page repeats is no band.
+    labels = {
+        field_named(label): label for label, text in bands.values() if above.get(label) != text
+    }
     for label, value in above.items():
         if field_named(label) in _NEEDED - has and not has_sign("all", value):
             labels.setdefault(field_named(label), label)
-    if not labels:
+    if not (labels or bands):
         return table
     body = [index for index in table.body if index not in bands]
     table = replace(table, body=body, header_rows=table.lines - len(body) - table.blank_rows)

@@ -123,7 +123,7 @@ def _is_the_same(own: Acknowledgement | LogRow, listed: Acknowledgement | LogRow
     if not squash(listed.reference).endswith(squash(own.reference)):
         return False
     if isinstance(own, Acknowledgement) and isinstance(listed, Acknowledgement):
-        is_alike = (own.date, own.accepted) == (listed.date, listed.accepted)
+        is_alike = own.accepted == listed.accepted and abs((own.date - listed.date).days) < 2
         return is_alike and listed.version in ("", own.version)
     if listed.version in ("", FOLLOW_UP) or own.version == FOLLOW_UP:
         return own.date == listed.date

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from cxr_site.files.dates import parse_date, slashed_date
 from cxr_site.files.decoding import plain
+from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.headings import field_named
 from reconcile.formats.values import parse_seriousness, parse_status, parse_version
 from reconcile.formats.vocabulary import sign, words
@@ -34,6 +35,11 @@ _MONTH = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.I)
 _SMALL_WORD = re.compile(rf"of|on|by|at|to|from|{_THINGS}", re.I)
 _SEPARATORS = re.compile(r"[,;|\t]|  +")
 _LONGEST_VALUE = 100
+_LONGEST_BAND = 200
+_BANDED = {
+    *(Field.PRODUCT, Field.SERIOUSNESS, Field.VERSION, Field.KIND),
+    *(Field.PARTNER, Field.COUNTRY, Field.STATUS, Field.SEND_STATUS),
+}
 
 
 def filled(cells: Sequence[str]) -> list[str]:
@@ -59,6 +65,15 @@ def says_no_cases(cells: Sequence[str]) -> bool:
 def stated_total(cells: Sequence[str]) -> int | None:
     total = _TOTAL.fullmatch(" ".join(filled(cells))[:_LONGEST_VALUE])
     return int(total[1]) if total else None
+
+
+def band_of(texts: list[str]) -> tuple[str, str] | None:
+    """The label and value of a line such as "Product: PRD-1"."""
+    if not 0 < len(texts) < 3 or sum(map(len, texts)) > _LONGEST_BAND:
+        return None
+    label, _, value = " ".join(texts).replace("\uff1a", ":").partition(":")
+    label, value = (label.strip(), value.strip()) if value or len(texts) < 2 else texts
+    return (label, value) if value and field_named(label) in _BANDED else None
 
 
 def looks_like_id(text: str) -> bool:

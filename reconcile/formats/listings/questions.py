@@ -180,14 +180,15 @@ class _Column:
             if known
             else set(self._values)
         )
-        if self._says("failed", "cancelled", "unsent") and not is_clerical:
+        if self._says("failed", "cancelled", "rejected", "unsent"):
             return any(flag(text) is not False for text in _said(texts))
         if self._grid.block in (Block.INBOUND, Block.LOG):
             return self._says("status") and not is_clerical and any(map(tells_of_rejection, texts))
         if has_sign("unsent", "\n".join(texts)):
             return True
         # "AR" and "02" are rejections only under a heading that says so.
-        words = [text for text in texts if 2 < len(text) < _SHORT and not _DIGITS.search(text)]
+        shortest = 0 if self._says("status", "ack") else 3
+        words = [t for t in texts if shortest <= len(t) < _SHORT and not _DIGITS.search(t)]
         return any(
             meanings(text) & {"failed", "cancelled"}
             or (not is_clerical and (meanings(text) & _BAD_NEWS or tells_of_rejection(text)))

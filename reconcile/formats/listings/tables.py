@@ -13,6 +13,7 @@ from reconcile.formats.listings.block_names import blocks_named
 from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.headings import field_named
 from reconcile.formats.listings.layout import (
+    band_of,
     filled,
     is_date,
     is_dated_case,
@@ -182,6 +183,11 @@ def _take_out_repeated_titles(table: Table, titles: list[int]) -> None:
     """The lines above the first header come again at the top of each page."""
     rows, start = table.sheet.rows, max(0, len(table.body) - len(titles))
     texts = {tuple(filled(rows[index])) for index in titles}
+    # "Product: A" may be a band, which is in force until another.
+    own = set(map(field_named, table.header))
+    texts -= {
+        text for text in texts if (band := band_of(list(text))) and field_named(band[0]) not in own
+    }
     kept = [index for index in table.body[start:] if tuple(filled(rows[index])) not in texts]
     table.header_rows += len(table.body) - start - len(kept)
     table.body[start:] = kept

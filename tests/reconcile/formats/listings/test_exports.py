@@ -71,7 +71,7 @@ def asked(table, block=Block.OUTBOUND, **mapping):
         ("Report State", "Scheduled", "SCHEDULED"),
         ("E2B Transmission Result", "NOT_SENT", "PENDING"),
         ("Lifecycle State", "Error", "FAILED"),
-        ("Sent?", "N", "PENDING"),
+        ("Sent?", "N", "FAILED"),
         ("Failed?", "Y", "FAILED"),
         ("Versandstatus", "Fehlgeschlagen", "FAILED"),
         ("Submission Status", "Submitted", None),
@@ -133,6 +133,8 @@ def test_a_row_knows_whether_its_listing_could_have_said_fatal():
         ("", "Bounced", "send_status"),
         ("Comments", "Transmission failed, to resend", "send_status"),
         ("Error Message", "Timeout 504", "send_status"),
+        ("Rejected by partner", "Y", "ack_status"),
+        ("Failed validation", "Schema", "send_status"),
         ("Overleden", "Y", "fatal"),
         ("Date of Death", "2026-05-30", "fatal"),
         ("Event PT", "Sudden death", "fatal"),
@@ -185,6 +187,13 @@ def test_columns_that_cannot_change_the_answer_are_listed_and_not_asked_about():
     (listing,) = read(beside(columns))
     assert [column.heading for column in listing.unread_columns] == list(columns)
     assert not listing.questions
+
+
+def test_a_rejection_in_a_second_column_of_acknowledgements_is_asked_about():
+    header = ["Reference", "ACK Date", "Status", "Acknowledgement Code"]
+    table = [header, ["A-1", "2026-06-03", "Accepted", "CR"]]
+    assert asked(table, Block.ACKS) == ["status"]
+    assert not rows_of(table, Block.ACKS, replies={header[-1]: "status"})[0].accepted
 
 
 def test_acknowledgements_on_the_sent_row_are_a_listing_in_which_blank_is_none_yet():

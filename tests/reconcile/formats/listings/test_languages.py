@@ -10,7 +10,7 @@ from reconcile.formats import vocabulary
 from tests.listing_files import HEADER, ROWS, cells_of, errors_of, rows_of, with_cell
 
 LANGUAGES = [
-    "Fallnummer,Version,Produkt,Schwerwiegend,Tag 0,Versanddatum,Erstmeldung,1. Folgemeldung,ja,nein",
+    "Fallnummer,Version,Produkt,Schwerwiegend,Tag 0,Versanddatum,Erstmeldung,1. Folgemeldung,J,N",
     "N° de cas,Initial/Suivi,Produit,Gravité,J0,Date d’envoi,Initiale,Suivi n°1,Grave,Non grave",
     "Nº de caso,Versión,Producto,Gravedad,Día 0,Fecha de envio,Inicial,Seguimiento 1,Sí,No grave",
     "Numero caso,Versione,Prodotto,Gravità,Giorno 0,Data di invio,Iniziale,Follow-up 1,Grave,No",
