@@ -107,8 +107,11 @@ def assumed_encoding(data: bytes) -> str | None:
     return max(odds, key=odds.__getitem__)
 
 
-def decode_assuming(data: bytes, name: str) -> tuple[str, str]:
-    """Text in any encoding, and the one that was assumed if it is not Unicode."""
+def decode_assuming(data: bytes, name: str, chosen: str | None = None) -> tuple[str, str]:
+    """Text in any encoding, and the one that was assumed if it is not Unicode or `chosen`."""
+    if chosen:
+        # Next month's file may be UTF-8, whatever was chosen for this month's.
+        return decode(data, name) if _is_utf_8(data) else decode_as(data, name, chosen), ""
     encoding = assumed_encoding(data) or ""
     is_plain = encoding in ("", _WESTERN)
     return decode(data, name) if is_plain else decode_as(data, name, encoding), encoding

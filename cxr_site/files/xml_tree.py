@@ -31,6 +31,10 @@ def decode_markup(data: bytes, name: str) -> str:
     return text
 
 
+def declares_its_encoding(data: bytes) -> bool:
+    return bool(_DECLARED_ENCODING.search(data[:2000]))
+
+
 def root_name(text: str) -> str:
     return next((match[1] for match in _FIRST_TAG.finditer(text) if match[1]), "")
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 
-from cxr_site.files.decoding import decode_as, decode_assuming, without_nul_padding
+from cxr_site.files.decoding import decode_assuming, without_nul_padding
 from cxr_site.files.limits import MAX_COLUMNS, MAX_FILE_BYTES
 from cxr_site.files.problems import BadInputError, Problem
 from cxr_site.files.sheets.sheet import Sheet, check_extent
@@ -31,9 +31,7 @@ def read_delimited(
     """The separator is the one under which some line has the most headings."""
     check_extent(max(data.count(b"\n"), data.count(b"\r")) - 1, 0, name)
     data = without_nul_padding(data)
-    text, assumed = (
-        (decode_as(data, name, encoding), "") if encoding else decode_assuming(data, name)
-    )
+    text, assumed = decode_assuming(data, name, encoding)
     separator = _separator(text, count_headings)
     check_extent(0, text.count(separator), name)
 

@@ -3,9 +3,10 @@
 import codecs
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from cxr_site.files.archives import Archive, is_zip
-from cxr_site.files.decoding import check_size
+from cxr_site.files.decoding import check_size, decode_assuming
 from cxr_site.files.problems import BadInputError, Problem
 from cxr_site.files.sheets.delimited import read_delimited
 from cxr_site.files.sheets.sheet import Sheet
@@ -58,19 +59,22 @@ def open_file(
 
         return read_web_archive(data, name)
     if _MARKUP.match(opening) or _TABLE_ON_ITS_OWN_LINE.search(opening):
-        return _open_markup(data, name)
+        return _open_markup(data, name, encoding)
     return [read_delimited(data, name, count_headings, encoding)]
 
 
-def _open_markup(data: bytes, name: str) -> list[Sheet] | str:
+def _open_markup(data: bytes, name: str, encoding: str | None) -> list[Sheet] | str:
     from cxr_site.files.sheets.html_tables import read_html
     from cxr_site.files.sheets.spreadsheet_xml import read_spreadsheet_xml
-    from cxr_site.files.xml_tree import decode_markup, root_name
+    from cxr_site.files.xml_tree import declares_its_encoding, decode_markup, root_name
 
     text = decode_markup(data, name)
     root = root_name(text).lower()
     if root == "workbook":
         return read_spreadsheet_xml(text, name)
     if not root.startswith(("ichicsr", "mcci_", "porr_")) and _HTML.search(text):
-        return [read_html(text, name)]
+        assumed = ""
+        if not declares_its_encoding(data):
+            text, assumed = decode_assuming(data, name, encoding)
+        return [replace(read_html(text, name), guessed_encoding=assumed)]
     return text

@@ -129,7 +129,7 @@ def guess_for(
 ) -> Guess:
     """A list of cases sent is outbound in our file, and partner-sent in the partner's."""
     is_exact = guess.block and matches[guess.block].is_exact(Field.ID)
-    if is_exact or (guess.is_named and guess.blocks in ((b,) for b in PARTNER_BLOCKS)):
+    if is_exact or (guess.is_named and len(guess.blocks) == 1 and guess.block in PARTNER_BLOCKS):
         return guess
     is_named, is_of_sending = bool(route_of(table.title).sender), _is_dated_by_sending(matches)
     if whose and (sender := _sender(table, parties)):

@@ -87,7 +87,7 @@ def _whole_months(line: str, pieces: list[str]) -> tuple[date, date] | None:
     if quarter := _QUARTER.search(words(line)):
         year, month = quarter[2] or quarter[3], 3 * int(quarter[1] or quarter[4])
         first = _date(f"{year}-{month - 2}-1")
-        return first and (first, _month_end(first.replace(month=month)))
+        return (first, _month_end(first.replace(month=month))) if first else None
     has_days = any(_DAYS.fullmatch(piece) for piece in pieces)
     if has_days or not _YEAR.search(line) or not (len(pieces) < 3 or has_sign("period", line)):
         return None

@@ -105,7 +105,15 @@ def test_text_in_a_legacy_encoding_is_recognised(encoding, name):
     assert "is not Unicode, and was read as" in warnings_of(data)
 
 
+def test_a_web_page_that_names_no_encoding_says_which_was_assumed():
+    rows = ("<tr><td>" + "<td>".join(row) for row in with_cell("Product", "Łagodex"))
+    data = f"<table>{''.join(rows)}</table>".encode("cp1250")
+    assert rows_of(data)[0].products == ("Łagodex",)
+    assert "Windows-1250" in warnings_of(data)
+
+
 def test_a_mapping_can_name_the_encoding():
+    assert rows_of(with_cell("Product", "Łagodny"), encoding="cp1250")[0].products == ("Łagodny",)
     data = csv_file(with_cell("Product", "Łagodny"), encoding="cp1250")
     assert rows_of(data, encoding="cp1250")[0].products == ("Łagodny",)
 
