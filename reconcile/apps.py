@@ -39,11 +39,13 @@ def _register_work() -> None:
 
 def _register_intake() -> None:
     from cxr_site.desk import slots
+    from cxr_site.jobs import queue
     from reconcile import signals
     from reconcile.services.cycles import nil_months, status
-    from reconcile.services.intake import unplaced
+    from reconcile.services.intake import large_uploads, unplaced
     from reconcile.views import files
 
+    queue.register(large_uploads.JOB_KIND, large_uploads.add)
     post_save.connect(unplaced.partner_saved, sender="agreements.Partner")
     for sender in "agreements.Partner", "agreements.AgreementVersion":
         post_save.connect(status.refresh_waiting, sender=sender)

@@ -67,6 +67,7 @@ urlpatterns = [
     path("upload/<int:draftfile_id>/discard/", upload.discard, name="draft_discard"),
     path("upload/<int:draftfile_id>/cover/", upload.cover, name="draft_cover"),
     path("upload/<int:draftfile_id>/cell/", upload.correct_a_cell, name="draft_cell"),
+    path("upload/adding/<int:job_id>/", upload.progress, name="adding_progress"),
     path("upload/nil-months/", files.nil, name="nil_months"),
     path("upload/remembered/", files.remembered, name="replies"),
     path("upload/remembered/<int:reply_id>/forget/", files.forget, name="reply_forget"),

@@ -8,10 +8,12 @@ from django.forms import BaseForm
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import HttpResponseClientRefresh
 
 from cxr_site.desk.pages import REFUSALS, form_page, posted, refusals_as_messages, render_page, to
 from cxr_site.desk.wording import count
 from cxr_site.exports.downloads import download
+from cxr_site.jobs.models import UNFINISHED, Job
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from cxr_site.text import digest
@@ -25,7 +27,7 @@ from reconcile.forms.uploads import (
     UploadForm,
 )
 from reconcile.models import Cycle, DraftFile, SourceFile
-from reconcile.services.intake import uploads
+from reconcile.services.intake import large_uploads, uploads
 from reconcile.services.intake.drafts import (
     change_draft,
     correct_cell,
@@ -106,13 +108,21 @@ def replace(request: TenantRequest, sourcefile_id: int) -> HttpResponseBase:
 def check(request: TenantRequest, cycle_id: int | None = None) -> HttpResponseBase:
     cycle = get_cycle(cycle_id) if cycle_id else None
     if not (drafts := _waiting(request, cycle)):
-        return redirect(to("cycle_inputs", cycle.pk) if cycle else "upload")
+        done = "home" if "adding" in request.GET else "upload"
+        return redirect(to("cycle_inputs", cycle.pk) if cycle else done)
+    is_as_seen = {str(draft.pk) for draft in drafts} == set(request.POST.getlist("file"))
+    if is_as_seen and "answers" not in request.POST and large_uploads.is_large(drafts):
+        large_uploads.add_later(drafts, by=request.actor)
+        return redirect(f"{request.path}?adding")
+    job = large_uploads.job_for(drafts)
+    if job and job.status in UNFINISHED:
+        return render_page(request, "reconcile/adding.html", {"job": job, "drafts": drafts})
     previews = preview_drafts(drafts, by=request.actor)
     pairings = foretell(previews)
     asked = still_open(questions_about(previews, pairings), drafts)
     if request.method == "POST":
         with refusals_as_messages(request):
-            if {str(draft.pk) for draft in drafts} != set(request.POST.getlist("file")):
+            if not is_as_seen:
                 messages.warning(request, "The files have changed since you looked. Check again.")
             elif "answers" in request.POST:
                 answer(asked, request.POST.dict(), drafts, by=request.actor)
@@ -128,6 +138,7 @@ def check(request: TenantRequest, cycle_id: int | None = None) -> HttpResponseBa
         "faulty": sum(bool(preview.errors) for preview in previews),
         "questions": AnswersForm(asked) if asked else None,
         "pairings": pairings,
+        "failure": job.error if job else "",
         "outlook": cycles,
         "will_run": any(not each.awaited for each in cycles),
         "choice": CycleChoiceForm.showing(
@@ -135,6 +146,16 @@ def check(request: TenantRequest, cycle_id: int | None = None) -> HttpResponseBa
         ),
     }
     return render_page(request, "reconcile/check.html", context)
+
+
+@role_required(Role.ANALYST)
+@require_safe
+def progress(request: TenantRequest, job_id: int) -> HttpResponseBase:
+    """Polled while large files are added."""
+    job = get_object_or_404(Job, pk=job_id)
+    if job.kind != large_uploads.JOB_KIND or job.status not in UNFINISHED:
+        return HttpResponseClientRefresh()
+    return render_page(request, "reconcile/parts/adding.html", {"job": job})
 
 
 @role_required(Role.ANALYST)

@@ -48,7 +48,7 @@ def hand_out(file: SourceFile, packed: Packed, uploaded: date, *, by: Actor) -> 
         part.file, part.listings = file, part.listings.stored()
     FilePart.objects.bulk_create(packed.parts)
     dismissed = replies.not_partners() if packed.held else {}
-    shares = packed.plan.shares
+    shares, placements = packed.plan.shares, packed.plan.placements
     for share in shares:
         share.file = file
         limit_cover(share, uploaded)
@@ -56,8 +56,13 @@ def hand_out(file: SourceFile, packed: Packed, uploaded: date, *, by: Actor) -> 
             share.held = packed.held[share.named, share.block].stored()
             if reply := dismissed.get(partner_key(share.named)):
                 share.set_aside_by, share.set_aside_reason = reply.said_by, reply.words
+    # Opened before the shares are stored, or each cycle would take them twice.
+    for partner, start, end in dict.fromkeys(
+        (each.partner, each.start, each.end) for each in placements if not each.cycle.pk
+    ):
+        open_cycle(partner, start, end, by=by)
     FileShare.objects.bulk_create(shares)
-    fed = feed(file, packed.plan.placements, by=by, why=f"{file} was added")
+    fed = feed(file, placements, by=by, why=f"{file} was added")
     _run_again(set(doubts.cycles_held_by(shares)) - set(fed), by, f"{file} has unplaced rows")
     return fed
 

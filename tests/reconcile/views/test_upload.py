@@ -6,9 +6,11 @@ from datetime import timedelta
 import pytest
 
 from agreements.contract.procedures import Block
+from cxr_site.jobs import queue as jobs
 from reconcile.models import Cycle, DraftFile, Finding, Pack, SavedMapping, SourceFile
 from reconcile.services.cycles.lifecycle import open_cycle
 from reconcile.services.cycles.periods import period_of
+from reconcile.services.intake import large_uploads
 from tests import month
 from tests.builders import ack, tx
 from tests.reconcile.services import kit
@@ -165,3 +167,22 @@ def test_an_original_is_downloaded_then_purged_and_its_file_withdrawn(client_for
     assert "has been purged" in words(browser.get(address, follow=True))
     page = browser.post(f"{address}withdraw/", {"reason": "wrong month"}, follow=True)
     assert "Withdrawn wrong month" in words(page)
+
+
+@pytest.mark.parametrize("is_signed", [False, True])
+def test_large_files_are_added_by_a_job_whose_progress_and_refusal_show(
+    desk, partner, monkeypatch, is_signed
+):
+    monkeypatch.setattr(large_uploads, "LARGE_BYTES", 10)
+    cycle = kit.cycle_of(partner)
+    seen = drop(desk, {"sent.csv": kit.listing(Block.OUTBOUND, [tx()])}, cycle)
+
+    for _double_click in range(2):
+        page = submit(desk, seen, "Add 1 file")
+    assert ("Waiting to start" in words(page), SourceFile.objects.count()) == (True, 0)
+    Cycle.objects.update(frozen=is_signed)
+    assert jobs.work_pending() == 1
+
+    after = words(desk.get(page.wsgi_request.get_full_path(), follow=True))
+    assert ("added nothing. PTR-7" if is_signed else "sent.csv , 1 row") in after
+    assert SourceFile.objects.count() == (not is_signed)
