@@ -5,12 +5,12 @@ from django import forms
 from django.http import QueryDict
 
 from agreements.form_fields import DayInput
-from cxr_site.desk.forms import ReasonForm
+from cxr_site.desk.forms import Guarded, ReasonForm
 from cxr_site.desk.wording import count, period
 from reconcile.models import Cycle
 
 
-class AsAtForm(ReasonForm):
+class AsAtForm(Guarded, ReasonForm):
     as_at = forms.DateField(label="AS AT", widget=DayInput)
 
     field_order = ["as_at"]

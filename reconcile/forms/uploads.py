@@ -8,7 +8,7 @@ from django.utils.dateformat import format as format_date
 
 from agreements.form_fields import DayInput
 from agreements.models import Partner
-from cxr_site.desk.forms import ReasonForm
+from cxr_site.desk.forms import Guarded, ReasonForm
 from cxr_site.desk.wording import day
 from cxr_site.tenancy.scope import current_tenant
 from reconcile.services.intake.offers import Ask
@@ -79,7 +79,7 @@ class ReplacementForm(ReasonForm):
     field_order = ["file"]
 
 
-class CoverForm(forms.Form):
+class CoverForm(Guarded, forms.Form):
     """`rows_from` is the date of the file's first row."""
 
     covers_from = forms.DateField(label="From", widget=DayInput)

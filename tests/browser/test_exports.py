@@ -91,6 +91,16 @@ def test_the_exports_go_in_as_they_are_and_next_months_ask_nothing(tmp_path, ope
         expect(page.get_by_role("button", name="Save the answers")).to_have_count(0)
         press(page, "Add 5 files and run")
         wait_for_the_runs(page, api, 24)
+        assert len(findings(api)) > len(FINDINGS)
+
+        misspelt = (EXPORTS / "gateway.csv").read_bytes().replace(b"Partner 9 GmbH", b"Nine")
+        drop(page, {"gateway.csv": misspelt})
+        page.get_by_label("Who is “Nine”?").select_option(value="later")
+        press(page, "Save the answers")
+        press(page, "Add 1 file")
+        press(page, "See why", "link")
+        expect(page.get_by_role("row", name="no partner is called 'Nine'")).to_be_visible()
+        window.inspect("exports-unplaced")
 
 
 def press(page, name, role="button"):

@@ -130,7 +130,8 @@ def catch_up() -> None:
 
 
 def recount(found: FileShareQuerySet) -> None:
-    counted = list(found.standing().select_related("file", "partner"))
+    if not (counted := list(found.standing().select_related("file", "partner"))):
+        return
     rows: Counter[int] = Counter()
     for went in account_of(counted):
         rows[went.share.pk] += went.rows if went.why else 0
