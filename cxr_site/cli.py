@@ -59,7 +59,7 @@ def main() -> None:
         print(__version__)
         return
     if name == "labels":
-        sys.exit(_run_labels(sys.argv[2:]))
+        sys.exit(run_labels(sys.argv[2:]))
 
     from django.core.management import execute_from_command_line
 
@@ -72,7 +72,7 @@ def main() -> None:
         sys.exit(f"error: {full_disk.MESSAGE}")
 
 
-def _run_labels(arguments: list[str]) -> int:
+def run_labels(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser("cxr labels", description=import_module("labels").__doc__)
     parser.add_argument("action", choices=_LABEL_COMMANDS, help="each has its own --help")
     action = parser.parse_args(arguments[:1]).action

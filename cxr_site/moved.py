@@ -70,6 +70,7 @@ MOVED = {
     "reconcile.formats.values": "cxr_site.files.dates",
     "reconcile.formats.xml_tree": "cxr_site.files.xml_tree",
     "reconcile.forms.cycles": "cxr_site.desk.forms",
+    "reconcile.forms.uploads": "cxr_site.desk.forms",
     "reconcile.management.commands.verify": "cxr_site.management.commands.verify",
     "reconcile.management.standalone": "cxr_site.management.standalone",
     "reconcile.exports.run_records": "reconcile.services.review.listing",

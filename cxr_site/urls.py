@@ -14,6 +14,7 @@ urlpatterns = [
     path("", include("reconcile.urls")),
     path("", include("reconcile.signoff.urls")),
     path("", include("reconcile.exports.urls")),
+    path("labels/", include("labels.urls")),
     path("", include("evals.urls")),
     path("audit/", include("cxr_site.audit.urls")),
     path("settings/", include("cxr_site.desk.tenant_settings.urls")),

@@ -1,16 +1,15 @@
 """Joins the model and the engine: the one way to check a set, store the check and replay it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
-from labels.engine.carrying import Carried, carried_over
 from labels.engine.changes import Change, changes
 from labels.engine.check import check
 from labels.engine.documents import Document, LabelSet
 from labels.engine.inputs import CheckInput, Convention, Progress
-from labels.engine.pairs import pairs
 from labels.engine.results import Decision, Result
 from labels.engine.vectors import Encode, Vectors
 from labels.model import encoder
@@ -54,31 +53,15 @@ def replay(given: CheckInput) -> Result:
 
 
 def changes_between(
-    old: Document, new: Document, *, encode: Encode | None = None
-) -> tuple[Change, ...]:
-    """Of two versions of one document."""
-    return changes(old, new, Vectors({}, encode or encoder.encode))
-
-
-def follow_changes(
-    old: Document, checked: Check, *, encode: Encode | None = None
-) -> dict[Change, tuple[Carried, ...]]:
-    """Each safety change since `old`, and how each document below it in the checked set stands.
-
-    The set holds the new version of `old`, under the same name.
-    """
-    given = checked.input
-    vectors = Vectors(given.vectors, encode or encoder.encode)
-    documents = given.label_set.documents
-    new = next(each for each in documents if each.name == old.name)
-    followers = (pair.target for pair in pairs(documents) if pair.source is new)
-    earlier = replace(given.label_set, documents=(old, *followers))
-    before = check(replace(given, label_set=earlier), vectors)
-    return {
-        change: tuple(carried_over(change, before, checked.result))
-        for change in changes(old, new, vectors)
-        if change.safety
-    }
+    old: Sequence[Document], new: Sequence[Document], *, encode: Encode | None = None
+) -> Iterator[Change]:
+    """Of two versions of one file. Its parts are matched by role, in order."""
+    vectors = Vectors({}, encode or encoder.encode)
+    for role in dict.fromkeys(each.role for each in (*new, *old)):
+        parts = ([each for each in side if each.role == role] for side in (old, new))
+        for before, after in zip_longest(*parts):
+            before = before or replace(after, sections=())
+            yield from changes(before, after or replace(before, sections=()), vectors)
 
 
 @cache

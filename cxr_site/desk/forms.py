@@ -27,6 +27,18 @@ class OptionalReasonForm(forms.Form):
     reason = forms.CharField(required=False, max_length=2000, help_text="For the audit trail.")
 
 
+class FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class FilesField(forms.FileField):
+    widget = FilesInput
+
+    def clean(self, data: Any, initial: Any = None) -> list[Any]:
+        clean_one = super().clean
+        return [clean_one(file, initial) for file in data or [None]]
+
+
 def fingerprint(state: Any) -> str:
     return digest(repr(state))[:20]
 

@@ -16,6 +16,7 @@ from cxr_site.sealed_zip import BrokenSealError, Sealed, UnreadableError, unseal
 # A manifest's kind, and the module whose `RECORD_KIND` checks it. No settings are loaded here.
 VERIFIERS = {
     "cxr signed record": "reconcile.signed_record.verification",
+    "cxr signed label record": "labels.signed_record",
 }
 
 AUDIT = "audit.jsonl"

@@ -1,8 +1,10 @@
 """What changed in meaning between two versions of a document."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 from enum import StrEnum
 
 from labels.engine.claims import without_subheadings
@@ -18,6 +20,7 @@ from labels.engine.vectors import Vectors
 
 _REWORDED = "Reworded, with no change of meaning found"
 _SAME = 0.6
+_TOKEN = re.compile(r"\d+(?:[.,]\d+)*|\w+|[<>≤≥=%/±+]|-(?=\d)")
 _TENSES = (
     ("is not in the document that this follows", "is new"),
     ("is not here", "is gone"),
@@ -128,5 +131,22 @@ def _change(flag: Flag, before: Sequence[Statement], after: Sequence[Statement])
         for each in own
         if each.passage.index == side.passage
     }
-    is_safety = kind != ChangeKind.REWORDED and bool(topics - {Topic.BACKGROUND})
-    return Change(flag.key, kind, why, flag.source, flag.target, is_safety)
+    old, new = _marked(flag.source, flag.target)
+    # Other words may mean something that the check cannot name. Other punctuation does not.
+    is_trivial = kind == ChangeKind.REWORDED and not (old.marks or new.marks)
+    return Change(
+        flag.key, kind, why, old, new, bool(topics - {Topic.BACKGROUND}) and not is_trivial
+    )
+
+
+def _marked(old: Side, new: Side) -> tuple[Side, Side]:
+    """Two versions are in one language, so every word that differs can be marked."""
+    if old.quote is None or new.quote is None:
+        return old, new
+    ours, theirs = list(_TOKEN.finditer(old.quote)), list(_TOKEN.finditer(new.quote))
+    words = [[each[0].casefold() for each in side] for side in (ours, theirs)]
+    edits = SequenceMatcher(None, words[0], words[1], autojunk=False).get_opcodes()
+    edits = [each for each in edits if each[0] != "equal"]
+    was = tuple((ours[a].start(), ours[b - 1].end()) for _, a, b, _, _ in edits if b > a)
+    now = tuple((theirs[a].start(), theirs[b - 1].end()) for _, _, _, a, b in edits if b > a)
+    return replace(old, marks=was), replace(new, marks=now)

@@ -2,8 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
-from labels.engine.results import Link, Side
+from labels.engine.documents import Document
+from labels.engine.pairs import Pair
+from labels.engine.results import Compared, Link, Side
+from labels.engine.statements import Topic, section_topics
 
 Row = tuple[Sequence[int], Sequence[int]]
 
@@ -41,3 +45,34 @@ def pieces(side: Side) -> Iterator[tuple[str, bool]]:
             yield quote[start:end], True
             done = end
     yield quote[done:], False
+
+
+def layout(pair: Compared, source: Document, target: Document) -> dict[str, Any]:
+    """As JSON. A cell lists [index, text, whether it was compared]. A heading has no index."""
+    is_translation = Pair(source, target).is_translation
+    left, right = _Column(source, is_translation), _Column(target, is_translation)
+    rows = aligned(pair.links, left.passages, right.passages)
+    return {
+        "languages": [source.language, target.language],
+        "rows": [[left.cell(ours), right.cell(theirs)] for ours, theirs in rows],
+    }
+
+
+class _Column:
+    def __init__(self, document: Document, is_translation: bool) -> None:
+        self.passages = {
+            passage.index: (section, passage, is_translation or topic != Topic.BACKGROUND)
+            for section, topic in zip(document.sections, section_topics(document), strict=True)
+            for passage in section.passages
+        }
+        self._section: object = None
+
+    def cell(self, indexes: Iterable[int]) -> list[list[Any]]:
+        entries: list[list[Any]] = []
+        for index in indexes:
+            section, passage, is_compared = self.passages[index]
+            if section is not self._section:
+                self._section = section
+                entries.append([None, f"{section.number} {section.heading}".strip(), is_compared])
+            entries.append([index, passage.text, is_compared])
+        return entries

@@ -9,6 +9,7 @@ from django.db import transaction
 from agreements.services.closed_days import create_closed_day
 from agreements.services.products import create_product
 from cxr_site.accounts.models import User
+from cxr_site.demo import play_parts
 from cxr_site.keys import read_or_create
 from cxr_site.tenancy.actors import COMMAND_LINE, Actor
 from cxr_site.tenancy.members import add_member, memberships_of
@@ -86,4 +87,5 @@ def _fill(staff: Staff, today: date) -> None:
         play(story, staff, today)
     follow_up(staff, today)
     sign_off(staff, demo_password())
+    play_parts(staff.analyst, today)
     change_settings(by=staff.owner, reader=DEFAULT_READER)

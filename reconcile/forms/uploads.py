@@ -8,7 +8,7 @@ from django.utils.dateformat import format as format_date
 
 from agreements.form_fields import DayInput
 from agreements.models import Partner
-from cxr_site.desk.forms import Guarded, ReasonForm
+from cxr_site.desk.forms import FilesField, Guarded, ReasonForm
 from cxr_site.desk.wording import day
 from cxr_site.tenancy.scope import current_tenant
 from reconcile.services.intake.offers import Ask
@@ -18,18 +18,6 @@ MOST_RADIO_BUTTONS = 4
 MOST_EMPTY_DAYS = timedelta(days=366)
 MOST_DAYS_AHEAD = timedelta(days=92)
 AS_THE_FILES_SAY = "As the files say"
-
-
-class FilesInput(forms.FileInput):
-    allow_multiple_selected = True
-
-
-class FilesField(forms.FileField):
-    widget = FilesInput
-
-    def clean(self, data: Any, initial: Any = None) -> list[Any]:
-        clean_one = super().clean
-        return [clean_one(file, initial) for file in data or [None]]
 
 
 class PartnerField(forms.ModelChoiceField[Partner]):

@@ -5,15 +5,19 @@ from pathlib import Path
 
 from agreements.contract.procedures import Block
 from agreements.models import ClosedDay, Partner, Product
+from cxr_site.accounts.models import User
 from cxr_site.jobs import queue as jobs
+from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.api_keys import create_api_key
 from cxr_site.tenancy.invitations import invite
+from labels.models import LabelRecord, LabelSignature, LabelSubmission
 from reconcile.models import Cycle, Finding, RunNote, SavedMapping
 from reconcile.services.cycles import inputs
 from reconcile.services.findings import changes as findings
 from reconcile.services.intake import drafts, files, packs, unplaced
 from reconcile.services.review import cross_references, decisions, notes
 from tests.evals.services.kit import one_of_everything
+from tests.labels.desk.kit import one_of_every_kind
 from tests.reconcile.signoff.kit import every_step
 
 PACK = Path(__file__).parents[1] / "data/packs/CXR-0001.txt"
@@ -32,10 +36,15 @@ ARGUMENTS = {
     "corpus": "sample",
     "arm": "columns",
     "pack": "CXR-0002",
+    ("label_submission_sign", "submission_id"): LabelSubmission,
+    ("label_submission_withdraw", "submission_id"): LabelSubmission,
+    ("label_signature_reopen", "signature_id"): LabelSignature,
+    ("label_signed_record", "record_id"): LabelRecord,
 }
 
 # Words from the data below. None may ever reach a stranger or another tenant.
 PRIVATE_WORDS = ["Acme Pharma", "@example.com", "PTR-74", "XA-7407", "MAH-26-49204", "Confidential"]
+PRIVATE_WORDS += ["Velorimab"]
 
 
 def populate(by):
@@ -64,3 +73,4 @@ def populate(by):
     jobs.work_pending()
     one_of_everything(cycle)
     every_step(by)
+    one_of_every_kind(Actor.for_user(User.objects.get(email="submitter@example.com")), by)

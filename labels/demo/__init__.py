@@ -1,0 +1,1 @@
+"""The demo's medicine, which is invented."""

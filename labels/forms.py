@@ -1,0 +1,202 @@
+"""The forms of the label pages, which the admin shares."""
+
+import re
+from pathlib import PurePath
+from typing import Any
+
+from django import forms
+
+from agreements.models import Partner, Product
+from cxr_site.desk.forms import FilesField, Guarded
+from cxr_site.tenancy.members import member_users
+from cxr_site.tenancy.scope import current_tenant
+from labels.models import (
+    FILE_ROLES,
+    LabelConvention,
+    LabelDocument,
+    LabelDraft,
+    LabelFlag,
+    LabelRole,
+    Medicine,
+    Ruling,
+    Uptake,
+)
+from labels.services import intake, review
+
+_RULINGS = {
+    Ruling.ERROR: ("Error", "The label must be corrected. It stays open until a version mends it."),
+    Ruling.DELIBERATE: ("Deliberate", "It differs on purpose."),
+    Ruling.NOT_A_DIFFERENCE: ("Not a difference", "Both say the same."),
+}
+_RULINGS_ON_A_GAP = {
+    Ruling.ERROR: ("Error", "I read it, and the label must be corrected."),
+    Ruling.DELIBERATE: ("Deliberate", "It need not be compared."),
+    Ruling.NOT_A_DIFFERENCE: ("Not a difference", "I read it, and nothing differs."),
+}
+
+
+def _day_input() -> forms.DateInput:
+    return forms.DateInput({"type": "date"}, "%Y-%m-%d")
+
+
+def _reason(help_text: str = "It goes into the audit trail.") -> forms.CharField:
+    """One line, so that Enter sends the form."""
+    return forms.CharField(widget=forms.TextInput({"autocomplete": "off"}), help_text=help_text)
+
+
+class ProductField(forms.ModelChoiceField[Product]):
+    def label_from_instance(self, obj: Product) -> str:
+        return f"{obj.name} ({obj.code})" if obj.name else obj.code
+
+
+class UploadForm(forms.Form):
+    product = ProductField(Product.objects.filter(other_company=False), required=False)
+    name = forms.CharField(label="Or a new product's name", required=False, max_length=60)
+    files = FilesField()
+
+    def clean(self) -> None:
+        if bool(self.cleaned_data.get("product")) == bool(self.cleaned_data.get("name")):
+            self.add_error("name", "Choose a product, or else name a new one.")
+
+
+class FileFactsForm(forms.Form):
+    """What a file is."""
+
+    role = forms.ChoiceField(choices=FILE_ROLES)
+    language = forms.CharField(max_length=2, required=False, initial="en", help_text="Such as de.")
+    country = forms.CharField(max_length=60, required=False)
+    local_name = forms.CharField(
+        label="Short name",
+        max_length=40,
+        required=False,
+        help_text="Of a local label, if not its country.",
+    )
+    partner = forms.ModelChoiceField(
+        Partner.objects.all(), required=False, label="Held by", empty_label="Ourselves"
+    )
+    dated = forms.DateField(label="In force from", required=False, widget=_day_input())
+
+    def clean_language(self) -> str:
+        return str(self.cleaned_data["language"]).lower()
+
+
+class OneFileForm(FileFactsForm):
+    product = ProductField(Product.objects.all())
+    file = forms.FileField()
+    field_order = ["product", "file"]
+
+
+class DraftForm(FileFactsForm):
+    def __init__(self, draft: LabelDraft, known: dict[str, LabelDocument], data: Any) -> None:
+        named = re.fullmatch(r"local-(.+)", PurePath(draft.name.lower()).stem)
+        initial: dict[str, Any] = {"role": draft.role, "language": draft.language}
+        initial |= {"dated": current_tenant().today(), "local_name": named[1] if named else ""}
+        self.draft = draft
+        self.stem = intake.stem_of(draft.role, draft.language, initial["local_name"])
+        if document := known.get(self.stem):
+            initial |= {"country": document.country, "partner": document.partner_id}
+        self.document = document
+        super().__init__(data, prefix=f"f{draft.pk}", initial=initial)
+        self.fields["local_name"].widget.attrs["list"] = "local-names"
+        self.fields["role"] = forms.ChoiceField(choices=[*FILE_ROLES, ("-", "Leave this file out")])
+
+    def upload(self) -> intake.Upload | None:
+        if self.cleaned_data["role"] == "-":
+            return None
+        return intake.Upload(intake.data_of(self.draft), self.draft.name, **self.cleaned_data)
+
+
+class DecisionForm(forms.Form):
+    replaces = forms.IntegerField(required=False, widget=forms.HiddenInput)
+    ruling = forms.ChoiceField(choices=Ruling.choices)
+    reason = _reason()
+    log = forms.BooleanField(
+        required=False, label="Write a line in the deviation log, approved today"
+    )
+
+    @staticmethod
+    def options(flag: LabelFlag) -> list[tuple[str, str, str]]:
+        words = _RULINGS_ON_A_GAP if flag.is_gap else _RULINGS
+        return [(ruling.value, *words[ruling]) for ruling in Ruling]
+
+
+class BulkDecisionForm(forms.Form):
+    selected = forms.ModelMultipleChoiceField(
+        LabelFlag.objects.all(), error_messages={"required": "Tick the flags to decide."}
+    )
+    ruling = forms.ChoiceField(label="Decision", choices=[("", "Choose"), *Ruling.choices])
+    reason = _reason("")
+
+
+class FollowUpForm(Guarded, forms.Form):
+    owner = forms.ModelChoiceField(None, required=False, empty_label="Nobody")
+    status = forms.ChoiceField(choices=LabelFlag.Status.choices[:2])
+    due = forms.DateField(widget=_day_input())
+
+    def __init__(self, flag: LabelFlag, data: Any = None) -> None:
+        initial = {"owner": flag.owner_id, "status": flag.status, "due": flag.due}
+        super().__init__(data, initial=initial)
+        self.fields["owner"].queryset = member_users()  # type: ignore[attr-defined]
+
+
+class NewFlagForm(forms.Form):
+    check = forms.IntegerField(widget=forms.HiddenInput)
+    source = forms.IntegerField(required=False)
+    target = forms.IntegerField(required=False)
+    type = forms.ChoiceField(choices=[(each.value, each.label) for each in review.ADDABLE])
+    reason = forms.CharField(label="What is wrong")
+
+
+class UptakeForm(Guarded, forms.Form):
+    finding = forms.ChoiceField(
+        label="In this label, the change is",
+        widget=forms.RadioSelect,
+        choices=[(each.value, each.label) for each in review.FINDINGS],
+    )
+    reason = _reason()
+    everywhere = forms.BooleanField(
+        required=False, label="The same for every label where this change is to confirm"
+    )
+
+    def __init__(self, uptake: Uptake, data: Any = None) -> None:
+        self._uptake = uptake
+        super().__init__(data)
+        if uptake.finding:
+            choices = self.fields["finding"].choices  # type: ignore[attr-defined]
+            self.fields["finding"].choices = [*choices, ("-", "As the check says")]  # type: ignore[attr-defined]
+
+    def showing(self) -> Any:
+        return self._uptake.finding, self._uptake.wording
+
+
+class MedicineForm(Guarded, forms.ModelForm[Medicine]):
+    class Meta:
+        model = Medicine
+        fields = ["days_to_follow"]
+
+
+class DocumentForm(Guarded, forms.ModelForm[LabelDocument]):
+    class Meta:
+        model = LabelDocument
+        fields = ["country", "partner", "days_to_follow"]
+
+
+class ConventionForm(Guarded, forms.ModelForm[LabelConvention]):
+    class Meta:
+        model = LabelConvention
+        fields = ["name", "source", "target", "role"]
+
+
+class DeviationForm(forms.Form):
+    document = forms.ChoiceField()
+    section = forms.CharField(required=False)
+    description = forms.CharField(
+        widget=forms.Textarea({"rows": 3}), help_text="Name the very difference, with its figures."
+    )
+    reference = forms.CharField(label="Id", required=False, help_text="By default, the next one.")
+    approved = forms.CharField(required=False, help_text="A date. By default, today.")
+
+    def __init__(self, medicine: Medicine, data: Any = None) -> None:
+        super().__init__(data)
+        names = medicine.documents.exclude(role=LabelRole.CCDS).values_list("name", "name")
+        self.fields["document"] = forms.ChoiceField(choices=list(names))
