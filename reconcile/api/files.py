@@ -90,7 +90,7 @@ class FileUploadSerializer(Body):
         ["ours", "partner"], required=False, help_text="Who sent and received the cases in it."
     )
     alongside = serializers.BooleanField(
-        default=False, help_text="It gives a report otherwise than an earlier file, and both count."
+        default=False, help_text="It looks like a correction of an earlier file, but both count."
     )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:

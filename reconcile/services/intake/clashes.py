@@ -3,6 +3,8 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from datetime import date
+from typing import NamedTuple
 
 from django.db.models import Q
 
@@ -10,11 +12,13 @@ from agreements.contract.procedures import Block
 from agreements.models import Partner
 from cxr_site.files.problems import BadInputError, Problem
 from cxr_site.storage.lookups import AnyOf
-from reconcile.engine.records import CaseRow
+from reconcile.engine.records import Note, number_of
 from reconcile.formats.listings.listing import Listing
 from reconcile.models import Cycle, CycleInput, FilePart, SourceFile
 from reconcile.services.intake.file_rows import assemble_with, listings_of, standing_parts
 from reconcile.services.intake.placement import Plan
+
+_DETAILS = ("day0", "seriousness", "products", "accepted")
 
 
 class Neighbours:
@@ -37,15 +41,14 @@ class Neighbours:
         return twin
 
     def corrected(self, plan: Plan) -> SourceFile | None:
-        """A file of the same cycle with a report that this one gives otherwise."""
+        """A file of the same cycle that this one seems to correct."""
         beside = self._beside(plan)
         for partner, listings in plan.parts.items():
-            new = _reports(listings) if beside[partner.pk] else {}
+            new = _said(listings) if beside[partner.pk] else {}
             for part in self._near(partner, listings) if new else ():
-                if part.file_id in beside[partner.pk]:
-                    old = _reports(self._listings(part))
-                    if any(not old[key] <= new[key] for key in old.keys() & new.keys()):
-                        return part.file
+                old = _said(self._listings(part)) if part.file_id in beside[partner.pk] else {}
+                if any(_corrects(new[block], old[block]) for block in new.keys() & old.keys()):
+                    return part.file
         return None
 
     def clashes(
@@ -95,12 +98,33 @@ class Neighbours:
         return self._read[part.pk]
 
 
-def _reports(listings: Iterable[Listing]) -> dict[tuple[Block | None, str, str], set[object]]:
-    """By case and version. E2B messages are left out: each is an event, not an account of one."""
-    reports: dict[tuple[Block | None, str, str], set[object]] = defaultdict(set)
+class _Said(NamedTuple):
+    case: str
+    version: str
+    day: date
+    details: object
+
+
+def _said(listings: Iterable[Listing]) -> dict[Block, set[_Said]]:
+    """E2B messages are left out: each is an event, not an account of one."""
+    said: dict[Block, set[_Said]] = defaultdict(set)
     for listing in listings:
-        for entry in listing.entries:
-            if isinstance(row := entry.row, CaseRow) and not entry.envelope:
-                said = row.date, row.day0, row.seriousness, row.products
-                reports[listing.block, row.case, row.version].add(said)
-    return reports
+        for entry in () if listing.part_of else listing.entries:
+            if listing.block and not entry.envelope and not isinstance(row := entry.row, Note):
+                details = [getattr(row, name, None) for name in _DETAILS]
+                said[listing.block].add(_Said(number_of(row), row.version, row.date, (*details,)))
+    return said
+
+
+def _corrects(new: set[_Said], old: set[_Said]) -> bool:
+    """It gives a report otherwise, or repeats most rows and leaves one of its days out."""
+    first, last = min(each.day for each in new), max(each.day for each in new)
+    if first > max(each.day for each in old):
+        return False  # next week's export, in which a case may well be sent again
+    lacking, reports = old - new, {each[:2] for each in new - old}
+    is_rerun = 2 * len(lacking) <= len(old)
+    has_nothing_new = new <= old
+    return any(
+        each[:2] in reports or (is_rerun and (has_nothing_new or first <= each.day <= last))
+        for each in lacking
+    )

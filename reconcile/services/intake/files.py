@@ -128,7 +128,7 @@ def prepare(previews: Sequence[Preview]) -> list[Prepared]:
     for preview in previews:
         if old := preview.corrects:
             cause = (
-                f"it gives a report otherwise than {old} does: "
+                f"it changes or leaves out rows of {old}: "
                 "replace that file, or say that this one goes alongside it"
             )
             errors.append(Problem(preview.name, cause))

@@ -140,7 +140,7 @@ def _of_a_correction(at: int, preview: Preview) -> Iterator[Ask]:
             f"Is {preview.name} a correction of the {old} that was added before?",
             [("replace", "Yes: withdraw the earlier file"), ("alongside", "No: keep both")],
             settle,
-            "They give the same report with other details. Kept together, it counts twice.",
+            "It changes or leaves out some of its rows. Kept together, the old rows still count.",
         )
 
 

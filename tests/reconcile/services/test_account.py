@@ -170,6 +170,23 @@ def test_a_corrected_file_is_not_added_beside_the_old_one_unasked(alpha):
     assert (worked(cycle).verdict, Finding.objects.count()) == ("LATE", 1)
 
 
+def test_an_export_that_leaves_an_acknowledgement_out_must_replace_the_one_that_had_it(alpha):
+    cycle = cycle_of(alpha)
+    add(cycle, Block.ACKS, ack(1), ack(2, "B-2", on=9), ids=False)
+
+    with pytest.raises(BadInputError, match="leaves out rows"):
+        add(cycle, Block.ACKS, ack(1), ids=False)
+
+
+def test_next_weeks_export_may_send_a_case_again(alpha):
+    cycle = cycle_of(alpha)
+
+    for on in 2, 9:
+        add(cycle, Block.OUTBOUND, tx(on=on, day0=1), ids=False)
+
+    assert cycle.inputs.standing().count() == 2
+
+
 def test_a_slip_in_the_schedules_year_is_taken_back_in_one_step(alpha):
     change_partner(alpha, by=BY, first_cycle_start=day(6, 1).replace(year=2025))
     schedule.tick()
