@@ -11,6 +11,8 @@ from reconcile.engine import records
 from reconcile.engine.effects import Effect, effect_from_json
 from reconcile.models.cycles import Cycle
 
+AT_THE_DESK = "added at the desk"
+
 
 class AddedNoteQuerySet(TenantQuerySet["AddedNote"]):
     def standing(self) -> Self:
@@ -39,7 +41,7 @@ class AddedNote(AppendOnlyModel):
         return self.as_engine().id
 
     def as_engine(self) -> records.Note:
-        return records.Note(self.date, self.author, self.text, source="added at the desk")
+        return records.Note(self.date, self.author, self.text, source=AT_THE_DESK)
 
 
 class DecisionQuerySet(TenantQuerySet["Decision"]):

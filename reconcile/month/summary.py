@@ -15,7 +15,7 @@ from agreements.models import Partner
 from cxr_site.desk.badges import Tone, in_words
 from cxr_site.desk.wording import count, listed, period
 from cxr_site.tenancy.scope import current_tenant
-from reconcile.engine.results import Kind
+from reconcile.engine.results import UNSCOPED, Kind
 from reconcile.models import Cycle, Finding, OnTimeRate, Run
 from reconcile.models.findings import FindingQuerySet
 from reconcile.services.findings.closures import reopened_since_signing
@@ -160,6 +160,8 @@ class Month:
     def cautions(self) -> Iterator[str]:
         if unanswered := sum(line.run is None for line in self.lines):
             yield f"The figures leave out {count(unanswered, 'cycle')} with no current answer."
+        if unscoped := sum(line.run.verdict == UNSCOPED for line in self.lines if line.run):
+            yield f"Nothing was tested in {count(unscoped, 'cycle')} with no agreement."
         if doubted := sum(line.cycle.review_count for line in self.lines if line.run):
             yield f"The figures may change: {count(doubted, 'item')} to review."
         if codes := [partner.code for partner in self.without_a_cycle]:

@@ -36,6 +36,7 @@ def month(request: TenantRequest, month: str) -> HttpResponseBase:
     shown, months = Month.named(month), Month.all()
     context = {
         "month": shown,
+        "cautions": list(shown.cautions()),
         "earlier": next((each for each in months if each.start < shown.start), None),
         "later": next((each for each in months[::-1] if each.start > shown.start), None),
         "rates": {DIRECTIONS[way]: rate for way, rate in shown.rates.items() if rate.total},

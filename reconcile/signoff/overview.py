@@ -10,6 +10,7 @@ from cxr_site.desk.badges import Tone, badge
 from cxr_site.desk.pages import render_page
 from cxr_site.desk.tables import Column, Filter, Table
 from cxr_site.desk.wording import period
+from cxr_site.signoff.pages import awaiting
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from reconcile.models import Cycle
@@ -44,7 +45,8 @@ def sign_offs(request: TenantRequest) -> HttpResponseBase:
             Filter.on("partner", "Partner", "cycle__partner", partners),
         ],
     )
-    return render_page(request, "signoff/overview.html", {"table": table})
+    context = {"table": table, "awaiting": awaiting(request)}
+    return render_page(request, "signoff/overview.html", context)
 
 
 def _signature(submission: Submission) -> Signature | None:

@@ -12,6 +12,7 @@ from reconcile.engine import run as engine
 from reconcile.engine.results import Answer
 from reconcile.engine.run_input import RunInput
 from reconcile.models import Finding, Run
+from reconcile.models.review import AT_THE_DESK
 
 Outcome = Finding.Outcome
 Key = tuple[str, str]  # the row's identity, and the kind
@@ -24,6 +25,10 @@ _ON_FILE = {
     "its case numbers were tied together": (("cross_references",), ("number_rules",)),
     "AS AT was moved": ((), ("as_at",)),
     "the procedure was revised": (("revision",), ()),
+}
+_READ_AGAIN = {
+    "the notes were read again": "readings",
+    "an earlier cycle settled a note otherwise": "settled_effects",
 }
 _PRINTED = {"terms", "procedure", "as_at"}
 
@@ -56,10 +61,16 @@ def _undoings(now: RunInput, then: RunInput, is_new_pack: bool) -> Iterator[tupl
         return replace(now, pack=pack, **{name: getattr(then, name) for name in fields})
 
     decided = Cause(Outcome.DECIDED, Outcome.DECIDED.label)
-    # Decisions name rows by id, so the earlier ones fit only the same rows.
+    # Decisions and readings name rows by id, so the earlier ones fit only the same rows.
     if list(now.pack.rows()) == list(then.pack.rows()):
-        notes = () if is_new_pack else ("notes",)
-        yield decided, put_back(("decisions", "readings", "settled_effects"), notes)
+        kept = {note.id for note in now.pack.notes}
+        withdrawn = [n for n in then.pack.notes if n.id not in kept and n.source == AT_THE_DESK]
+        readings = [each for each in then.readings if each.note not in kept]
+        pack = replace(now.pack, notes=(*now.pack.notes, *withdrawn))
+        undecided = replace(now, pack=pack, decisions=then.decisions)
+        yield decided, replace(undecided, readings=(*now.readings, *readings))
+        for words, name in _READ_AGAIN.items():
+            yield Cause(Outcome.NEW_TERMS, f"Cleared when {words}"), put_back((name,), ())
     elif len(now.decisions) > len(then.decisions):
         yield decided, replace(now, decisions=())
     for words, names in _ON_FILE.items():
