@@ -45,7 +45,7 @@ MOVED = {
     "reconcile.exports.csv_tables": "cxr_site.exports.csv_tables",
     "reconcile.exports.file_names": "cxr_site.exports.downloads",
     "reconcile.exports.lettering": "cxr_site.exports.lettering",
-    "reconcile.exports.spreadsheet": "cxr_site.exports.spreadsheet",
+    "reconcile.exports.spreadsheet": "cxr_site.exports.spreadsheet cxr_site.exports.sheet_rows",
     "reconcile.exports.typesetting": "cxr_site.exports.typesetting",
     "reconcile.formats.archives": "cxr_site.files.archives",
     "reconcile.formats.calendars": "agreements.contract.calendars",

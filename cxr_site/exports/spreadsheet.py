@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import datetime
 from functools import cache
 from operator import attrgetter
 from tempfile import TemporaryDirectory
@@ -13,12 +13,9 @@ from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_range
 
 from cxr_site.exports.colours import INK, NAVY, QUIET, TONES
+from cxr_site.exports.sheet_rows import Look, RowSheet
 
 A4 = 9  # Excel's number for it
-MOST_ROWS = 1_048_576
-MOST_CHARACTERS = 32_767
-CUT = " [cut: a cell holds no more]"
-FIRST_DATE = date(1900, 3, 1)  # Excel has none before 1900, and miscounts its February
 FACT_WIDTHS = (26, 100)
 LINE_HEIGHT = 15  # points
 MOST_HEIGHT = 409
@@ -35,23 +32,13 @@ class Column:
     tone: Callable[[Any], str] | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Look:
-    """One appearance, as a format for each kind of value."""
-
-    text: Any
-    number: Any
-    day: Any
-    moment: Any
-
-
 class Book:
     def __init__(self, workbook: Any) -> None:
         self._workbook = workbook
         self.look = cache(self._look)
 
     def sheet(self, name: str, footer: str) -> "Sheet":
-        sheet = self._workbook.add_worksheet(name)
+        sheet = self._workbook.add_worksheet(name, RowSheet)
         sheet.set_landscape()
         sheet.set_paper(A4)
         sheet.set_margins(left=0.4, right=0.4)
@@ -88,29 +75,22 @@ class Sheet:
         self._row += 1
 
     def title(self, text: str, size: int = 16) -> None:
-        self._sheet.set_row(self._row, size * 1.5)
-        self._write(0, text, self._look(bold=True, font_size=size, font_color=NAVY))
-        self.skip()
+        self._add([(text, self._look(bold=True, font_size=size, font_color=NAVY))], size * 1.5)
 
     def remark(self, text: str) -> None:
-        self._write(0, text, self._look(font_color=QUIET))
-        self.skip()
+        self._add([(text, self._look(font_color=QUIET))])
 
     def fact(self, label: str, value: object, tone: str = "") -> None:
-        self._make_room([_lines(value, FACT_WIDTHS[1])])
-        self._write(0, label, self._look(font_color=QUIET))
-        self._write(1, value, self._look(tone, align="left", text_wrap=True))
-        self.skip()
+        looks = self._look(font_color=QUIET), self._look(tone, align="left", text_wrap=True)
+        self._add(zip((label, value), looks, strict=True), _height([_lines(value, FACT_WIDTHS[1])]))
 
     def table(self, columns: Sequence[Column], records: Iterable[Any], empty: str) -> None:
         sheet, top = self._sheet, self._row
-        sheet.set_row(top, 22)
         look = self._look(bold=True, font_color="#ffffff", bg_color=NAVY, valign="vcenter")
         for index, column in enumerate(columns):
             # The filter's button takes room from the heading.
             sheet.set_column(index, index, max(column.width, len(column.heading) + 4))
-            self._write(index, column.heading, look)
-        self.skip()
+        self._add([(column.heading, look) for column in columns], 22)
         sheet.freeze_panes(self._row, 0 if top else 1)
         sheet.repeat_rows(top)
         self._fill(columns, records)
@@ -125,44 +105,18 @@ class Sheet:
         getters = [attrgetter(c.value) if isinstance(c.value, str) else c.value for c in columns]
         prose = [index for index, column in enumerate(columns) if column.width >= PROSE_WIDTH]
         looks = [self._look(text_wrap=index in prose) for index in range(len(columns))]
+        toned = [(index, column.tone) for index, column in enumerate(columns) if column.tone]
         for record in records:
-            if self._row == MOST_ROWS:  # XlsxWriter would pass over the rest in silence
-                raise OverflowError(f"A sheet holds {MOST_ROWS:,} rows.")
-            values = [getter(record) for getter in getters]
-            self._make_room(_lines(values[index], columns[index].width) for index in prose)
-            for index, column in enumerate(columns):
-                tone = column.tone and column.tone(record)
-                look = self._look(tone) if tone else looks[index]
-                self._write(index, values[index], look)
-            self.skip()
+            values, own = [getter(record) for getter in getters], looks.copy()
+            for index, tone_of in toned:
+                if tone := tone_of(record):
+                    own[index] = self._look(tone)
+            height = _height([_lines(values[index], columns[index].width) for index in prose])
+            self._add(zip(values, own, strict=True), height)
 
-    def _make_room(self, lines: Iterable[int]) -> None:
-        """Not every spreadsheet program fits a row to its wrapped text."""
-        if (most := max(lines, default=1)) > 1:
-            self._sheet.set_row(self._row, min(most * LINE_HEIGHT, MOST_HEIGHT))
-
-    def _write(self, column: int, value: object, look: Look) -> None:
-        if isinstance(value, str):
-            self._write_text(column, value, look)
-        elif isinstance(value, bool):
-            self._write_text(column, "Yes" if value else "No", look)
-        elif isinstance(value, int):
-            self._sheet.write_number(self._row, column, value, look.number)
-        elif isinstance(value, datetime):
-            self._sheet.write_datetime(self._row, column, value.astimezone(UTC), look.moment)
-        elif isinstance(value, date) and value >= FIRST_DATE:
-            self._sheet.write_datetime(self._row, column, value, look.day)
-        elif value is not None:
-            self._write_text(column, str(value), look)
-
-    def _write_text(self, column: int, text: str, look: Look) -> None:
-        if len(text) > MOST_CHARACTERS:
-            text = text[: MOST_CHARACTERS - len(CUT)] + CUT
-        if text.startswith("<r>") and text.endswith("</r>"):
-            # XlsxWriter would take this for its own markup, and write it unescaped.
-            self._sheet.write_rich_string(self._row, column, *text[:2], text[2:], look.text)
-        elif text:
-            self._sheet.write_string(self._row, column, text, look.text)
+    def _add(self, cells: Iterable[tuple[object, Look]], height: float = 0) -> None:
+        self._sheet.add_row(self._row, cells, height)
+        self._row += 1
 
 
 class Dated(Protocol):
@@ -174,10 +128,16 @@ class Dated(Protocol):
 def writing(file: IO[bytes], title: str, statement: Dated) -> Iterator[Book]:
     # Finished rows wait on disk, in a private folder that goes even if the export fails.
     with TemporaryDirectory() as folder:
-        options = {"constant_memory": True, "tmpdir": folder, "remove_timezone": True}
+        options = {"constant_memory": True, "tmpdir": folder}
         with Workbook(file, options) as workbook:
             workbook.set_properties({"title": title, "created": statement.made_at})
             yield Book(workbook)
+
+
+def _height(lines: list[int]) -> int:
+    """Not every spreadsheet program fits a row to its wrapped text."""
+    most = max(lines, default=1)
+    return min(most * LINE_HEIGHT, MOST_HEIGHT) if most > 1 else 0
 
 
 def _lines(value: object, width: int) -> int:

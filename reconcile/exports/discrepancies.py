@@ -6,6 +6,7 @@ comments, file names or intake log.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
 from typing import IO
 
 from django.db.models import Exists, OuterRef
@@ -51,6 +52,10 @@ class _Discrepancy:
     days: int | None = None
 
     @property
+    def dated(self) -> date | None:
+        return None if self.row.unsent or self.row.block == Block.ELIGIBLE else self.row.date
+
+    @property
     def direction(self) -> str:
         return "You to us" if self.row.block in (Block.INBOUND, Block.PARTNER_SENT) else "Us to you"
 
@@ -62,7 +67,7 @@ _COLUMNS = (
     Column("Seriousness", "row.seriousness"),
     Column("Direction", "direction"),
     Column("Day 0", "row.day0", 13),
-    Column("Dated", lambda each: None if each.row.block == Block.ELIGIBLE else each.row.date, 13),
+    Column("Dated", "dated", 13),
     Column("Discrepancy", "what", 40),
     Column("Detail", "detail", 50),
     Column("Days over", "days"),
@@ -104,7 +109,8 @@ def _caution(statement: Statement) -> str:
 def _discrepancies(run: Run) -> Iterator[_Discrepancy]:
     for stated in findings_of(run):
         finding, row = stated.finding, stated.row
-        if what := _FINDINGS.get((Block(row.block), Kind(finding.kind))):
+        block = Block.ELIGIBLE if row.unsent else Block(row.block)  # E-8
+        if what := _FINDINGS.get((block, Kind(finding.kind))):
             yield _Discrepancy(row, what, finding.arithmetic, finding.days)
     own = run.rows.filter(carried=False, date__gte=run.cycle.start)
     for row in each_of(own.filter(block=Block.ACKS, state=RunRow.State.UNPAIRED)):

@@ -11,6 +11,7 @@ from cxr_site.storage.lookups import AnyOf
 from reconcile.engine.effects import effect_from_json
 from reconcile.exports.statement import Statement
 from reconcile.models import Blob, Run, RunFinding, RunNote, RunRow, SourceFile
+from reconcile.models.rows import PRODUCT_SEPARATOR
 from reconcile.services.findings.rates import Rate
 
 BATCH = 2000
@@ -65,7 +66,7 @@ def effect_of(note: RunNote) -> str:
 
 
 def products_of(row: RunRow) -> str:
-    return "; ".join(row.product_list)
+    return row.products.replace(PRODUCT_SEPARATOR, "; ")
 
 
 def on_time_of(run: Run) -> Iterator[tuple[str, str]]:

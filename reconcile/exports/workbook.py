@@ -1,6 +1,7 @@
 """The whole of a run as a workbook, for the desk's own use."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import IO, Any
 
 from agreements.contract.procedures import OPTIONAL_BLOCKS, Block
@@ -24,6 +25,12 @@ _DATED = {
     Block.PARTNER_RECEIVED: "Received",
 }
 _ANSWERED = {Block.OUTBOUND: "Acknowledged", Block.INBOUND: "Logged"}
+_ROW_FIELDS = (  # read as tuples, in a third of the time that models take
+    *("pk", "row_id", "state", "kinds", "case", "version", "products", "seriousness", "day0"),
+    *("date", "counterpart_date", "accepted", "local_case", "pairs", "country", "format"),
+    *("worldwide_id", "carried", "source", "unsent"),
+)
+_in_words = cache(in_words)
 
 
 def _owner(stated: Stated) -> str:
@@ -96,7 +103,8 @@ def write_workbook(run: Run, file: IO[bytes]) -> None:
             table("To review", _REVIEW, each_of(run.review.all()))
         for block, name in BLOCK_NAMES.items():
             if block not in OPTIONAL_BLOCKS or block in run.checked or run.counts["blocks"][block]:
-                table(name, _row_columns(block), each_of(run.rows.filter(block=block)))
+                rows: Any = run.rows.filter(block=block).values_list(*_ROW_FIELDS, named=True)
+                table(name, _row_columns(block), each_of(rows))
         table("Notes", _NOTES, each_of(run.notes.all()))
         if decisions := [each for each in decisions_of(run) if not each.lapsed]:
             table("Decisions", _DECISIONS, decisions)
@@ -136,7 +144,7 @@ def _summarise(sheet: Sheet, statement: Statement) -> None:
 def _row_columns(block: Block) -> Iterator[Column]:
     is_answer = block in (Block.ACKS, Block.LOG)
     yield Column("Row", "row_id", 19)
-    yield Column("State", lambda row: in_words(row.state), 14, _state_tone)
+    yield Column("State", lambda row: _in_words(row.state), 14, _state_tone)
     if block not in (Block.ACKS, Block.PARTNER_RECEIVED):
         yield Column("Findings", "kinds", 16, lambda row: row.kinds and "bad")
     yield Column("Reference" if is_answer else "Case", "case", 22)
@@ -147,7 +155,9 @@ def _row_columns(block: Block) -> Iterator[Column]:
         yield Column("Seriousness", "seriousness")
         yield Column("Day 0", "day0", 13)
     if block in _DATED:
-        yield Column(_DATED[block], "date", 13)
+        yield Column(_DATED[block], lambda row: None if row.unsent else row.date, 13)
+    if block is Block.OUTBOUND:
+        yield Column("Not sent", lambda row: _in_words(row.unsent))
     if block in _ANSWERED:
         yield Column(_ANSWERED[block], "counterpart_date", 13)
     if block is Block.ACKS:

@@ -1,8 +1,14 @@
-from datetime import date
+from datetime import UTC, date, datetime, timedelta, timezone
+from io import BytesIO
+from types import SimpleNamespace
 
 import pytest
+from openpyxl import load_workbook
+from openpyxl.utils.escape import unescape
 
+from cxr_site.exports.spreadsheet import Column, writing
 from cxr_site.jobs import queue as jobs
+from reconcile.engine.records import Unsent
 from reconcile.exports import run_records
 from reconcile.models import Finding
 from reconcile.services.findings import changes as findings
@@ -104,3 +110,24 @@ def test_an_empty_sheet_does_not_pass_for_a_clean_one_when_there_is_no_agreement
 def test_a_row_is_tall_enough_for_its_wrapped_text(run_of, sheets):
     sheet = sheets("workbook", run_of(tx(), ack(), note("Called them. " * 30)))["Notes"]
     assert sheet.row_dimensions[2].height >= 5 * 15
+
+
+def test_a_failed_send_is_not_called_sent_and_late_logging_stays_ours(run_of, sheets):
+    run = run_of(tx(unsent=Unsent.FAILED), rx(), lg(on=20))
+    assert run.counts["kinds"] == {"MISSING": 1, "LATE": 1}
+    (row,) = records(sheets("discrepancies", run)["Discrepancies"], 4)
+    assert (row["Discrepancy"], row["Dated"]) == ("It is due to you, and we have not sent it", None)
+    (row,) = records(sheets("workbook", run)["Sent"])
+    assert (row["Sent"], row["Not sent"]) == (None, "Failed")
+
+
+def test_every_kind_of_value_reads_back_as_it_was_written():
+    moment = datetime(2026, 6, 2, 9, 30, tzinfo=timezone(timedelta(hours=2)))
+    written = [1, True, 0, False, moment, date(1899, 1, 1), " a\x01_x0041_\r", "x" * 40_000]
+    file = BytesIO()
+    with writing(file, "Values", SimpleNamespace(made_at=datetime(2026, 1, 1, tzinfo=UTC))) as book:
+        book.sheet("One", "").table([Column("Value", lambda value: value)], written, "")
+    *read, coded, long = (row["Value"] for row in records(load_workbook(file)["One"]))
+    assert read == [1, "Yes", 0, "No", datetime.fromisoformat("2026-06-02 07:30"), "1899-01-01"]
+    assert unescape(coded) == written[-2]
+    assert (len(long), long.endswith("holds no more]")) == (32_767, True)
