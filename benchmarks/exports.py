@@ -7,11 +7,13 @@ import argparse
 import multiprocessing
 import re
 import time
+from io import BytesIO
 from pathlib import Path
 
 import django
 import installation
 from reconcile_packs import ordinary
+from xlsxwriter import Workbook
 
 from reconcile.formats.pack_writer import write_pack
 
@@ -37,6 +39,16 @@ def download(url: str) -> tuple[float, float, float]:
     return time.process_time() - start, peak_megabytes() - memory, size / 2**20
 
 
+def baseline(rows: int) -> float:
+    """XlsxWriter alone, on as many rows of eleven cells, with no database."""
+    start = time.process_time()
+    with Workbook(BytesIO(), {"constant_memory": True}) as workbook:
+        sheet = workbook.add_worksheet()
+        for row in range(rows):
+            sheet.write_row(row, 0, [f"TX-{row}", f"MAH-26-{row}", *["SERIOUS"] * 7, row, row])
+    return time.process_time() - start
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=100_000)
@@ -57,10 +69,13 @@ def main() -> None:
         for name in ("report", "workbook", "discrepancies")
     }
     urls["CSV of rows sent"] = reverse("cycle_sent", args=[run.cycle_id]) + "?csv=table"
+    plain = baseline(rows)
+    print(f"{'XlsxWriter alone':18}{plain:6.1f} s CPU")
     for name, url in urls.items():
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             seconds, memory, size = pool.apply(download, [url])
-        print(f"{name:18}{seconds:6.1f} s CPU {memory:5.0f} MB more memory {size:6.2f} MB file")
+        timing = f"{seconds:6.1f} s CPU ({seconds / plain:.2f} of that)"
+        print(f"{name:18}{timing} {memory:5.0f} MB more memory {size:6.2f} MB file")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """A worksheet's rows, written as XML. XlsxWriter does the rest of the file.
 
-Its own way with a cell takes four times as long. This is the one place that uses its private names.
+Its own way with a cell is too slow for a large cycle. Only this module uses its private names.
 """
 
 import re
@@ -21,6 +21,7 @@ FIRST_DATE = date(1900, 3, 1)  # Excel has none before 1900, and miscounts its F
 _DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 # What XML cannot hold is written as _xHHHH_, and so is the start of text that looks like that.
 _CODED = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}_)")
+_PLAIN = re.compile("(?! )[-A-Za-z0-9 .,()/]{1,200}(?<! )")
 
 _letters = cache(xl_col_to_name)
 
@@ -56,6 +57,8 @@ class RowSheet(Worksheet):  # type: ignore[misc]
 
 
 def _content(value: object, look: Look) -> str:
+    if isinstance(value, str) and _PLAIN.fullmatch(value):
+        return f's="{look.text._get_xf_index()}" t="inlineStr"><is><t>{value}</t></is>'
     if isinstance(value, bool):
         value = "Yes" if value else "No"
     elif isinstance(value, int):
