@@ -41,6 +41,7 @@ of_a_cycle = [
 
 urlpatterns = [
     path("", home.home, name="home"),
+    path("oversight/", include("reconcile.oversight.urls")),
     path("months/", include("reconcile.month.urls")),
     path("cases/", cases.case, name="case"),
     path("cycles/", cycle_list.cycles, name="cycles"),

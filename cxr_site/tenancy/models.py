@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
@@ -36,6 +37,15 @@ class Tenant(models.Model):
         default=False, help_text="A person confirms every note, however sure the reader is."
     )
     time_zone = models.CharField(max_length=64, default="UTC", validators=[validate_time_zone])
+    on_time_target = models.DecimalField(
+        "on-time target",
+        max_digits=4,
+        decimal_places=1,
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(100)],
+        help_text="In per cent. Oversight marks each rate that falls below it.",
+    )
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:

@@ -12,7 +12,7 @@ from cxr_site.tenancy.models import Tenant
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import current_tenant, tenant_scope, tenant_transaction
 
-SETTINGS = ("name", "reader", "review_every_note", "time_zone")
+SETTINGS = ("name", "reader", "review_every_note", "time_zone", "on_time_target")
 
 
 @transaction.atomic

@@ -13,10 +13,12 @@ from reconcile.api import (
     shares,
 )
 from reconcile.month.api import Months
+from reconcile.oversight.api import Overseeing
 from reconcile.signoff import api as signoff
 
 router.register("cycles", cycles.Cycles)
 router.register("months", Months, basename="api-month")
+router.register("oversight", Overseeing, basename="api-oversight")
 router.register("packs", packs.Packs)
 router.register("files", files.Files)
 router.register("shares", shares.Shares)

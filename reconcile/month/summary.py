@@ -105,6 +105,14 @@ class Month:
     def end(self) -> date:
         return self.start.replace(day=monthrange(self.start.year, self.start.month)[1])
 
+    def until(self, last: "Month") -> Iterator["Month"]:
+        for number in range(self._number, last._number + 1):
+            yield Month(date(number // 12, number % 12 + 1, 1))
+
+    @property
+    def _number(self) -> int:
+        return 12 * self.start.year + self.start.month - 1
+
     @property
     def cycles(self) -> QuerySet[Cycle]:
         return Cycle.objects.filter(end__range=(self.start, self.end))

@@ -8,6 +8,7 @@ from django import forms
 from cxr_site.desk.forms import Guarded, Once, OptionalReasonForm
 from cxr_site.tenancy.models import Tenant
 from cxr_site.tenancy.roles import Role
+from cxr_site.tenancy.tenants import SETTINGS
 
 READERS = {
     Tenant.Reader.LOCAL: "Local model: runs on this server, and sends nothing anywhere",
@@ -37,12 +38,12 @@ class GeneralForm(Guarded, OptionalReasonForm):
         required=False,
         help_text="A person confirms each note, however sure the reader is.",
     )
+    on_time_target = Tenant._meta.get_field("on_time_target").formfield()
 
-    field_order = ["name", "time_zone", "reader", "review_every_note"]
+    field_order = ["name", "time_zone", "reader", "review_every_note", "on_time_target"]
 
     def __init__(self, tenant: Tenant, data: Any = None) -> None:
-        shown = ("name", "time_zone", "reader", "review_every_note")
-        super().__init__(data, initial={name: getattr(tenant, name) for name in shown})
+        super().__init__(data, initial={name: getattr(tenant, name) for name in SETTINGS})
         fields: dict[str, Any] = self.fields
         zones = sorted({"UTC", tenant.time_zone, *available_timezones()} - {"localtime", "Factory"})
         fields["time_zone"].choices = [(zone, zone.replace("_", " ")) for zone in zones]

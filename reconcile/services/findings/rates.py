@@ -11,6 +11,7 @@ from agreements.contract.procedures import Block
 from reconcile.models import OnTimeRate, RunFinding
 
 DIRECTIONS = {"outbound": "Sent", "inbound": "Received", "logging": "Logged"}
+BLOCKS = {"outbound": Block.OUTBOUND, "inbound": Block.INBOUND, "logging": Block.LOG}
 
 
 @dataclass(frozen=True, slots=True)

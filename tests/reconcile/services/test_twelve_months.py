@@ -14,11 +14,20 @@ from agreements.contract.terms import Window
 from cxr_site.jobs import queue as jobs
 from reconcile.engine.records import ID_PREFIXES, CaseRow, Seriousness
 from reconcile.models import Cycle, Finding, ReviewEntry
+from reconcile.month.summary import Month
+from reconcile.oversight.figures import Oversight
 from reconcile.services.cycles import schedule
 from reconcile.services.findings.changes import change_findings
 from tests.builders import terms
 from tests.reconcile.services.kit import BY, add, partner_on_file, upload
-from tests.reconcile.services.simulated_year import AS_AT_OFFSETS, FATAL, FAULTS, months, simulate
+from tests.reconcile.services.simulated_year import (
+    AS_AT_OFFSETS,
+    FATAL,
+    FAULTS,
+    YEAR,
+    months,
+    simulate,
+)
 
 pytestmark = pytest.mark.usefixtures("tenant")
 
@@ -115,6 +124,27 @@ def test_every_planted_fault_is_reported_in_its_month_and_only_those_months_are_
         for partner in AS_AT_OFFSETS
         for month in months(partner)
     }
+    assert_oversight_equals_a_count_of(year, expected)
+
+
+def assert_oversight_equals_a_count_of(year, findings):
+    first, *_, last = (Month(month.start) for month in months(BY_FILES))
+    lines = {
+        line.label: [figure.value for figure in line.figures]
+        for section in Oversight(first, last).sections
+        for line in section.lines
+    }
+    late = sum(line[3] for label, line in lines.items() if re.match(r"\w+, ", label))
+    assert late == sum(kind == "LATE" for *_, kind in findings)
+    assert lines["Not known"] == [len(findings), 0]
+    received = [
+        row
+        for rows in year.rows.values()
+        for row in rows
+        if row.id.startswith("RX") and row.date.year == YEAR
+    ]
+    counted = sum(line[2] for label, line in lines.items() if label.startswith("Received, "))
+    assert counted == len(received)
 
 
 def test_a_faultless_year_raises_no_finding_and_no_review_entry(today):

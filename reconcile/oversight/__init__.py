@@ -1,0 +1,1 @@
+"""How the exchange went over any months, and an inspector's download."""

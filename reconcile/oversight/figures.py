@@ -1,0 +1,191 @@
+"""The figures of a period. Each keeps the rows that it counts, so that it can link to them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+from typing import Any
+
+from django.conf import settings
+from django.db.models import F, Min, Q, QuerySet
+from django.utils import timezone
+
+from agreements.models import Partner
+from cxr_site.desk.badges import in_words
+from cxr_site.desk.wording import count, listed, period
+from cxr_site.storage.lookups import AnyOf
+from cxr_site.tenancy.scope import current_tenant
+from reconcile.engine.records import Seriousness
+from reconcile.engine.results import UNSCOPED, Kind
+from reconcile.models import Cycle, Finding, OnTimeRate, Run
+from reconcile.models.findings import FindingQuerySet
+from reconcile.month.summary import Month
+from reconcile.services.findings.rates import BLOCKS, DIRECTIONS, Rate, with_excused
+from reconcile.views.finding_tables import age_bands
+
+ON_TIME, LATE, MISSED, NOT_DUE = "Run in time", "Run late", "Missed: never run", "Not yet due"
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    value: int | str
+    rows: QuerySet[Any] | None = None
+    is_short: bool = False  # of the target
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    label: str
+    figures: tuple[Figure, ...]
+    bar: float | None = None  # from 0 to 1
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    key: str
+    title: str
+    headings: tuple[str, ...]  # the labels' first
+    lines: list[Line]
+
+
+@dataclass(frozen=True)
+class Oversight:
+    """Of the cycles that end in these months."""
+
+    since: Month
+    until: Month
+    partner: Partner | None = None
+
+    def __str__(self) -> str:
+        return f"{self.partner or 'All partners'}, {period(self.since.start, self.until.end)}"
+
+    @property
+    def cycles(self) -> QuerySet[Cycle]:
+        cycles = Cycle.objects.filter(end__range=(self.since.start, self.until.end))
+        return cycles.filter(partner=self.partner) if self.partner else cycles
+
+    @property
+    def findings(self) -> FindingQuerySet:
+        """Each once, in the cycle that first had it."""
+        return Finding.objects.filter(first_cycle__in=self.cycles)  # type: ignore[no-any-return]
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        by_month = ("Month", *DIRECTIONS.values())
+        by_tier = ("Cases", "Rate", "In time", "Of", "Late", "Excused", "Adjusted rate")
+        causes = ("Cause", "Findings", "Not closed")
+        return [
+            Section("rates", "In time", by_tier, list(self._by_tier())),
+            Section("months", "In time, by month", by_month, list(self._by_month())),
+            Section("cycles", "Cycles", ("Outcome", "Cycles", "Signed"), self._punctuality()),
+            Section("causes", "Findings by cause", causes, self._causes()),
+            Section("ages", "Open findings by age", ("Age", "Findings"), self._ages()),
+        ]
+
+    def remarks(self) -> Iterator[str]:
+        target, days = current_tenant().on_time_target, settings.CXR_OVERDUE_AFTER_DAYS
+        yield (
+            f"The target is {float(target):g}% in time." if target else "No on-time target is set."
+        )
+        yield f"A cycle is due {count(days, 'day')} after its AS AT date."
+
+    def cautions(self) -> Iterator[str]:
+        due = self.cycles.filter(as_at__lte=current_tenant().today())
+        if unanswered := due.exclude(status=Cycle.Status.DONE).count():
+            yield f"The rates leave out {count(unanswered, 'cycle')} with no current answer."
+        if unscoped := self._answered.filter(verdict=UNSCOPED).count():
+            yield f"Nothing was tested in {count(unscoped, 'cycle')} with no agreement."
+        if doubted := self._answered.filter(review_count__gt=0).count():
+            yield f"The figures may change: {count(doubted, 'cycle')} still in review."
+        this_month = current_tenant().today().replace(day=1)
+        for month in self._months:
+            absent = [p.code for p in month.without_a_cycle if self.partner in (None, p)]
+            if absent and month.start < this_month:
+                yield f"No cycle covers {month} for {listed(absent)}."
+
+    @cached_property
+    def _months(self) -> list[Month]:
+        return list(self.since.until(self.until))
+
+    @property
+    def _answered(self) -> QuerySet[Cycle]:
+        return self.cycles.filter(status=Cycle.Status.DONE)
+
+    @property
+    def _rates(self) -> QuerySet[Any]:
+        rates = OnTimeRate.objects.filter(run__current_for__in=self._answered, total__gt=0)
+        return with_excused(rates).annotate(end=F("run__cycle__end"))
+
+    @cached_property
+    def _counted(self) -> list[Any]:
+        fields = ("direction", "tier", "end", "on_time", "total", "excused")
+        return list(self._rates.values_list(*fields, named=True))
+
+    def _by_tier(self) -> Iterator[Line]:
+        stated = Finding.objects.filter(sightings__run__current_for__in=self._answered)
+        for way, name in DIRECTIONS.items():
+            for tier in Seriousness:
+                rate = Rate.of(r for r in self._counted if (r.direction, r.tier) == (way, tier))
+                rows = self._rates.filter(direction=way, tier=tier)
+                late = stated.filter(kind=Kind.LATE, block=BLOCKS[way], seriousness=tier)
+                figures = (
+                    _percentage(rate, rows),
+                    Figure(rate.on_time, rows),
+                    Figure(rate.total, rows),
+                    Figure(rate.total - rate.on_time, late),
+                    Figure(rate.excused, late.filter(excused=True)),
+                    _percentage(rate.without_excused(), rows),
+                )
+                if rate.total:
+                    yield Line(f"{name}, {in_words(tier).lower()}", figures, rate.raw)
+
+    def _by_month(self) -> Iterator[Line]:
+        for month in self._months:
+            own = [rate for rate in self._counted if month.start <= rate.end <= month.end]
+            rows = self._rates.filter(end__range=(month.start, month.end))
+            figures = tuple(
+                _percentage(
+                    Rate.of(r for r in own if r.direction == way), rows.filter(direction=way)
+                )
+                for way in DIRECTIONS
+            )
+            if own:
+                yield Line(str(month), figures)
+
+    def _punctuality(self) -> list[Line]:
+        """By its first run that was as at the AS AT date: an earlier one is only a preview."""
+        whole = Q(runs__status=Run.Status.DONE, runs__as_at__gte=F("as_at"))
+        cycles = self.cycles.annotate(done=Min("runs__finished_at", filter=whole))
+        ids: dict[str, list[int]] = {outcome: [] for outcome in (ON_TIME, LATE, MISSED, NOT_DUE)}
+        tenant = current_tenant()
+        for pk, as_at, done in cycles.values_list("pk", "as_at", "done"):
+            due = as_at + timedelta(days=settings.CXR_OVERDUE_AFTER_DAYS)
+            if done:
+                ids[ON_TIME if timezone.localdate(done, tenant.zone) <= due else LATE].append(pk)
+            else:
+                ids[MISSED if tenant.today() > due else NOT_DUE].append(pk)
+        groups = {outcome: Q(AnyOf("pk", each)) for outcome, each in ids.items()}
+        return _tally(self.cycles, groups, Q(frozen=True))
+
+    def _causes(self) -> list[Line]:
+        causes = [*Finding.Cause.choices, ("", "Not known")]
+        groups = {str(label): Q(cause=cause) for cause, label in causes}
+        return _tally(self.findings, groups, ~Q(status=Finding.Status.CLOSED))
+
+    def _ages(self) -> list[Line]:
+        return _tally(self.findings.unclosed(), dict(age_bands(current_tenant().today()).values()))
+
+
+def _percentage(rate: Rate, rows: QuerySet[Any]) -> Figure:
+    target = current_tenant().on_time_target or 0
+    return Figure(rate.percentage, rows, is_short=100 * rate.on_time < target * rate.total)
+
+
+def _tally(rows: QuerySet[Any], groups: dict[str, Q], *narrower: Q) -> list[Line]:
+    """For each group, how many rows it has, and how many of them meet each further condition."""
+    figures = {}
+    for label, group in groups.items():
+        parts = [rows.filter(group), *(rows.filter(group, each) for each in narrower)]
+        figures[label] = tuple(Figure(part.count(), part) for part in parts)
+    most = max(1, *(int(each[0].value) for each in figures.values()))
+    return [Line(label, each, int(each[0].value) / most) for label, each in figures.items()]
