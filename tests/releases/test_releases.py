@@ -103,6 +103,10 @@ def assert_whole(release):
             assert hashlib.sha256(unsealed(file.original)).hexdigest() == file.sha256
         for record in Record.objects.all():
             assert verify(BytesIO(record.content.read())).key_fingerprint == record.key_fingerprint
+        for finding in Finding.objects.exclude(block="log"):
+            stated = finding.sightings.last()
+            row = stated.run.rows.get(row_id=stated.row_id)
+            assert (finding.products, finding.deadline) == (row.products, stated.deadline)
         assert_the_desk_goes_on(User.objects.get(email="owner@example.com"))
 
 

@@ -1,9 +1,10 @@
 import re
+from datetime import UTC, datetime
 from html import unescape
 from io import BytesIO
+from types import SimpleNamespace
 
 import pytest
-from django.utils import timezone
 from openpyxl import load_workbook
 
 from cxr_site.signoff.verification import verify
@@ -11,6 +12,7 @@ from cxr_site.tenancy.tenants import change_settings
 from reconcile.models import Finding
 from reconcile.services.findings.changes import add_comment, change_findings
 from reconcile.services.intake.packs import adopt_agreement
+from reconcile.services.runs import execution
 from tests.builders import CASE, ack, june, tx
 from tests.reconcile.services import kit
 from tests.reconcile.signoff.kit import clean_cycle, members_of, sign_off
@@ -24,8 +26,8 @@ def history(tenant, monkeypatch):
     """June is run in time, with one of two cases late. July is run late, and missed for PTR-8."""
     change_settings(by=kit.BY, on_time_target=70)
     with monkeypatch.context() as clock:
-        in_time = timezone.now().replace(year=2026, month=7, day=9, hour=12)
-        clock.setattr(timezone, "now", lambda: in_time)
+        in_time = datetime(2026, 7, 9, 12, tzinfo=UTC)
+        clock.setattr(execution, "timezone", SimpleNamespace(now=lambda: in_time))
         kit.reconcile(tx(on=10, day0=1), ack(on=11), tx(2, "B-2"), ack(2, "B-2"))
     excuse = {"status": "closed", "excused": True, "cause": "gateway", "reason": "Outage"}
     change_findings(Finding.objects.all(), by=kit.BY, **excuse)
