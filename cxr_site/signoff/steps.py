@@ -83,7 +83,8 @@ class SignOff(ABC, Generic[S]):
         return {}
 
     def submissions(self) -> QuerySet[S]:
-        return self.model._default_manager.select_related("withdrawal", "signature__reopening")
+        rows: QuerySet[S] = self.step().objects.select_related("withdrawal", "signature__reopening")
+        return rows
 
     def submit(self, submission: S, *, by: Actor, comment: str = "") -> S:
         """Put the work that this unsaved submission names before an approver."""

@@ -76,7 +76,8 @@ def verify(file: IO[bytes]) -> Verified:
         raise BrokenSealError(*(f"{name} is missing." for name in absent))
 
     record, problems = kind.reader(sealed), list[str]()
-    checks = {**kind.checks, "The signers": _signers, AUDIT: partial(_audit, kind=kind)}
+    checks = dict(kind.checks)
+    checks["The signers"], checks[AUDIT] = _signers, partial(_audit, kind=kind)
     for subject, check in checks.items():
         try:
             problems += check(record)

@@ -119,7 +119,7 @@ class Month:
 
     @property
     def findings(self) -> FindingQuerySet:
-        return Finding.objects.of_cycles(self.cycles)  # type: ignore[no-any-return]
+        return Finding.objects.of_cycles(self.cycles)
 
     @cached_property
     def lines(self) -> list[Line]:

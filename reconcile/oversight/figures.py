@@ -67,7 +67,7 @@ class Oversight:
     @property
     def findings(self) -> FindingQuerySet:
         """Each once, in the cycle that first had it."""
-        return Finding.objects.filter(first_cycle__in=self.cycles)  # type: ignore[no-any-return]
+        return Finding.objects.filter(first_cycle__in=self.cycles)
 
     @cached_property
     def sections(self) -> list[Section]:
@@ -114,7 +114,7 @@ class Oversight:
     @property
     def _rates(self) -> QuerySet[Any]:
         rates = OnTimeRate.objects.filter(run__current_for__in=self._answered, total__gt=0)
-        return with_excused(rates).annotate(end=F("run__cycle__end"))
+        return with_excused(rates.annotate(end=F("run__cycle__end")))
 
     @cached_property
     def _counted(self) -> list[Any]:

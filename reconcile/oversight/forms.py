@@ -26,11 +26,11 @@ class PeriodForm(forms.Form):
 
     since = _month_field("From")
     until = _month_field("To")
-    partner = forms.ModelChoiceField(None, required=False, empty_label="All")
+    partner: Any = forms.ModelChoiceField(None, required=False, empty_label="All")
 
     def __init__(self, query: QueryDict) -> None:
         last, months = Month.due(), Month.all()
-        data = query.copy()
+        data: Any = query.copy()
         data["until"] = data.get("until") or last.key
         earlier = [month for month in months if month.key <= str(data["until"])][:USUAL_MONTHS]
         data["since"] = data.get("since") or (earlier[-1].key if earlier else data["until"])

@@ -27,7 +27,7 @@ _CONDITIONS = {
     Status.WITHDRAWN: Q(withdrawal__isnull=False),
     Status.LAPSED: _UNANSWERED & (~_CURRENT),
 }
-_TONES: dict[Status, Tone] = {Status.WAITING: "busy", Status.SIGNED: "good"}
+_TONES: dict[str, Tone] = {Status.WAITING: "busy", Status.SIGNED: "good"}
 
 
 @role_required(Role.VIEWER)

@@ -155,7 +155,8 @@ def track(run: Run, evidence: Evidence, *, is_current: bool, by: Actor) -> set[i
         if finding.cycle_id == cycle.pk and not evidence.outcome_of(key)
     ]
     elsewhere = dict(_stated_by_other_cycles(cycle, unheard_of))
-    changed, moved, cycle_ids = [], defaultdict(list), {cycle.pk}
+    changed, cycle_ids = [], {cycle.pk}
+    moved: dict[str, list[Values]] = defaultdict(list)
     for finding in known.values():
         before = dict(vars(finding))
         _follow(finding, cycle, evidence, elsewhere.get(finding.pk))
