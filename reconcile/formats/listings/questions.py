@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import date
-from itertools import chain
+from itertools import chain, filterfalse
 
 from agreements.contract.procedures import Block
 from reconcile.engine.records import Seriousness
@@ -25,6 +25,7 @@ _SHORT = 40  # characters, in a status
 _BAD_NEWS = {"failed", "cancelled", "scheduled", "pending", "rejected"}
 _GOOD_NEWS = {"sent", "accepted", "acknowledged"}
 _SOUND = (True, "sent", "accepted", "none", "unsaid")
+_ID = re.compile(r"[^\s\d]*\d\S*")
 _DIGITS = re.compile(r"\d{4}")
 _LONGEST_NOTHING = 15
 _KNOWN = (
@@ -110,6 +111,10 @@ class _Column:
         if are_dates(self._sample):
             signs = self._signs_in_dates()
         else:
+            if len(self._values) > _SAMPLE and not self._says("fatal", "failed"):
+                # Ids say nothing, and are slow to search.
+                self._rows = [at for at in self._rows if not _ID.fullmatch(self._cells[at])]
+                self._values = list(filterfalse(_ID.fullmatch, self._values))
             signs = chain(self._signs_of_seriousness(), self._signs_of_status())
         return next(
             (n for n in signs if n in offered and mapping.columns.get(n, "") is not None), None
