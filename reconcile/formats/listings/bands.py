@@ -82,6 +82,10 @@ def _banded(
 def _sections(table: Table, short: dict[int, list[str]]) -> Iterator[Table]:
     """The words "Cases received" on a line open a section, even with no headings under them."""
     titles = [index for index, texts in short.items() if _is_a_title(texts)]
+    # "Received by" at the foot of a form has nothing under it, and says nothing of cases.
+    lines = (i for i in reversed(table.body) if i not in short or says_no_cases(short[i]))
+    last = next(lines, 0)
+    titles = [index for index in titles if index < last]
     if len({_WAYS[blocks_named(short[index][0])[0]] for index in titles} | _way(table.title)) < 2:
         yield table
         return

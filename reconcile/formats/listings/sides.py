@@ -8,7 +8,7 @@ from agreements.contract.procedures import Block
 from reconcile.formats.listings.block_names import blocks_named
 from reconcile.formats.listings.fields import PARTNER_BLOCKS, Field
 from reconcile.formats.listings.guessing import Guess, nearly_fits
-from reconcile.formats.listings.headings import Match, owner_of_number
+from reconcile.formats.listings.headings import Match, kind_of, owner_of_number
 from reconcile.formats.listings.listing import Side
 from reconcile.formats.listings.tables import Table
 from reconcile.formats.listings.titles import route_of
@@ -110,11 +110,15 @@ def signs_in(
         whose = sender if is_of_sending else _other(sender)
         yield Sign(whose, f"it lists cases from {who}, with the dates on which they were {when}")
     position = matches[guess.block or Block.OUTBOUND].positions.get(Field.PARTNER)
-    names = [] if position is None else list(dict.fromkeys(table.column(position)))[:100]
-    sides = set(map(parties.side_named, names))
+    if position is None:
+        return
+    names = list(dict.fromkeys(table.column(position)))[:_NAMES_TRIED]
+    sides = list(map(parties.side_named, names))
+    # A partner may write its own name under "Partner", but not under "Destination".
+    is_the_other_end = kind_of(table.header[position]) in ("destination", "recipient", "sender")
     if "ours" in sides and guess.block is not Block.ACKS:
         yield Sign("partner", "it lists us as a partner")
-    elif "partner" in sides:
+    elif sides.count("partner") > (not is_the_other_end):
         yield Sign("ours", "it has a column of our partners")
 
 

@@ -275,6 +275,17 @@ def test_whose_file_it_is_comes_from_a_person_or_its_title(title, said, whose, b
     assert (listing.whose, listing.block) == (whose, block)
 
 
+@pytest.mark.parametrize(("heading", "whose"), [("Destination", "ours"), ("Partner", None)])
+def test_one_partners_name_in_a_column_need_not_make_the_file_ours(heading, whose):
+    (listing,) = read(beside({heading: "Medilat SA"}), parties=PARTIES)
+    assert listing.whose == whose
+
+
+def test_a_line_to_sign_is_no_empty_section():
+    table = [["Cases sent"], HEADER, *ROWS, ["Received by"]]
+    assert [listing.block for listing in read(table)] == ["outbound"]
+
+
 def test_sections_that_go_opposite_ways_are_never_one_listing():
     table = [["Sent by Orla to Vika"], HEADER, ROWS[0], ["Sent by Vika to Orla"], HEADER, MILD]
     assert "went the other way" in errors_of(table)
