@@ -31,8 +31,8 @@ def match_acknowledgements(
     if loose := reports.matched_by_case_alone:
         skipped = "product is" if all(row.version for row in loose) else "version and product are"
         message = (
-            f"answers a report that was not given as E2B, so its {skipped} not compared and R-2 "
-            f"is skipped ({counted(len(loose), 'such acknowledgement')} in all)"
+            f"answers a report that was not given as E2B, so its {skipped} not compared "
+            f"({counted(len(loose), 'such acknowledgement')} in all)"
         )
         problems.append(Problem(loose[0].source, message, "warning"))
     return matched
