@@ -1,13 +1,16 @@
-"""The files in a ZIP archive or a folder. Nothing is ever written to disk."""
+"""The files in a ZIP archive, an e-mail or a folder. Nothing is ever written to disk."""
 
 import io
 import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
+from cxr_site.files import mail
 from cxr_site.files.decoding import check_size, read_file
 from cxr_site.files.limits import (
     MAX_ARCHIVE_DEPTH,
@@ -18,6 +21,7 @@ from cxr_site.files.limits import (
 from cxr_site.files.problems import BadInputError, Problem
 
 _EXEMPT_FROM_RATIO_BYTES = 10 * 1024 * 1024
+_PIECE_BYTES = 4 * 1024 * 1024
 _DOCUMENT_PARTS = ("[content_types].xml", "xl/workbook.xml", "mimetype")
 # What operating systems and editors leave beside a user's files.
 _CLUTTER = re.compile(
@@ -52,16 +56,31 @@ class Archive:
         return sorted(members, key=_path_of)
 
     def read(self, member: zipfile.ZipInfo) -> bytes:
+        with self._opened(member) as file:
+            return file.read(member.file_size + 1)
+
+    def count(self, member: zipfile.ZipInfo, marks: Sequence[bytes]) -> list[int]:
+        """How often each occurs, but for the few that two pieces of a large member share."""
+        counts = [0] * len(marks)
+        with self._opened(member) as file:
+            while piece := file.read(_PIECE_BYTES):
+                counts = [n + piece.count(mark) for n, mark in zip(counts, marks, strict=True)]
+        return counts
+
+    @contextmanager
+    def _opened(self, member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
+        path = _path_of(member)
         if member.flag_bits & 1:
-            raise self._refusal("is protected by a password: save it without one")
+            raise self._refusal(f"is protected by a password at {path}: save it without one")
         # The other methods unpack without bound, whatever size the directory states.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise self._refusal("uses an unusual compression method: save it as an ordinary ZIP")
+            cause = f"uses an unusual compression method at {path}: save it as an ordinary ZIP"
+            raise self._refusal(cause)
         try:
             with self._zip.open(member) as file:
-                return file.read(member.file_size + 1)
+                yield file
         except _DAMAGE:
-            raise self._refusal(f"is damaged at {_path_of(member)}: copy it again") from None
+            raise self._refusal(f"is damaged at {path}: copy it again") from None
 
     def _refusal(self, cause: str) -> BadInputError:
         return BadInputError([Problem(self.name, cause)])
@@ -72,43 +91,86 @@ def is_zip(data: bytes) -> bool:
 
 
 def is_archive(data: bytes) -> bool:
-    """Whether a file is a ZIP of other files. A damaged one counts, so that `unpack` says why."""
+    """Whether a file is a ZIP of files or an e-mail. A damaged one counts, so `unpack` says why."""
     try:
-        return is_zip(data) and not Archive(data, "").is_document
+        return not Archive(data, "").is_document if is_zip(data) else mail.is_mail(data)
     except BadInputError:
         return True
 
 
-def unpack(data: bytes, name: str) -> Iterator[tuple[str, bytes]]:
+class Tally:
+    """The bytes and files so far, of several that are held to the limits together."""
+
+    def __init__(self, packed: int) -> None:
+        self.is_spent = False
+        self._packed, self._size, self._files = packed, 0, 0
+
+    def add(self, size: int, files: int, name: str) -> None:
+        together = "with the files before it, " if self._files else ""
+        self._size, self._files = self._size + size, self._files + files
+        try:
+            _check_count(self._files, name)
+            _check_unpacked_size(self._size, self._packed, name)
+        except BadInputError as error:
+            self.is_spent = True
+            raise BadInputError([Problem(name, together + error.problems[0].message)]) from None
+
+
+def unpack(
+    data: bytes, name: str, *, tally: Tally | None = None, with_mail_text: bool = False
+) -> Iterator[tuple[str, bytes]]:
     """Each file by name, as "june.zip/sent.csv". Archives within it count against its limits."""
-    size = files = 0
+    spent = tally or Tally(len(data))
+
+    def members(data_within: bytes, path: str) -> Iterator[tuple[str, bytes]]:
+        if not is_zip(data_within):
+            contents = mail.mail_contents(data_within, path)
+            spent.add(sum(len(content) for _, content in contents), len(contents), name)
+            yield from (
+                each for each in contents if with_mail_text or not each[0].endswith(mail.TEXT)
+            )
+            return
+        archive = Archive(data_within, path)
+        spent.add(archive.size, len(archive.members), name)
+        for member in archive.files():
+            check_size(member.file_size, f"{path}/{_path_of(member)}")
+            yield _path_of(member), archive.read(member)
 
     def walk(data_within: bytes, path: str, depth: int) -> Iterator[tuple[str, bytes]]:
-        nonlocal size, files
         if depth > MAX_ARCHIVE_DEPTH:
             cause = f"holds archives nested deeper than the limit of {MAX_ARCHIVE_DEPTH}"
             raise BadInputError([Problem(name, cause)])
-        archive = Archive(data_within, path)
-        size, files = size + archive.size, files + len(archive.members)
-        _check_unpacked_size(size, len(data), name)
-        _check_count(files, name)
-        for member in archive.files():
-            member_name = f"{path}/{_path_of(member)}"
-            check_size(member.file_size, member_name)
-            content = archive.read(member)
-            if is_archive(content):
-                yield from walk(content, member_name, depth + 1)
+        for member, content in members(data_within, path):
+            # A message's text may open with the header of the one that it forwards.
+            if is_archive(content) and not member.endswith(mail.TEXT):
+                yield from walk(content, f"{path}/{member}", depth + 1)
             else:
-                yield member_name, content
+                yield f"{path}/{member}", content
 
     return walk(data, name, 1)
 
 
 def files_at(path: Path) -> Iterator[tuple[str, bytes]]:
     """A file, or every file in a folder and the folders within it, by name."""
+    for _, name, data in files_at_each([path]):
+        yield name, data
+
+
+def files_at_each(paths: Iterable[Path]) -> Iterator[tuple[Path, str, bytes]]:
+    """Likewise, with the path that led to it. All are measured before any is read."""
+    found = [(path, file) for path in paths for file in _files_in(path)]
+    sizes = [file.stat().st_size if file.is_file() else 0 for _, file in found]
+    tally = Tally(sum(sizes))
+    for (_, file), size in zip(found, sizes, strict=True):
+        check_size(size, str(file))
+        tally.add(size, 1, str(file))
+    for path, file in found:
+        yield path, str(file), read_file(file)
+
+
+def _files_in(path: Path) -> list[Path]:
     if not path.is_dir():
-        yield str(path), read_file(path)
-        return
+        return [path]
     found: list[Path] = []
     visited: set[Path] = set()
     for folder, folders, names in os.walk(path, onerror=_refuse_folder, followlinks=True):
@@ -119,10 +181,10 @@ def files_at(path: Path) -> Iterator[tuple[str, bytes]]:
         files = (Path(folder, name) for name in names)
         found += [file for file in files if _is_a_users_file(file.relative_to(path).as_posix())]
         _check_count(len(found), str(path))
-    for file in sorted(found):
+    for file in found:
         if not file.is_file():
             raise BadInputError([Problem(str(file), "is not an ordinary file")])
-        yield str(file), read_file(file)
+    return sorted(found)
 
 
 def _refuse_folder(error: OSError) -> None:

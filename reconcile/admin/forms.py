@@ -67,7 +67,7 @@ class NoteForm(forms.Form):
 
 class CycleFilesForm(forms.Form):
     uploads = SeveralFilesField(
-        label="Files", help_text="CSV, TSV, XLSX, XLS, E2B XML, or ZIP files of them."
+        label="Files", help_text="Spreadsheets, CSV, Word, E2B XML, or ZIPs or e-mails."
     )
     block = block_field(label="Listing", required=False, help_text="Empty: by its headings.")
 

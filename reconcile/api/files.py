@@ -71,8 +71,15 @@ class MappingsField(PrintableJSONField):
         }
 
 
+def _checked_field() -> serializers.ListField:
+    help_text = "A person has compared a PDF with its preview: the `about` of that question."
+    code = serializers.RegexField(r"^[0-9a-f]{12}\Z")
+    return serializers.ListField(child=code, required=False, max_length=1000, help_text=help_text)
+
+
 class FileUploadSerializer(Body):
-    file = UploadField(help_text="CSV, TSV, XLSX, XLS, E2B XML, or a ZIP of them.")
+    file = UploadField(help_text="A spreadsheet, CSV, Word, PDF or E2B file, or a ZIP or e-mail.")
+    checked = _checked_field()
     cycle = IdField(queryset=Cycle.objects.all(), required=False)
     partner = IdField(
         queryset=Partner.objects.all(),
@@ -108,6 +115,7 @@ class CoverSerializer(OptionalReasonSerializer):
 
 class ReplacementSerializer(ReasonSerializer):
     file = UploadField()
+    checked = _checked_field()
     mappings = MappingsField()
 
 

@@ -37,10 +37,13 @@ class ListingSerializer(serializers.Serializer[Any]):
     columns = ColumnSerializer(many=True)
     lines = AccountSerializer(source="account", help_text="Where every line went.")
     partners = NamesField(help_text="The values of its partner column.")
-    sample = serializers.SerializerMethodField(help_text=f"The first {SAMPLE_ROWS} rows.")
+    sample = serializers.SerializerMethodField(
+        help_text=f"The first {SAMPLE_ROWS} rows, or all of a PDF."
+    )
 
     def get_sample(self, listing: Listing) -> list[dict[str, Any]]:
-        return [to_json(entry.row) for entry in listing.entries[:SAMPLE_ROWS]]
+        most = None if listing.is_from_a_pdf else SAMPLE_ROWS
+        return [to_json(entry.row) for entry in listing.entries[:most]]
 
 
 class PlacementSerializer(serializers.Serializer[Any]):

@@ -2,25 +2,28 @@
 
 import argparse
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from agreements.contract.procedures import Block
-from cxr_site.files.archives import files_at
+from cxr_site.files.archives import files_at, files_at_each
 from cxr_site.files.decoding import decode, read_file
 from cxr_site.files.problems import BadInputError, Problem
 from reconcile.engine.records import Pack
 from reconcile.engine.references import CaseIndex, same_case
 from reconcile.engine.run_input import Question
 from reconcile.engine.wording import counted, some_of
+from reconcile.formats.given_files import check_given
 from reconcile.formats.listings import listing as listing_model
 from reconcile.formats.listings.assembly import assemble
 from reconcile.formats.listings.conventions import ORDER_UNKNOWN
 from reconcile.formats.listings.cross_references import read_cross_references
 from reconcile.formats.listings.files import read_files
 from reconcile.formats.listings.listing import Entry, Listing, raise_errors
-from reconcile.formats.listings.mapping import ListingMapping
+from reconcile.formats.listings.mapping import CHECKED, ListingMapping
 from reconcile.formats.listings.partners import for_partner, partner_key
 
 
@@ -28,16 +31,21 @@ class GivenListings:
     def __init__(self, paths: dict[Block, list[Path]], options: argparse.Namespace) -> None:
         mappings = read_mappings(options)
         self._asked = set(paths)
+        references = options.cross_reference or ()
+        files: dict[Path, list[tuple[str, bytes]]] = defaultdict(list)
+        for path, name, data in files_at_each(dict.fromkeys(chain(*paths.values(), references))):
+            files[path].append((name, data))
+        check_given(each for path in chain(*paths.values(), references) for each in files[path])
         self._listings = [
             listing
             for block, given in paths.items()
             for path in given
-            for listing in read_path(path, block, mappings)
+            for listing in read_path(path, block, mappings, files[path])
         ]
         self.cross_references = tuple(
             pair
-            for path in options.cross_reference or ()
-            for name, data in files_at(path)
+            for path in references
+            for name, data in files[path]
             for pair in read_cross_references(data, name)
         )
 
@@ -54,6 +62,9 @@ class GivenListings:
 
     def into(self, pack: Pack) -> tuple[Pack, tuple[str, ...]]:
         raise_errors(self._listings)
+        if held := sorted({listing.file for listing in self._listings if listing.needs_checking}):
+            cause = "is a PDF: check its rows with `cxr preview`, which gives a code for --checked"
+            raise BadInputError(Problem(file, cause) for file in held)
         own: list[Listing] = []
         warnings: list[str] = []
         for block in (None, *Block):
@@ -68,7 +79,12 @@ class GivenListings:
         return assembly.into(pack), (*assembly.warnings, *warnings)
 
 
-def read_path(path: Path, block: Block, mappings: dict[Block, ListingMapping]) -> list[Listing]:
+def read_path(
+    path: Path,
+    block: Block,
+    mappings: dict[Block, ListingMapping],
+    files: list[tuple[str, bytes]] | None = None,
+) -> list[Listing]:
     """A file or folder, with the command line's own way out of a doubt over dates."""
     hinted = f"{ORDER_UNKNOWN} with --dates dmy or --dates mdy"
     return [
@@ -79,11 +95,13 @@ def read_path(path: Path, block: Block, mappings: dict[Block, ListingMapping]) -
                 for problem in listing.problems
             ),
         )
-        for listing in read_files(files_at(path), str(path), block, mappings)
+        for listing in read_files(files or files_at(path), str(path), block, mappings)
     ]
 
 
 def how_to_reply(question: listing_model.Question) -> str:
+    if question.choices[0][0] == CHECKED:
+        return f"{question.text} If all is there, add --checked {question.heading}."
     replies = ", ".join(reply for reply, _ in question.choices)
     return f'{question.text} Under "replies" in a mapping, give the heading one of: {replies}.'
 
@@ -107,8 +125,9 @@ def read_mappings(options: argparse.Namespace) -> dict[Block, ListingMapping]:
                 mappings = dict.fromkeys(Block, ListingMapping.from_json(data))
         except (ValueError, RecursionError) as error:
             raise BadInputError([Problem(str(path), f"is not a mapping: {error}")]) from None
+    checked = getattr(options, "checked", None) or ()
     return {
-        block: replace(mapping, dates=mapping.dates or options.dates)
+        block: replace(mapping.having_checked(checked), dates=mapping.dates or options.dates)
         for block, mapping in mappings.items()
     }
 

@@ -28,8 +28,8 @@ _CONTENTS = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group(
         "listings",
-        "Each replaces that block of the pack, and may be repeated. F is a CSV, TSV, XLSX, XLS or "
-        "E2B file, or a folder or ZIP of them.",
+        "Each replaces that block of the pack, and may be repeated. F is a spreadsheet, CSV, Word, "
+        "PDF or E2B file, or a folder, ZIP or e-mail of them.",
     )
     for block, contents in _CONTENTS.items():
         group.add_argument(f"--{block}", action="append", type=Path, metavar="F", help=contents)
@@ -49,6 +49,12 @@ def add_reading_arguments(parser: "argparse._ActionsContainer") -> None:
     )
     parser.add_argument(
         "--mapping", type=Path, metavar="JSON", help="a file that chooses columns and values"
+    )
+    parser.add_argument(
+        "--checked",
+        action="append",
+        metavar="CODE",
+        help="you have compared a PDF with the rows that `cxr preview` shows beside this code",
     )
 
 

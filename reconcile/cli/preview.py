@@ -22,7 +22,7 @@ _WIDEST_CELL = 60
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, help="a listing or E2B file, or a folder or ZIP of them")
+    parser.add_argument("file", type=Path, help="a listing or E2B file, or a folder, ZIP or e-mail")
     parser.add_argument(
         "--as",
         dest="block",
@@ -58,7 +58,8 @@ def run(options: argparse.Namespace) -> int:
         shown = {"rows": rows, "problems": list(map(_problem, problems))}
         print(json.dumps(shown | _further(listings, block, {} if errors else blocks)))
     else:
-        _print(_summary(listings) + _table(rows))
+        is_checked_here = any(listing.needs_checking for listing in listings)
+        _print(_summary(listings) + _table(rows, len(rows) if is_checked_here else _ROWS_SHOWN))
     for problem in errors if options.json else problems:
         _print([f"{problem.severity}: {problem}"], file=sys.stderr)
     return 2 if errors else 0
@@ -152,10 +153,10 @@ def _summary(listings: Sequence[Listing]) -> list[str]:
     return lines
 
 
-def _table(rows: list[dict[str, Any]]) -> list[str]:
+def _table(rows: list[dict[str, Any]], most: int) -> list[str]:
     if not rows:
         return []
-    shown = rows[:_ROWS_SHOWN]
+    shown = rows[:most]
     names = list(dict.fromkeys(name for row in shown for name in row))
     grid = [[name.upper() for name in names]]
     grid += [[_cell(row.get(name)) for name in names] for row in shown]

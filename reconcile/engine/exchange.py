@@ -103,7 +103,14 @@ class Exchange:
         if self.pack.terms is None:
             return None
         working_days = frozenset(self.input.working_days)
-        return TermsInForce(self.pack.terms, taken_out, self._holidays, self.products, working_days)
+        return TermsInForce(
+            self.pack.terms,
+            taken_out,
+            self._holidays,
+            self.products,
+            working_days,
+            knows_the_eu=self.is_revised,
+        )
 
     def _gather(self, rows: Iterable[tuple[str, R]]) -> ByCase[R]:
         groups = by_case(rows)

@@ -30,8 +30,12 @@ class Products:
         return self._named[names]
 
     def agree(self, ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:
-        """They share a product, or the counterpart records none."""
-        return ours == theirs or not theirs or not self.named(ours).isdisjoint(self.named(theirs))
+        """They share a product, or one of them records none."""
+        return (
+            ours == theirs
+            or not (ours and theirs)
+            or not self.named(ours).isdisjoint(self.named(theirs))
+        )
 
     def shortened(self, name: str) -> str | None:
         """What a name is read as, if that leaves out a strength, form or remark."""

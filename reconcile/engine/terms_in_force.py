@@ -16,6 +16,7 @@ from agreements.contract.terms import (
     Window,
     WindowName,
 )
+from agreements.contract.territories import may_lie_in
 from cxr_site.text import id_order
 from reconcile.engine.products import Products
 from reconcile.engine.records import CaseRow, Seriousness
@@ -69,7 +70,10 @@ class TermsInForce:
         holidays: Collection[date],
         products: Products,
         working_days: Collection[date] = (),
+        *,
+        knows_the_eu: bool = False,  # runs of revision 1 replay without
     ) -> None:
+        self._knows_the_eu = knows_the_eu
         self._working_days = working_days
         self.terms = terms
         self._holidays = holidays
@@ -125,7 +129,10 @@ class TermsInForce:
         if row.products and not self._covers(row.products, row.day0):
             return "XR-3", f"{'; '.join(row.products)} is not in scope on day 0, {day(row.day0)}"
         countries = self.countries(inbound=inbound)
-        if countries and row.country and row.country not in countries:
+        is_in = row.country in countries or (
+            self._knows_the_eu and may_lie_in(row.country, countries)
+        )
+        if countries and row.country and not is_in:
             return "E-1", f"{row.country} is not one of the countries {', '.join(countries)}"
         return None
 

@@ -1,6 +1,8 @@
 """Reads a pack's text. Every line is read or reported: none is skipped."""
 
+import re
 from collections.abc import Collection, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from agreements.contract.pack_header import BLOCK_TITLE, TITLE, is_title, parse_header
@@ -15,6 +17,9 @@ from reconcile.formats.pack_notes import parse_notes
 from reconcile.formats.pack_tables import parse_table
 
 _AGREEMENT = 1
+_OPENING_BYTES = 2000
+_TITLE_LINE = re.compile(rb"\n==[ \t]*([0-9]{1,4})\.")
+_NO_ROW = re.compile(rb"\n(?=[-= \t\r\f]*+(?:\(none\)|\(not given\))?[ \t\r]*+(?:\n|\Z))", re.I)
 
 
 class _Section(NamedTuple):
@@ -24,6 +29,8 @@ class _Section(NamedTuple):
 
 def read_pack(data: bytes, name: str, *, replaced: Collection[Block] = ()) -> Pack:
     """Raises BadInputError with all the file's errors. It may leave out `replaced` blocks."""
+    if data.count(b"\n") > MAX_ROWS and rows_in_pack(data) > MAX_ROWS:
+        raise too_many_rows(name)
     lines = lines_of(data, name)
     problems = Problems(name)
     header, sections = _sections(lines, problems)
@@ -48,6 +55,25 @@ def read_pack(data: bytes, name: str, *, replaced: Collection[Block] = ()) -> Pa
         raise too_many_rows(name)
     problems.raise_any()
     return Pack(**values)
+
+
+def is_a_pack(data: bytes) -> bool:
+    """In UTF-16 too. `read_pack` then says what else is wrong with it."""
+    opening = data[:_OPENING_BYTES].replace(b"\0", b"").decode("ascii", "replace")
+    return TITLE in " ".join(opening.replace("\ufffd", " ").upper().split())
+
+
+def rows_in_pack(data: bytes) -> int:
+    """The rows of its tables, counted without the memory that reading them takes."""
+    data = data.replace(b"\0", b"")
+    titles = list(islice(_TITLE_LINE.finditer(data), 2 * len(Block)))
+    ends = [*(title.start() for title in titles), len(data)][1:]
+    rows = 0
+    for title, end in zip(titles, ends, strict=True):
+        if int(title[1]) not in (_AGREEMENT, BLOCK_NUMBERS[Block.NOTES]):
+            others = sum(1 for _ in islice(_NO_ROW.finditer(data, title.end(), end), 3 * MAX_ROWS))
+            rows += max(0, data.count(b"\n", title.end(), end) - others - 1)
+    return rows
 
 
 def _absent(number: int, title: str) -> str:

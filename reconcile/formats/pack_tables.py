@@ -3,7 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import islice, repeat
 from typing import Any
 
@@ -19,7 +19,7 @@ from agreements.contract.pack_lines import (
 )
 from agreements.contract.procedures import Block
 from cxr_site.files.problems import quoted
-from reconcile.engine.records import FOLLOW_UP, Row, Seriousness, Unsent
+from reconcile.engine.records import FOLLOW_UP, NULLIFICATION, Row, Seriousness, Unsent
 from reconcile.formats.pack_columns import COLUMNS, REQUIRED, Column, row_type
 
 _RULE = re.compile(r"[-= \t]*[-=]{3}[-= \t]*")
@@ -50,7 +50,7 @@ def parse_table(
     if not numbers:
         return (), []
     parsed: dict[str, Iterable[Any]] = {c.field: repeat(c.empty) for c in COLUMNS[block]}
-    for column, cells in zip(columns, table, strict=True):
+    for column, cells in zip(_allowing_no_product(columns, table), table, strict=True):
         parsed[column.field] = _parse_column(block, column, cells, numbers, extended, problems)
     if block is Block.ELIGIBLE:
         parsed["date"] = parsed["day0"]
@@ -69,6 +69,16 @@ def _rows(kind: type[Row], columns: dict[str, Iterable[Any]], count: int) -> tup
         values = columns.get(field.name, repeat(field.default))
         deque(map(getattr(kind, field.name).__set__, rows, values), maxlen=0)
     return rows
+
+
+def _allowing_no_product(columns: Sequence[Column], table: Sequence[Sequence[str]]) -> list[Column]:
+    """A nullification need name none."""
+    cells = {column.field: each for column, each in zip(columns, table, strict=True)}
+    if EMPTY_CELL in cells.get("products", ()) and "version" in cells:
+        rows = zip(cells["products"], cells["version"], strict=True)
+        if all(version.upper() == NULLIFICATION for name, version in rows if name == EMPTY_CELL):
+            return [replace(c, empty=()) if c.field == "products" else c for c in columns]
+    return list(columns)
 
 
 def _fill_in_unsent(parsed: dict[str, Iterable[Any]], count: int) -> None:

@@ -16,7 +16,7 @@ from cxr_site.files.limits import MAX_ROWS
 from reconcile.formats.listings.corrections import Correction
 from reconcile.formats.listings.fields import REQUIRED_FIELDS, Field, fields_of, label
 from reconcile.formats.listings.listing import Listing
-from reconcile.formats.listings.mapping import ListingMapping
+from reconcile.formats.listings.mapping import CHECKED, ListingMapping
 from reconcile.formats.listings.meanings import MEANINGS
 from reconcile.models import DraftFile
 from reconcile.services.intake.mappings import Mappings
@@ -135,7 +135,7 @@ class MappingForm(forms.Form):
         for at, asked in enumerate(q for each in listings for q in each.questions if q.reply):
             section.replies[asked.heading] = self._add(
                 f"{block}-reply-{at}",
-                f"The column “{asked.heading}”",
+                asked.where if asked.reply == CHECKED else f"The column “{asked.heading}”",
                 "Ask again",
                 list(asked.choices),
                 asked.reply,

@@ -153,8 +153,9 @@ def lay_out(draft: DraftFile, preview: Preview) -> Checked:
 
 def _part(draft: DraftFile, block: Block, listings: list[Listing], shown: set[Problem]) -> Part:
     theirs = {c.field: c.heading for listing in listings for c in listing.columns if c.field}
-    entries = list(islice((e for listing in listings for e in listing.entries), ROWS_SHOWN))
     is_refused = any(listing.refused_lines for listing in listings)
+    most = None if any(listing.is_from_a_pdf for listing in listings) else ROWS_SHOWN
+    entries = list(islice((e for listing in listings for e in listing.entries), most))
     fields = [
         field
         for field in fields_of(block)

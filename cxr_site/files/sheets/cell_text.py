@@ -28,6 +28,12 @@ def cell_text(value: object) -> str:
     return str(value)
 
 
+@lru_cache(maxsize=1024)
+def shows_a_date(number_format: str) -> bool:
+    return bool(re.search("[dy]", _NOT_A_CODE.sub("", number_format.split(";")[0]), re.I))
+
+
+@lru_cache(maxsize=1024)
 def restyle_for(number_format: str) -> Restyle | None:
     """How to get from `cell_text` to what the cell shows, if the difference matters."""
     section = number_format.split(";")[0]

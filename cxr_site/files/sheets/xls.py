@@ -9,16 +9,22 @@ from cxr_site.files.problems import BadInputError, Problem
 from cxr_site.files.sheets.cell_text import Restyle, cell_text, restyle_for
 from cxr_site.files.sheets.sheet import EPOCH_1900, EPOCH_1904, Sheet, check_extent
 
+_WORD_DOCUMENT = "WordDocument".encode("utf-16-le")
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 
 
 def read_xls(data: bytes, name: str) -> list[Sheet]:
     try:
         book = xlrd.open_workbook(
-            file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
+            file_contents=data,
+            formatting_info=True,
+            ragged_rows=True,
+            logfile=io.StringIO(),
+            # PHPExcel and its kin write a container that Excel opens, with a sector in two chains.
+            ignore_workbook_corruption=True,
         )
         restyles = [
-            restyle_for(book.format_map[style.format_key].format_str or "")
+            restyle_for(getattr(book.format_map.get(style.format_key), "format_str", "") or "")
             for style in book.xf_list
         ]
         return [_sheet(sheet, restyles, name) for sheet in book.sheets()]
@@ -27,6 +33,8 @@ def read_xls(data: bytes, name: str) -> list[Sheet]:
     except Exception as error:  # xlrd meets damage with whatever exception comes first
         if _ENCRYPTED in data or "encrypted" in str(error):
             cause = "is protected by a password: save a copy without one"
+        elif _WORD_DOCUMENT in data:
+            cause = "is a Word 97-2003 document, which cannot be read: save it as .docx"
         else:
             cause = "is damaged, or is no Excel workbook: save the listing as XLSX or CSV"
         raise BadInputError([Problem(name, cause)]) from error

@@ -28,6 +28,9 @@ _CELL = _TAG + rb"c(?=\s)(?=[^<>]*\sr=[\"']([A-Z]{1,3})(\d{1,10})[\"'])"
 _NOT_EMPTY = rb"[\"'][^<>]*(?<!/)>(?!</)"
 _FILLED = rb"r=[\"'](%b)(%b)" + _NOT_EMPTY
 _UNADDRESSED_CELL = re.compile(_TAG + rb"c(?:>|\s(?![^<>]*\br=))")
+_UNADDRESSED = re.compile(rb"[<:]c(?:>| (?!r=)(?![^<>]*\sr=))")
+_ROW_OR_CELL = re.compile(rb"(" + _TAG + rb"(row|c))(?=[\s/>])([^<>]*)")
+_ADDRESS = re.compile(rb"\sr=[\"']([A-Z]{0,3})(\d{1,10})")
 _ERROR = re.compile(_CELL + rb"[^<>]*\st=[\"']e[\"'][^<>]*>(?:(?:<[^<>]*>[^<#]*){1,3}(#[^<]*))?")
 _FORMULA = re.compile(
     _CELL + rb"([^<>]*)>\s*" + _TAG + rb"f\b[^<>]*(?:/>|>[^<]*</[\w:]+>)\s*"
@@ -94,6 +97,8 @@ class _Workbook:
         if len(numbers := _ROW_NUMBER.findall(xml)) > len(set(numbers)):
             cause = "is damaged: two of its rows have one number. Export it again"
             raise BadInputError([Problem(where, cause)])
+        if _UNADDRESSED.search(xml):
+            xml = _with_addresses(xml, where)
         values = self._values.get_sheet_by_name(name)
         sheet = Sheet(
             name=name,
@@ -204,6 +209,30 @@ def _check_extent(xml: bytes, where: str) -> None:
         rows, columns = max(rows, int(match[2])), max(columns, _column(match[1]) + 1)
         if rows > MAX_ROWS + 1 or rows * columns > MAX_CELLS:
             check_extent(rows - 1, rows * columns, f"{where}, at {(match[1] + match[2]).decode()}")
+
+
+def _with_addresses(xml: bytes, where: str) -> bytes:
+    """A row or cell that gives no address follows the last one."""
+    row = column = widest = 0
+
+    def addressed(tag: re.Match[bytes]) -> bytes:
+        nonlocal row, column, widest
+        own = _ADDRESS.search(tag[3])
+        if tag[2] == b"row":
+            row, column = int(own[2]) if own else row + 1, 0
+            return tag[0] if own else b'%b r="%d"%b' % (tag[1], row, tag[3])
+        column = _column(own[1]) + 1 if own else column + 1
+        if not tag[3].endswith(b"/"):
+            widest = max(widest, column)
+            check_extent(row - 1, row * widest, where)
+        return tag[0] if own else b'%b r="%b%d"%b' % (tag[1], _letters(column), row, tag[3])
+
+    return _ROW_OR_CELL.sub(addressed, xml)
+
+
+def _letters(number: int) -> bytes:
+    before, last = divmod(number - 1, 26)
+    return (_letters(before) if before else b"") + bytes([ord("A") + last])
 
 
 def _column(letters: bytes) -> int:

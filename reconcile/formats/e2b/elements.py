@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 from cxr_site.files.dates import parse_date
 from cxr_site.files.problems import quoted
 from cxr_site.files.xml_tree import LINE
+from reconcile.engine.records import NULLIFICATION
 from reconcile.formats.e2b.message import ElementError
 from reconcile.formats.listings.cells import cleaned, parse_id
 from reconcile.formats.values import parse_products
@@ -62,13 +63,15 @@ def check_stamp(text: str, element: str) -> None:
         raise ElementError(element, f"{quoted(text)} is not a time such as 20260603141500")
 
 
-def products_named(names: Iterable[str], element: str) -> tuple[str, ...]:
+def products_named(names: Iterable[str], element: str, own_version: str = "") -> tuple[str, ...]:
     # A line break in a name is only the file's layout.
     products = parse_products(";".join(" ".join(name.split()) for name in names))
-    if not products:
+    if not products and own_version != NULLIFICATION:
         raise ElementError(element, "the report names no suspect product")
     return products
 
 
 def country_of(code: str) -> str:
-    return code.upper() if len(code) == 2 and code.isascii() and code.isalpha() else ""
+    if not (len(code) == 2 and code.isascii() and code.isalpha()):
+        return ""
+    return {"EL": "GR", "UK": "GB"}.get(code.upper(), code.upper())  # as the EU writes them

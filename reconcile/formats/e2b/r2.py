@@ -34,9 +34,10 @@ ELEMENTS = frozenset(
         *("casenullification", "patient", "drug", "drugcharacterization", "medicinalproduct"),
         *("activesubstance", "activesubstancename", "acknowledgment", "messageacknowledgment"),
         *("icsrmessagenumb", "transmissionacknowledgmentcode", "reportacknowledgment"),
-        "reportacknowledgmentcode",
+        *("reportacknowledgmentcode", "primarysourcecountry"),
     )
 )
+_COUNTRIES = ("occurcountry", "primarysourcecountry")  # the first is optional
 _NUMBER = "ichicsrmessageheader/messagenumb"
 _DATE = "ichicsrmessageheader/messagedate"
 _SGML_DOCTYPE = re.compile(r"<!DOCTYPE[^>\[]{0,500}>", re.I)
@@ -102,16 +103,18 @@ def _report(element: Element, batch: str, batch_date: str) -> Report:
     case = identifier(text_at(element, "safetyreportid"), "safetyreportid")
     worldwide_id = text_at(element, "authoritynumb") or text_at(element, "companynumb")
     day0 = day_of(text_at(element, "receiptdate"), "receiptdate")
+    own_version = NULLIFICATION if text_at(element, "casenullification") == "1" else ""
+    countries = (country_of(text_at(element, path)) for path in _COUNTRIES)
     return Report(
         line=line_of(element),
         case=required(case, "safetyreportid"),
         worldwide_id=identifier(worldwide_id, "companynumb"),
-        own_version=NULLIFICATION if text_at(element, "casenullification") == "1" else "",
-        products=products_named(_suspect_drugs(element), "medicinalproduct"),
+        own_version=own_version,
+        products=products_named(_suspect_drugs(element), "medicinalproduct", own_version),
         seriousness=_seriousness(element),
         day0=day0,
         sent=day_of(batch_date or text_at(element, "transmissiondate"), "messagedate"),
-        country=country_of(text_at(element, "occurcountry")),
+        country=next(filter(None, countries), ""),
         # R2 has no date of creation. Reports with the same latest information are one version.
         envelope=Envelope(
             batch=batch, message=case, created=f"{day0:%Y%m%d}", number=_version_number(element)

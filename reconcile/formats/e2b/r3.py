@@ -30,6 +30,11 @@ _CHARACTERISTIC = "subjectOf2/investigationCharacteristic"
 _REACTION = f"{_ASSESSMENT}/subject1/primaryRole/subjectOf2/observation"
 _CRITERION = f"{_REACTION}/outboundRelationship2/observation"
 _COUNTRY = f"{_REACTION}/location/locatedEntity/locatedPlace/code"
+_SOURCE = "outboundRelationship"
+_SOURCE_COUNTRY = (
+    "relatedInvestigation/subjectOf2/controlActEvent/author/assignedEntity/assignedPerson"
+    "/asLocatedEntity/location/code"
+)
 _ROLE = f"{_ASSESSMENT}/component/causalityAssessment"
 _ROLE_OF = "subject2/productUseReference/id"
 _ORGANIZER = f"{_ASSESSMENT}/subject1/primaryRole/subjectOf2/organizer"
@@ -42,6 +47,7 @@ ELEMENTS = frozenset(
         (
             *(_REPORT, _ANSWER, _EVENT, _CHARACTERISTIC, _CRITERION, _COUNTRY, _ROLE, _ROLE_OF),
             *(_ORGANIZER, _DRUG, _SUBSTANCE, "creationTime/effectiveTime/availabilityTime/value"),
+            *(_SOURCE, _SOURCE_COUNTRY, "priorityNumber"),
             "acknowledgement/targetBatch/targetMessage",
         )
     ).split("/")
@@ -98,13 +104,20 @@ def _report(element: Element, batch: str, batch_time: str, sent: date) -> Report
     created = attribute_at(element, "controlActProcess/effectiveTime", "value")
     created = created or attribute_at(element, "creationTime", "value") or batch_time
     check_stamp(created, "controlActProcess/effectiveTime")
-    countries = (country_of(code.get("code", "")) for code in event.iterfind(_COUNTRY))
+    # The country of occurrence is optional. The primary source has priority 1.
+    sources = [
+        each
+        for each in event.iterfind(_SOURCE)
+        if attribute_at(each, "priorityNumber", "value") == "1"
+    ]
+    codes = [*event.iterfind(_COUNTRY), *(c for s in sources for c in s.iterfind(_SOURCE_COUNTRY))]
+    countries = (country_of(code.get("code", "")) for code in codes)
     return Report(
         line=line_of(element),
         case=case,
         worldwide_id=_extension(event, f"id[@root='{_ICH}.3.2']"),
         own_version=_own_version(event),
-        products=products_named(_suspect_drugs(event), "kindOfProduct/name"),
+        products=products_named(_suspect_drugs(event), "kindOfProduct/name", _own_version(event)),
         seriousness=_seriousness(event),
         day0=day_of(attribute_at(event, "availabilityTime", "value"), "availabilityTime"),
         sent=sent,

@@ -39,6 +39,7 @@ def settle_versions(entries: list[Entry], problems: list[Problem]) -> list[Entry
             cases[squash(row.case)][place] = row, entry.envelope
     if not cases:
         return entries
+    entries = [_with_its_cases_products(entry, cases) for entry in entries]
     first = first_version(entries)
     settled = list(entries)
     for reports in cases.values():
@@ -56,6 +57,18 @@ def settle_versions(entries: list[Entry], problems: list[Problem]) -> list[Entry
             problems.append(Problem(entry.row.source, message, "warning"))
             break
     return settled
+
+
+def _with_its_cases_products(
+    entry: Entry, cases: dict[str, dict[int, tuple[CaseRow, Envelope]]]
+) -> Entry:
+    """A nullification need name no product, but is in scope only if its case is."""
+    row = entry.row
+    if not (entry.envelope and isinstance(row, CaseRow)) or row.products:
+        return entry
+    reports = cases.get(squash(row.case), {}).values()
+    products = dict.fromkeys(name for report, _ in reports for name in report.products)
+    return replace(entry, row=replace(row, products=tuple(products)))
 
 
 def _ranks(reports: list[tuple[CaseRow, Envelope]]) -> list[int]:

@@ -7,16 +7,16 @@ from dataclasses import replace
 
 from cxr_site.files.archives import Archive, is_zip
 from cxr_site.files.decoding import check_size, decode_assuming
+from cxr_site.files.mail import COMPOUND_FILE
 from cxr_site.files.problems import BadInputError, Problem
 from cxr_site.files.sheets.delimited import read_delimited
 from cxr_site.files.sheets.sheet import Sheet
 
-_COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _EARLY_XLS = (b"\x09\x00\x04\x00", b"\x09\x02\x06\x00", b"\x09\x04\x06\x00", b"\x09\x08")
 _OTHER_KINDS = {
-    b"%PDF": "a PDF",
-    b"\x89PNG": "an image",
-    b"\xff\xd8\xff": "an image",
+    b"\x89PNG": "an image or a scan",
+    b"\xff\xd8\xff": "an image or a scan",
+    b"II*\0": "an image or a scan",
     b"{\\rtf": "an RTF document",
     b"\x1f\x8b": "a gzip file",
     b"7z\xbc\xaf": "a 7-Zip archive",
@@ -44,13 +44,15 @@ def open_file(
         raise BadInputError([Problem(name, cause)])
     for mark, kind in _OTHER_KINDS.items():
         if data.startswith(mark):
-            cause = f"is {kind}, which cannot be read: give CSV, XLSX, XLS or E2B XML, or a ZIP"
+            cause = f"is {kind}, which cannot be read: give a spreadsheet, a Word file or E2B XML"
             raise BadInputError([Problem(name, cause)])
     if is_zip(data):
-        from cxr_site.files.sheets.xlsx import read_xlsx
+        return _open_package(Archive(data, name), data, count_headings)
+    if opening.startswith(b"%PDF-") or data.startswith(b"%PDF"):
+        from cxr_site.files.sheets.pdf_tables import read_pdf_tables
 
-        return read_xlsx(Archive(data, name), data)
-    if data.startswith((_COMPOUND_FILE, *_EARLY_XLS)):
+        return [read_pdf_tables(data, name, count_headings)]
+    if data.startswith((COMPOUND_FILE, *_EARLY_XLS)):
         from cxr_site.files.sheets.xls import read_xls
 
         return read_xls(data, name)
@@ -61,6 +63,27 @@ def open_file(
     if _MARKUP.match(opening) or _TABLE_ON_ITS_OWN_LINE.search(opening):
         return _open_markup(data, name, encoding)
     return [read_delimited(data, name, count_headings, encoding)]
+
+
+def _open_package(
+    archive: Archive, data: bytes, count_headings: Callable[[list[str]], int]
+) -> list[Sheet]:
+    if "xl/workbook.bin" in archive.members:
+        from cxr_site.files.sheets.xlsb import read_xlsb
+
+        return read_xlsb(archive)
+    kind = archive.members.get("mimetype")
+    if kind and b"opendocument.spreadsheet" in archive.read(kind):
+        from cxr_site.files.sheets.ods import read_ods
+
+        return read_ods(archive)
+    if any(path.startswith("word/") for path in archive.members):
+        from cxr_site.files.sheets.word_tables import read_word_tables
+
+        return [read_word_tables(archive, count_headings)]
+    from cxr_site.files.sheets.xlsx import read_xlsx
+
+    return read_xlsx(archive, data)
 
 
 def _open_markup(data: bytes, name: str, encoding: str | None) -> list[Sheet] | str:

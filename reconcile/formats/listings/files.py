@@ -1,16 +1,14 @@
 """Reads uploads as listings: the way in for the command line and for the service."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
 from agreements.contract.procedures import Block
-from cxr_site.files.archives import is_archive, unpack
-from cxr_site.files.problems import BadInputError, quoted
-from cxr_site.files.sheets.sheet import check_extent
+from cxr_site.files.problems import quoted
 from reconcile.formats.listings.blank_workbook import is_the_guide
 from reconcile.formats.listings.cells import Conventions
+from reconcile.formats.listings.checking import with_checks
 from reconcile.formats.listings.choosing import choose_parts, guess_parts
 from reconcile.formats.listings.conventions import Matched, settle_conventions
 from reconcile.formats.listings.corrections import Correction, apply_corrections
@@ -18,17 +16,15 @@ from reconcile.formats.listings.fields import PARTNER_BLOCKS
 from reconcile.formats.listings.layout import says_no_cases
 from reconcile.formats.listings.listing import Listing, ListingProblem
 from reconcile.formats.listings.mapping import ListingMapping
-from reconcile.formats.listings.parts import Mappings, Part, parts_of
+from reconcile.formats.listings.opening import open_files
+from reconcile.formats.listings.parts import Mappings, Part
 from reconcile.formats.listings.sides import Parties
 from reconcile.formats.listings.table_reader import read_table_and_counterpart
 from reconcile.formats.listings.tables import Table
 from reconcile.formats.listings.titles import period_of, route_of
-from reconcile.formats.listings.unread_parts import lines_of, passed_over, unread
+from reconcile.formats.listings.unread_parts import passed_over, unread
 
 AnyMapping = ListingMapping | Mappings | None
-
-# In a folder or archive these come along with the listings, and are passed over with a warning.
-_ATTACHMENT = re.compile(r"\.(?:pdf|docx?|rtf|png|jpe?g|gif|dtd|xsd|xsl|md)$|/read ?me[^/]*$", re.I)
 
 
 def read_listings(
@@ -39,7 +35,7 @@ def read_listings(
     parties: Parties | None = None,
     corrections: Sequence[Correction] = (),
 ) -> tuple[Listing, ...]:
-    """One file, or a ZIP of them. Never raises: errors are among each listing's problems."""
+    """One file, ZIP or e-mail. Never raises: errors are among each listing's problems."""
     return read_files([(name, data)], name, block, mapping, parties, corrections)
 
 
@@ -55,12 +51,13 @@ def read_files(
     by_block = mapping if isinstance(mapping, dict) else dict.fromkeys(Block, mapping)
     mappings = {each: by_block.get(each) or ListingMapping() for each in Block}
     parties = parties or Parties()
-    parts, unopened = _open(files, name, mappings, parties)
+    opened = open_files(files, name, mappings, parties)
+    parts = opened.parts
     chosen = choose_parts(parts, block) if block else guess_parts(parts)
     unapplied = set(corrections)
     for part, matched in _matched(parts, chosen, mappings).items():
         unapplied -= apply_corrections(part.file, matched, corrections)
-    listings = unopened + [
+    listings = opened.unopened + [
         listing
         for _, in_file in groupby(parts, key=lambda part: (part.file, part.digest))
         for listing in _read_file(list(in_file), chosen, block, mappings, parties)
@@ -72,42 +69,7 @@ def read_files(
     if not any(listing.block or listing.errors for listing in listings):
         cause = f"holds no listing of {block}" if block else "holds no listing"
         listings.append(Listing(file=name, problems=(ListingProblem(name, cause),)))
-    return tuple(listings)
-
-
-def _open(
-    files: Iterable[tuple[str, bytes]], name: str, mappings: Mappings, parties: Parties
-) -> tuple[list[Part], list[Listing]]:
-    parts: list[Part] = []
-    unopened: list[Listing] = []
-    rows = 0
-    try:
-        for file, data in _unpacked(files):
-            if file != name and _ATTACHMENT.search(file):
-                problem = ListingProblem(file, "is not a listing, and was not read", "warning")
-                unopened.append(Listing(file=file, problems=(problem,)))
-                continue
-            try:
-                found = parts_of(data, file, mappings, parties)
-            except BadInputError as error:
-                unopened.append(_refused(file, error))
-                continue
-            parts += found
-            rows += sum(map(lines_of, found))
-            check_extent(rows - len(parts), 0, name)
-    except BadInputError as error:
-        return [], [_refused(name, error)]
-    return parts, unopened
-
-
-def _unpacked(files: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, bytes]]:
-    for name, data in files:
-        yield from unpack(data, name) if is_archive(data) else [(name, data)]
-
-
-def _refused(file: str, error: BadInputError) -> Listing:
-    problems = (ListingProblem(problem.where, problem.message) for problem in error.problems)
-    return Listing(file=file, problems=tuple(problems))
+    return tuple(with_checks(listings, opened, mappings))
 
 
 def _matched(

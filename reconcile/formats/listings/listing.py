@@ -66,6 +66,7 @@ class Question:
     text: str
     choices: tuple[tuple[str, str], ...]  # (reply, its words), likeliest first
     reply: str = ""
+    holds_the_file: bool = False  # nothing of it is added until the question has a reply
 
     def __str__(self) -> str:
         return f"{self.where}: {self.text}"
@@ -132,6 +133,15 @@ class Listing:
     @property
     def open_questions(self) -> list[Question]:
         return [question for question in self.questions if not question.reply]
+
+    @property
+    def is_from_a_pdf(self) -> bool:
+        return any(question.holds_the_file for question in self.questions)
+
+    @property
+    def needs_checking(self) -> bool:
+        """A person must see all its rows before they are used."""
+        return any(question.holds_the_file for question in self.open_questions)
 
     @property
     def unread_columns(self) -> list[Column]:

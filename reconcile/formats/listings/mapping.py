@@ -1,6 +1,7 @@
 """A person's choices for one kind of listing, where its headings and values leave a doubt."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from cxr_site.files.problems import quoted
@@ -12,6 +13,8 @@ DateOrder = Literal["dmy", "mdy"]
 SKIP = "SKIP"
 # The reply that a column has no bearing on the answer. Any other reply is a field.
 IGNORE = "ignore"
+# The reply that a person has looked at one file. Its key is a code made from that file's bytes.
+CHECKED = "checked"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -30,6 +33,9 @@ class ListingMapping:
         key = heading_key(heading) if self.replies else ""
         found = (reply for asked, reply in self.replies.items() if heading_key(asked) == key)
         return next(found, "")
+
+    def having_checked(self, codes: Iterable[str]) -> "ListingMapping":
+        return replace(self, replies=self.replies | dict.fromkeys(codes, CHECKED))
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -61,7 +67,7 @@ class ListingMapping:
         encoding = data.get("encoding")
         if not isinstance(encoding, str | None):
             raise ValueError("encoding must be a name such as cp932, or null")
-        replies, allowed = data.get("replies", {}), (IGNORE, *REPLIES)
+        replies, allowed = data.get("replies", {}), (IGNORE, CHECKED, *REPLIES)
         if not (_is_text_to_text(replies) and all(each in allowed for each in replies.values())):
             raise ValueError(f"replies must give each heading one of {', '.join(allowed)}")
         return cls(

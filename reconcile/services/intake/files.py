@@ -21,6 +21,7 @@ from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import current_tenant, tenant_transaction
 from cxr_site.typed_text import required_text
+from reconcile.formats.listings.mapping import CHECKED
 from reconcile.models import Cycle, Original, SourceFile
 from reconcile.services.cycles.lifecycle import changing
 from reconcile.services.cycles.periods import Period
@@ -63,9 +64,11 @@ def replace_file(
     by: Actor,
     reason: str,
     mappings: Mappings | None = None,
+    checked: Sequence[str] = (),
 ) -> SourceFile:
     """If the new file is refused, the old one stays."""
-    return add_file(data, name, by=by, mappings=mappings, reason=reason, **in_place_of(file))
+    choices = in_place_of(file) | {"checked": checked}
+    return add_file(data, name, by=by, mappings=mappings, reason=reason, **choices)
 
 
 def in_place_of(file: SourceFile) -> dict[str, Any]:
@@ -132,6 +135,10 @@ def prepare(previews: Sequence[Preview]) -> list[Prepared]:
                 "replace that file, or say that this one goes alongside it"
             )
             errors.append(Problem(preview.name, cause))
+        cause = (
+            "is a PDF, whose rows a person must check first: preview it, and answer its question"
+        )
+        errors += [Problem(each.file, cause) for each in preview.listings if each.needs_checking]
     if errors:
         raise BadInputError(errors)
     return [
@@ -207,6 +214,9 @@ def _store(prepared: Prepared, by: Actor) -> SourceFile:
     file.save()
     after = trail.snapshot(file, "sha256", "size", "blocks", "rows", "unplaced", "replaces")
     after |= {"corrections": file.corrections} if file.corrections else {}
+    asked = (question for listing in preview.listings for question in listing.questions)
+    if checked := [question.where for question in asked if question.reply == CHECKED]:
+        after["checked"] = checked
     fed = shares.hand_out(file, prepared.rows, current_tenant().today(), by=by)
     for cycle in fed:
         trail.record("file.added", file, by=by, after=after, within=cycle)

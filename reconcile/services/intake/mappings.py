@@ -1,5 +1,6 @@
 """Column and value mappings, kept for each partner and listing so that next month needs none."""
 
+from dataclasses import replace
 from typing import Any
 
 from agreements.contract.procedures import Block
@@ -9,7 +10,7 @@ from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import tenant_transaction
 from cxr_site.typed_text import optional_text
-from reconcile.formats.listings.mapping import ListingMapping
+from reconcile.formats.listings.mapping import CHECKED, ListingMapping
 from reconcile.models import SavedMapping
 
 Mappings = dict[Block, ListingMapping]
@@ -27,6 +28,8 @@ def save_mapping(
     ]
     for text in written:
         optional_text(text or "", "mapping")
+    # That one file was checked says nothing of the next.
+    mapping = replace(mapping, replies={k: v for k, v in mapping.replies.items() if v != CHECKED})
     saved, _ = SavedMapping.objects.get_or_create(partner=partner, block=str(block))
     if (after := mapping.to_json()) != saved.mapping:
         before, saved.mapping = saved.mapping or None, after

@@ -19,6 +19,7 @@ from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import tenant_transaction
 from cxr_site.typed_text import file_name, optional_text, required_text
 from reconcile.engine import records
+from reconcile.formats.given_files import check_given
 from reconcile.formats.pack_reader import read_pack
 from reconcile.models import Blob, Cycle, Pack, Run
 from reconcile.services.cycles.lifecycle import changing, open_cycle
@@ -56,7 +57,7 @@ def upload_packs(files: Iterable[tuple[str, bytes]], *, by: Actor) -> list[Uploa
     by.require(Role.ANALYST)
     checked: list[_Checked] = []
     problems: list[Problem] = []
-    for name, data in files:
+    for name, data in check_given(files):
         try:
             for member, content in _members(data, name):
                 try:

@@ -17,6 +17,7 @@ from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import current_tenant
 from cxr_site.typed_text import file_name
 from reconcile.engine.records import ID_PREFIXES
+from reconcile.formats.given_files import check_given
 from reconcile.formats.listings.corrections import Correction
 from reconcile.formats.listings.files import read_listings
 from reconcile.formats.listings.listing import Listing, Side
@@ -59,6 +60,7 @@ class Upload:
     alongside: bool = False  # it does not correct an earlier file, though it looks so
     corrections: tuple[Correction, ...] = ()
     dates: DateOrder | None = None  # as the last file like it proved; a mapping outranks it
+    checked: Sequence[str] = ()  # the codes of questions that say a person has looked at a file
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +120,8 @@ def preview_file(
 def preview_uploads(uploads: Sequence[Upload], *, by: Actor) -> list[Preview]:
     """Stores nothing, and lists each file's faults without raising."""
     by.require(Role.ANALYST)
+    if len(uploads) > 1:
+        check_given((upload.name, upload.data) for upload in uploads)
     known = Partner.objects.values_list("code", "name")
     names = tuple(name or code for code, name in known)
     names += tuple(
@@ -177,8 +181,9 @@ def _read(upload: Upload, parties: Parties) -> Preview:
     mappings = saved_mappings(partner) | (upload.mappings or {})
     parties = replace(parties, whose=upload.whose)
     dated = dict(mappings)
-    for block in Block if upload.dates else ():
+    for block in Block if upload.dates or upload.checked else ():
         mapping = mappings.get(block) or ListingMapping()
+        mapping = mapping.having_checked(upload.checked)
         dated[block] = replace(mapping, dates=mapping.dates or upload.dates)
     listings = read_listings(upload.data, name, upload.block, dated, parties, upload.corrections)
     listings = shown_in(listings, upload.corrections)

@@ -14,7 +14,7 @@ from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.scope import current_tenant, tenant_transaction
 from reconcile.engine.suggestions import ANSWERS
 from reconcile.formats.listings.listing import Listing, Question
-from reconcile.formats.listings.mapping import ListingMapping
+from reconcile.formats.listings.mapping import CHECKED, ListingMapping
 from reconcile.formats.listings.partners import partner_key
 from reconcile.models import DraftFile
 from reconcile.services.intake import replies, unplaced
@@ -118,7 +118,8 @@ def _of_columns(at: int, preview: Preview) -> Iterator[Ask]:
     for listing in preview.listings:
         for asked in listing.open_questions:
             if block := listing.part_of or listing.block:
-                subject = f"{at} {preview.name} {block} {asked.heading}"
+                about = "" if asked.choices[0][0] == CHECKED else block
+                subject = f"{at} {preview.name} {about} {asked.heading}"
                 settling = partial(settle, block, asked)
                 choices = list(asked.choices)
                 yield Ask(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 
 from agreements.contract.procedures import EXTENDED, OPTIONAL_BLOCKS, Block
+from agreements.contract.territories import may_lie_in
 from agreements.models import AgreementVersion, Partner
 from agreements.on_file import synonyms
 from cxr_site.desk.wording import count
@@ -109,8 +110,8 @@ def owed_to(partner: Partner, listings: Sequence[Listing]) -> list[Listing]:
         if not isinstance(row, CaseRow) or not agreed:
             return True
         territories = [terms.outbound_countries for terms in agreed]
-        is_elsewhere = row.country not in ("", "EU") and all(
-            countries and row.country not in countries for countries in territories
+        is_elsewhere = row.country and all(
+            countries and not may_lie_in(row.country, countries) for countries in territories
         )
         return not (is_elsewhere or (row.products and products.named(row.products) <= others))
 

@@ -5,21 +5,20 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from agreements.contract.pack_header import TITLE
 from agreements.models import Partner
 from cxr_site.files.archives import is_archive, unpack
 from cxr_site.files.decoding import check_size
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import tenant_transaction
+from reconcile.formats.given_files import check_given
+from reconcile.formats.pack_reader import is_a_pack
 from reconcile.models import Cycle, CycleInput, DraftFile
 from reconcile.services.cycles import status
 from reconcile.services.intake.drafts import add_drafts, preview_drafts, save_draft, say
 from reconcile.services.intake.packs import Uploaded, upload_packs
 from reconcile.services.intake.previews import Preview
 from reconcile.services.runs.queueing import run_if_ready
-
-_OPENING_BYTES = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,11 +34,10 @@ def receive(
     by.require(Role.ANALYST)
     packs: list[tuple[str, bytes]] = []
     listings: list[tuple[str, bytes]] = []
-    for name, data in files:
-        members = list(unpack(data, name)) if is_archive(data) else [(name, data)]
-        if any(_is_a_pack(content) for _, content in members):
-            for member in members:
-                (packs if _is_a_pack(member[1]) else listings).append(member)
+    for name, data in check_given(files):
+        if any(is_a_pack(content) for _, content in _members(data, name)):
+            for member in _members(data, name):
+                (packs if is_a_pack(member[1]) else listings).append(member)
         else:
             listings.append((name, data))
     if cycle and listings:
@@ -85,7 +83,5 @@ def add_and_run(
     return fed
 
 
-def _is_a_pack(data: bytes) -> bool:
-    """In UTF-16 too. `read_pack` then says what else is wrong with it."""
-    opening = data[:_OPENING_BYTES].replace(b"\0", b"").decode("ascii", "replace")
-    return TITLE in " ".join(opening.replace("\ufffd", " ").upper().split())
+def _members(data: bytes, name: str) -> Iterable[tuple[str, bytes]]:
+    return unpack(data, name) if is_archive(data) else [(name, data)]

@@ -55,7 +55,7 @@ def test_the_same_bytes_twice_are_one_pack_and_one_run(api):
 def test_a_bad_pack_is_refused_with_every_cause_and_nothing_is_stored(api):
     text = write_pack(pack(tx(on=2), ack(on=3)))
     events = Event.objects.count()
-    bad = text.replace("2026-06-03", "2026-06-31").replace("SERIOUS ", "GRAVE   ")
+    bad = text.replace("2026-06-03", "2026-06-31").replace("SERIOUS ", "WEIGHTY ")
     refusal = api.upload("packs/", bad, 400, name="june.txt")
     assert refusal["code"] == "bad_input"
     assert [cause["where"].split(", ")[::2] for cause in refusal["causes"]] == [

@@ -198,10 +198,10 @@ def test_a_sheet_named_for_another_block_is_not_taken_for_the_one_asked_for():
 
 
 def test_an_attachment_in_an_archive_is_reported_and_clutter_is_not():
-    files = {"a.csv": csv_file([HEADER, *ROWS]), "form.pdf": b"%PDF", "__MACOSX/._a.csv": b"\0"}
+    files = {"a.csv": csv_file([HEADER, *ROWS]), "form.xsd": b"<a/>", "__MACOSX/._a.csv": b"\0"}
     assert cells_of(zip_file(files)) == ROWS
     assert warnings_of(zip_file(files), name="j.zip") == (
-        "j.zip/form.pdf: is not a listing, and was not read"
+        "j.zip/form.xsd: is not a listing, and was not read"
     )
 
 

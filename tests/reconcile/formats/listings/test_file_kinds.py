@@ -336,7 +336,7 @@ def test_excel_2003_xml_is_read_with_its_skipped_and_merged_cells():
         (xlsx_file(DATED)[:-200], "damaged or cut off"),
         (xls_file()[:1500], "damaged"),
         (html(TABLE).encode()[:-60], "cut off"),
-        (b"%PDF-1.7", "is a PDF"),
+        (b"%PDF-1.7", "damaged or cut off"),
         (zip_file({"mimetype": b"ods"}), "another kind"),
         (bytes(range(256)), "binary data"),
         (b"<?xml version='1.0'?><cases/>", "not E2B"),
