@@ -24,6 +24,7 @@ _SENDER = re.compile(rb"^From:", re.I | re.M)
 _ADDRESSED = re.compile(rb"^(?:To|Cc|Received|Message-ID):.*(?:\n[ \t].*)*@", re.I | re.M)
 _MIXED = re.compile(rb"^Content-Type:\s*multipart/(?:mixed|signed|alternative)", re.I | re.M)
 _OUTLOOK_STREAM = "__substg1.0_".encode("utf-16-le")
+_SECTOR_BYTES = 512
 _CUT_OFF = (email.errors.CloseBoundaryNotFoundDefect, email.errors.StartBoundaryNotFoundDefect)
 _DAMAGED = "is a damaged or incomplete e-mail: save it again, or give its attachments"
 _NO_LISTING = re.compile(r"\.(?:p7s|asc|vcf|ics)$|^(?:image\d+|Outlook-[\w -]+)\.\w+$", re.I)
@@ -116,6 +117,8 @@ def _in_utf_8(text: bytes, charset: str | None, *, is_html: bool) -> bytes:
 
 
 def _outlook(data: bytes, name: str) -> Iterator[tuple[str, bytes]]:
+    if len(data) % _SECTOR_BYTES:
+        raise BadInputError([Problem(name, _DAMAGED)])
     if data.count("__attach_version".encode("utf-16-le")) > MAX_MAIL_PARTS:
         raise _too_large(name, f"{MAX_MAIL_PARTS:,} parts")
     if data.count(_OUTLOOK_STREAM) > 10 * MAX_MAIL_PARTS:

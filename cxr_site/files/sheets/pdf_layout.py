@@ -13,7 +13,8 @@ Span = tuple[float, float]
 _DATE = re.compile(
     r"(?:[^\W\d]+\.?,? )?(?:\d{1,4}[-/.年년] ?\w{1,9}[-/.月월] ?\d{1,4}(?![-/\d])|(?:19|20)\d{6}$"
     r"|\d\d?[^\W\d]{0,2}\W{0,2}(?:de )?[^\W\d]{3,12}\W{0,2}(?:de )?\d{2,4}"
-    r"|[^\W\d]{3,9}\.? \d\d?\w{0,2},? \d{4})"
+    r"|[^\W\d]{3,9}\.? \d\d?\w{0,2},? \d{4}"
+    r"|\d{1,4}[-/]\w{2,3}[-/]$)"  # the rest of it is on the next line
 )
 _LABEL = re.compile(r"[^:：]*[^\W\d][ .]?[:：](?:\s|$)|(?:grand )?total\b", re.I)
 _LEADING = 1.5  # in ems: lines of one cell are no further apart

@@ -1,6 +1,7 @@
 """A text PDF as one sheet. A PDF holds only letters and lines, so a person checks the result."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from itertools import accumulate
 from typing import Any
@@ -14,12 +15,17 @@ from cxr_site.files.sheets.pdf_layout import Columns, Line, headers_in, lines_on
 from cxr_site.files.sheets.sheet import Sheet
 
 _ASK_AGAIN = "ask for the listing as a spreadsheet, a Word file or a PDF with text"
-_MOST_PIECES = 5_000  # on one page
+_MOST_PIECES = 15_000  # of text and of ruled lines, on one page
+_PAGE_NUMBER = re.compile(
+    r"(?:(?:page|seite|p[aá]gina) )?\d{1,3} ?(?:/|of|von|sur|de|di) ?\d{1,3}"
+    r"|(?:page|seite|p[aá]gina) \d{1,3}",
+    re.I,
+)
 
 
 def read_pdf_tables(data: bytes, name: str, count_headings: Callable[[list[str]], int]) -> Sheet:
     pages = _pages(data, name)
-    lines = [lines_on(page) for page in pages]
+    lines = _without_running_lines([lines_on(page) for page in pages])
     headers = [headers_in(each, count_headings) for each in lines]
     if not any(headers):
         headers = [headers_in(each, len) for each in lines]
@@ -58,7 +64,7 @@ def _pages(data: bytes, name: str) -> list[Page]:
             if page.is_marked_up:
                 cause = "has form fields or added marks: print it to a new PDF, so that they show"
                 raise refusal(cause, page.place)
-            if len(page.pieces) + len(page.across) + len(page.down) > 3 * _MOST_PIECES:
+            if len(page.pieces) + len(page.across) + len(page.down) > _MOST_PIECES:
                 raise refusal(f"has too much on it to be a table: {_ASK_AGAIN}", page.place)
             pages.append(page)
     return pages
@@ -70,6 +76,26 @@ def _has_unseen_text(source: Any) -> bool:
         raw.FPDFTextObj_GetTextRenderMode(text) == raw.FPDF_TEXTRENDERMODE_INVISIBLE
         for text in source.get_objects((raw.FPDF_PAGEOBJ_TEXT,))
     )
+
+
+def _without_running_lines(pages: list[list[Line]]) -> list[list[Line]]:
+    """A page's first and last line, if it numbers the page or stands alike on other pages."""
+
+    def key(line: Line) -> tuple[int, str]:
+        return round(line.base), " ".join(line.texts)
+
+    def is_running(line: Line) -> bool:
+        is_numbered = any(map(_PAGE_NUMBER.fullmatch, line.texts))
+        is_repeated = seen[key(line)] > 1 and line.is_dated
+        return len(line.pieces) < 4 and len(line.edges) < 3 and (is_numbered or is_repeated)
+
+    seen = Counter(key(line) for lines in pages for line in {*lines[:1], *lines[-1:]})
+    kept = []
+    for number, lines in enumerate(pages):
+        # The head of the first page may name the partner or the period.
+        start = int(number > 0 and any(map(is_running, lines[:1])))
+        kept.append(lines[start : len(lines) - any(map(is_running, lines[-1:]))])
+    return kept
 
 
 def _has_further_columns(lines: list[Line], count_headings: Callable[[list[str]], int]) -> bool:

@@ -42,7 +42,7 @@ def test_a_cell_of_several_lines_stays_in_its_row(style, align):
 def test_a_blank_cell_moves_no_other_and_its_error_names_the_page(style):
     rows = [list(cells) for cells in MANY]
     rows[40][3] = ""
-    assert "page 2, row 45, Seriousness" in errors_of(pdf_file([HEADER, *rows], style))
+    assert "page 2, row 44, Seriousness" in errors_of(pdf_file([HEADER, *rows], style))
 
 
 @pytest.mark.parametrize(
