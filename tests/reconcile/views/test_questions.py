@@ -14,7 +14,7 @@ from reconcile.models import Cycle, DraftFile, Finding, SourceFile
 from reconcile.services.intake.files import add_file
 from reconcile.services.intake.mappings import save_mapping
 from reconcile.services.runs.queueing import request_run
-from tests.builders import ack, june, terms, tx
+from tests.builders import DATA, ack, june, terms, tx
 from tests.reconcile.services import kit
 from tests.reconcile.views.kit import as_files, form_with, submit, words
 from tests.reconcile.views.test_upload import drop
@@ -228,3 +228,23 @@ def test_the_order_of_dates_that_last_months_file_proved_reads_this_months(desk,
     submit(desk, drop(desk, export(20, b"20/06/2026"), partner=partner.pk), "Add 1 file")
 
     assert "3 Jul 2026" in words(drop(desk, export(33, b"03/07/2026"), partner=partner.pk))
+
+
+@pytest.mark.parametrize(
+    ("name", "listing", "missing"),
+    [
+        ("failed-send.csv", "outbound", ["404"]),
+        ("sent-with-acknowledgements.csv", "outbound", ["402", "403"]),
+        ("all-cases.csv", "eligible", ["101", "110"]),
+    ],
+)
+def test_other_shapes_of_export_go_in_as_they_are(desk, tenant, name, listing, missing):
+    partner = kit.partner_on_file(required_inputs=[listing], as_at_offset=5)
+    chosen = {"partner": partner.pk} if listing == "outbound" else {}
+    page = drop(desk, {name: (DATA / "exports" / name).read_bytes()}, **chosen)
+
+    submit(desk, answered(desk, page, whose="ours", product="PRD-1"), "Add 1 file and run")
+
+    kit.worked(partner)
+    found = Finding.objects.filter(kind="MISSING").values_list("case", flat=True)
+    assert sorted(case[-3:] for case in found) == missing
