@@ -106,7 +106,15 @@ class DraftForm(FileFactsForm):
         return intake.Upload(intake.data_of(self.draft), self.draft.name, **self.cleaned_data)
 
 
-class DecisionForm(forms.Form):
+class _WithAnOwner(forms.Form):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["owner"] = forms.ModelChoiceField(
+            member_users(), required=False, empty_label="Nobody yet", label="Who mends an error"
+        )
+
+
+class DecisionForm(_WithAnOwner):
     replaces = forms.IntegerField(required=False, widget=forms.HiddenInput)
     ruling = forms.ChoiceField(choices=Ruling.choices)
     reason = _reason()
@@ -120,7 +128,7 @@ class DecisionForm(forms.Form):
         return [(ruling.value, *words[ruling]) for ruling in Ruling]
 
 
-class BulkDecisionForm(forms.Form):
+class BulkDecisionForm(_WithAnOwner):
     selected = forms.ModelMultipleChoiceField(
         LabelFlag.objects.all(), error_messages={"required": "Tick the flags to decide."}
     )
@@ -135,7 +143,7 @@ class FollowUpForm(Guarded, forms.Form):
 
     def __init__(self, flag: LabelFlag, data: Any = None) -> None:
         initial = {"owner": flag.owner_id, "status": flag.status, "due": flag.due}
-        super().__init__(data, initial=initial)
+        super().__init__(data, initial=initial, auto_id="work_%s")
         self.fields["owner"].queryset = member_users()  # type: ignore[attr-defined]
 
 

@@ -28,7 +28,7 @@ DRIFT = {"dose to 100 mg": "dose to 120 mg"}
 _LOG = (
     b"id,document,section,description,approved\n"
     b"DEV-7,local-canada,Pregnancy and Lactation,"
-    b"Contraception stays at 3 months (core: 5 months) at the regulator's request.,yes\n"
+    b"Contraception stays at 3 months (core: 5 months) at the regulator's request.,%b\n"
 )
 
 
@@ -73,7 +73,7 @@ def play(analyst: Actor, today: date) -> None:
     medicine = add(
         21,
         (local_label(NEW_WARNING | NEW_INTERVAL), "Canada, revised.txt", canada),
-        (_LOG, "deviations.csv", {"role": DEVIATION_LOG}),
+        (_LOG % str(today - timedelta(45)).encode(), "deviations.csv", {"role": DEVIATION_LOG}),
     )
     if flag := medicine.flags.to_review().filter(document="local-japan").first():
         reason = "The partner has filed the variation, and awaits approval."

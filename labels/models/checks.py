@@ -143,7 +143,8 @@ class LabelFlag(Difference):
         constraints = [models.UniqueConstraint(fields=["medicine", "key"], name="one_flag_per_key")]
 
     def __str__(self) -> str:
-        where = ", ".join(filter(None, [self.target["name"], self.section]))
+        section = f"section {self.section}" if self.section[:1].isdigit() else self.section
+        where = ", ".join(filter(None, [self.target["name"], section]))
         return f"{self.get_type_display()} in {where}"
 
     def get_absolute_url(self) -> str:
@@ -217,7 +218,11 @@ class LabelChange(Difference):
 class UptakeQuerySet(TenantQuerySet["Uptake"]):
     def live(self) -> Self:
         whole = self.select_related("change__version", "document__partner")
-        return whole.filter(change__version__withdrawn_at=None, document__current__isnull=False)
+        return whole.filter(
+            change__version__withdrawn_at=None,
+            change__version__document__current__isnull=False,
+            document__current__isnull=False,
+        )
 
     def pending(self) -> Self:
         return self.live().filter(settled_on=None)
@@ -247,6 +252,9 @@ class Uptake(TenantModel):
     evidence = models.CharField(max_length=20, choices=State, help_text="Flags and people aside.")
     steps = models.JSONField(default=list, help_text="Its passages, from document to document.")
     wording = models.JSONField(default=list, help_text="What the label says there.")
+    worded_in = models.ForeignKey(
+        LabelVersion, models.PROTECT, related_name="+", help_text="Since which it has said so."
+    )
     flag = models.ForeignKey(LabelFlag, models.PROTECT, null=True, related_name="+")
     finding = models.CharField(max_length=20, choices=State, blank=True, help_text="A person's.")
     finding_reason = models.TextField(blank=True)

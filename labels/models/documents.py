@@ -4,6 +4,7 @@ from dataclasses import asdict
 from functools import cache
 from typing import Any, ClassVar, Self
 
+from django.conf.locale import LANG_INFO
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
@@ -139,6 +140,10 @@ class LabelDocument(TenantModel):
 
     def get_absolute_url(self) -> str:
         return reverse("label_document", args=[self.pk])
+
+    @property
+    def language_name(self) -> str:
+        return str(LANG_INFO.get(self.language, {}).get("name", self.language))
 
 
 class LabelVersion(TenantModel):

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
+from cxr_site.accounts.models import User
 from cxr_site.audit import trail
 from cxr_site.errors import ConflictError
 from cxr_site.tenancy.actors import Actor
@@ -36,7 +37,13 @@ FINDINGS = [Uptake.State.CARRIED_OVER, Uptake.State.NOT_YET, Uptake.State.NOT_NE
 
 @tenant_transaction()
 def decide(
-    seen: Mapping[int, int | None], ruling: str, *, by: Actor, reason: str, log: bool = False
+    seen: Mapping[int, int | None],
+    ruling: str,
+    *,
+    by: Actor,
+    reason: str,
+    log: bool = False,
+    owner: User | None = None,
 ) -> list[FlagDecision]:
     """`seen` gives, by each flag's id, the id of the decision that the person saw on it.
 
@@ -52,6 +59,8 @@ def decide(
     for flag in flags:
         _require_as_seen(flag, seen[flag.pk], ruling)
         decisions.append(_decide(flag, touched[flag.medicine_id], ruling, by, reason, log))
+        if owner and ruling == Ruling.ERROR:
+            follow_up(flag, by=by, owner=owner)
     for medicine in touched.values():
         standing.restate(medicine)
     return decisions

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from contextlib import suppress
+from datetime import date, timedelta
 
 from cxr_site.tenancy.scope import current_tenant
 from labels.engine.results import Triage as EngineTriage
@@ -18,11 +19,9 @@ _RESTATED = ("state", "note", "flag", "due", "settled_on", "settled_in")
 def restate(medicine: Medicine) -> None:
     """Call it in the transaction of any change to its flags or its uptakes."""
     medicine.refresh_from_db(fields=["edition", "days_to_follow"])
-    today = current_tenant().today()
-    due = today + timedelta(medicine.days_to_follow)
-    medicine.flags.errors().filter(due=None).update(due=due)
-    standings = set(medicine.flags.raised().values_list("standing", flat=True))
     uptakes = _restate_uptakes(medicine)
+    _give_due_dates(medicine, uptakes)
+    standings = set(medicine.flags.raised().values_list("standing", flat=True))
     standings |= {standing_of_uptake(each.state, each.finding) for each in uptakes}
     medicine.last_verdict = verdict_of(
         map(EngineTriage, standings), any_compared=medicine.pairs.exists()
@@ -33,8 +32,20 @@ def restate(medicine: Medicine) -> None:
     medicine.save(update_fields=["last_verdict", "errors", "to_review", "edition"])
 
 
-def uptakes_of(medicine: Medicine) -> "Sequence[Uptake]":
-    return list(Uptake.objects.live().filter(document__medicine=medicine))
+def uptakes_of(medicine: Medicine) -> Sequence[Uptake]:
+    return list(
+        Uptake.objects.live().filter(document__medicine=medicine).select_related("settled_in")
+    )
+
+
+def _give_due_dates(medicine: Medicine, uptakes: Sequence[Uptake]) -> None:
+    """An error that is a core change not yet followed is due when that is."""
+    undated = medicine.flags.errors().filter(due=None)
+    for each in uptakes:
+        flag = each.flag if each.settled_on is None else None
+        if flag and flag.due is None and flag.document == each.document.name:
+            undated.filter(pk=flag.pk).update(due=each.due)
+    undated.update(due=current_tenant().today() + timedelta(medicine.days_to_follow))
 
 
 def _restate_uptakes(medicine: Medicine) -> Sequence[Uptake]:
@@ -98,7 +109,17 @@ def _date(uptake: Uptake, state: str, medicine: Medicine) -> None:
     if state not in _SETTLED:
         uptake.settled_on = uptake.settled_in = None
     elif state != uptake.state or uptake.settled_on is None or is_withdrawn:
-        version = uptake.settled_in = document.current
-        is_dated = version is not None and state == State.CARRIED_OVER
-        uptake.settled_on = version.dated if version and is_dated else current_tenant().today()
+        uptake.settled_in = uptake.worded_in
+        uptake.settled_on = max(_day_settled(uptake, state, medicine), uptake.started_on)
     uptake.state = state
+
+
+def _day_settled(uptake: Uptake, state: str, medicine: Medicine) -> date:
+    today = current_tenant().today()
+    if state == State.CARRIED_OVER:
+        return uptake.worded_in.dated
+    line = medicine.deviations.filter(reference=uptake.note, withdrawn_at=None)
+    if state == State.DEVIATION and (approved := line.values_list("approved", flat=True).first()):
+        with suppress(ValueError):
+            return min(date.fromisoformat(approved), today)
+    return today

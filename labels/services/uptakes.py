@@ -6,8 +6,10 @@ counterpart, and that counterpart is new wording. Anything less is for a person 
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from difflib import get_close_matches
 from functools import cache
+from itertools import takewhile
 from typing import Any
 
 from labels.engine.documents import Role
@@ -19,7 +21,8 @@ State = Uptake.State
 Step = dict[str, Any]  # a pair's names, and the passages of each: "source", "target", "from", "to"
 _GRAVITY = [State.TO_CONFIRM, State.CARRIED_OVER, State.NOT_NEEDED]
 _ALIKE = 0.7
-_FOLLOWED = ("evidence", "steps", "wording", "finding", "finding_reason", "found_by")
+_NO_STEP: Step = {"source": "", "target": "", "from": [], "to": []}
+_FOLLOWED = ("evidence", "steps", "wording", "worded_in", "finding", "finding_reason", "found_by")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +44,8 @@ def said_of(side: Side, result: Result, texts: Texts) -> dict[str, list[str]] | 
 
 def follow(medicine: Medicine, result: Result, texts: Texts) -> None:
     core = {"version__document__medicine": medicine, "version__withdrawn_at": None}
-    changes = list(LabelChange.objects.filter(must_follow=True, **core).select_related("version"))
+    wanted = LabelChange.objects.filter(must_follow=True, **core).select_related("version")
+    changes = list(wanted.exclude(version__document__current=None))
     labels = list(medicine.documents.exclude(role=LabelRole.CCDS).exclude(current=None))
     stored = {
         (each.change_id, each.document_id): each
@@ -57,7 +61,13 @@ def follow(medicine: Medicine, result: Result, texts: Texts) -> None:
             if uptake is None and latest is not change:
                 continue
             uptake = uptake or _new(change, label, history)
-            _take(uptake, own, is_history=latest is not change and bool(uptake.settled_on))
+            before = [uptake.serializable_value(name) for name in _FOLLOWED]
+            if latest is not change and uptake.settled_on:
+                uptake.steps = []  # it is history, and stays as it was settled
+            else:
+                _take(uptake, label, own, history)
+            if before != [uptake.serializable_value(name) for name in _FOLLOWED]:
+                uptake.save()
 
 
 def _new(change: LabelChange, label: LabelDocument, history: "_History") -> Uptake:
@@ -65,27 +75,21 @@ def _new(change: LabelChange, label: LabelDocument, history: "_History") -> Upta
     return Uptake(change=change, document=label, started_on=start, due=start, state=State.NOT_YET)
 
 
-def _take(uptake: Uptake, traces: Sequence[_Trace], *, is_history: bool) -> None:
-    before = [getattr(uptake, name) for name in _FOLLOWED]
-    if is_history:
-        uptake.steps = []
-    else:
-        found = [trace.evidence for trace in traces] or [State.TO_CONFIRM]
-        wording = [text for trace in traces for text in trace.wording]
-        # "Not yet" may have been mended by words that the check cannot find.
-        is_moot = uptake.finding == State.NOT_YET and not wording and _has_moved(uptake)
-        if wording != uptake.wording or is_moot:
-            uptake.finding = uptake.finding_reason = uptake.found_by = ""
-        uptake.evidence, uptake.wording = min(found, key=_GRAVITY.index), wording
-        version = {"version": uptake.document.current_id}
-        steps = [step | version for trace in traces for step in trace.steps]
-        uptake.steps = steps or [{"source": "", "target": "", "from": [], "to": [], **version}]
-    if uptake.pk is None or before != [getattr(uptake, name) for name in _FOLLOWED]:
-        uptake.save()
-
-
-def _has_moved(uptake: Uptake) -> bool:
-    return any(step["version"] != uptake.document.current_id for step in uptake.steps)
+def _take(
+    uptake: Uptake, label: LabelDocument, traces: Sequence[_Trace], history: "_History"
+) -> None:
+    wording = [text for trace in traces for text in trace.wording]
+    is_new_version = {step["version"] for step in uptake.steps} != {label.current_id}
+    # "Not yet" may have been mended in words that the check cannot find.
+    is_moot = is_new_version and not wording and uptake.finding == State.NOT_YET
+    if wording != uptake.wording or is_moot:
+        uptake.finding = uptake.finding_reason = uptake.found_by = ""
+    if is_new_version or wording != uptake.wording:
+        uptake.worded_in = history.since(label.name, wording)
+    found = [trace.evidence for trace in traces] or [State.TO_CONFIRM]
+    uptake.evidence, uptake.wording = min(found, key=_GRAVITY.index), wording
+    steps = [step for trace in traces for step in trace.steps] or [_NO_STEP]
+    uptake.steps = [step | {"version": label.current_id} for step in steps]
 
 
 def _latest(change: LabelChange, changes: Sequence[LabelChange]) -> LabelChange:
@@ -171,12 +175,21 @@ class _History:
         self._versions = list(standing.select_related("document"))  # the latest first
         self._texts = cache(self._read)
 
-    def first_day(self, name: str) -> Any:
-        return min(each.dated for each in self._versions if each.document.name == name)
+    def _of(self, name: str) -> list[LabelVersion]:
+        return [each for each in self._versions if each.document.name == name]
+
+    def first_day(self, name: str) -> date:
+        return self._of(name)[-1].dated
+
+    def since(self, name: str, wording: Sequence[str]) -> LabelVersion:
+        """The version since which the label has had these words. With none, the current one."""
+        current, *earlier = self._of(name)
+        same = takewhile(lambda each: wording and self._texts(each).issuperset(wording), earlier)
+        return [current, *same][-1]
 
     def before(self, name: str, core: LabelVersion) -> frozenset[str]:
         """What the label said before this version of the core data sheet was in force."""
-        own = [each for each in self._versions if each.document.name == name]
+        own = self._of(name)
         moment = core.dated, core.uploaded_at
         earlier = next((each for each in own if (each.dated, each.uploaded_at) < moment), None)
         return self._texts(earlier) if earlier else frozenset()

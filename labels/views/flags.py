@@ -93,8 +93,8 @@ def flag_list(request: TenantRequest, medicine_id: int) -> HttpResponseBase:
     if form.is_valid():
         with refusals_on(form):
             data = form.cleaned_data
-            seen = dict.fromkeys(flag.pk for flag in data["selected"])  # none has a decision
-            review.decide(seen, data["ruling"], by=request.actor, reason=data["reason"])
+            seen = dict.fromkeys(flag.pk for flag in data.pop("selected"))  # none has a decision
+            review.decide(seen, by=request.actor, **data)
             messages.success(request, f"Decided {count(len(seen), 'flag')}.")
             return redirect(request.get_full_path())
     may_decide = request.actor.role >= Role.ANALYST and not medicine.frozen

@@ -46,6 +46,20 @@ def test_the_days_taken_outlast_later_versions_but_not_a_relapse(by, ago, settle
     assert Uptake.objects.overdue().get().state == "not_yet"
 
 
+def test_the_days_run_to_the_first_version_that_had_the_words(by, ago, settled):
+    add(by, ccds=(text("ccds", NEW_INTERVAL), ago(100)))
+    assert Uptake.objects.get().flag.due == ago(10)["dated"]
+    add(by, us_pi=(text("us-pi", NEW_INTERVAL), ago(60)), run=False)
+    add(by, us_pi=text("us-pi", NEW_INTERVAL | {"about 18": "some 18"}))
+    assert (Uptake.objects.get().days, Uptake.objects.get().settled_in.number) == (40, 2)
+
+
+def test_nothing_is_carried_over_by_taking_the_core_out_of_the_set(by, settled):
+    medicine = add(by, ccds=text("ccds", NEW_INTERVAL), us_pi=text("us-pi", {"12 w": "9 w"}))
+    intake.retire_document(medicine.documents.get(name="ccds"), by=by, reason="A mistake")
+    assert (work().verdict, Uptake.objects.get().state) == ("REVIEW", "not_yet")
+
+
 def test_a_passage_that_the_core_changes_again_keeps_its_history(by, ago, settled):
     add(by, ccds=(text("ccds", NEW_INTERVAL), ago(100)))
     add(by, us_pi=(text("us-pi", NEW_INTERVAL), ago(60)))
@@ -104,6 +118,7 @@ def test_the_demo_shows_overdue_changes_at_home_on_the_partner_and_in_the_digest
         "local-canada": ["carried_over", "carried_over", "deviation"],
         "local-japan": ["not_yet"] * 3,
     }
+    assert Uptake.objects.get(state="deviation").days == 55
     assert Medicine.objects.get().flags.errors().filter(document="us-pi").count() == 1
     assert "3 label updates overdue" in client.get("/").text
     assert client.get(f"/partners/{partner.pk}/").text.count("overdue since") == 3

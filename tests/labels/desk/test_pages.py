@@ -74,9 +74,9 @@ def test_flags_are_filtered_and_decided_together(client, by):
     assert "120 mg" not in client.get(to("label_flags", medicine.pk, section="8.1")).text
     assert "120 mg" in client.get(to("label_flags", medicine.pk, type="number", section="2")).text
     ticked = [flag.pk for flag in medicine.flags.to_review()]
-    answer = {"selected": ticked, "ruling": "error", "reason": "Typing errors"}
+    answer = {"selected": ticked, "ruling": "error", "reason": "Typing errors", "owner": by.user.pk}
     client.post(to("label_flags", medicine.pk, show="review"), answer)
-    assert (work().to_review, work().errors) == (0, 2)
+    assert (work().to_review, medicine.flags.errors().filter(owner=by.user).count()) == (0, 2)
 
 
 def test_the_side_by_side_page_shows_what_was_not_compared_and_takes_a_missed_flag(client, by):
