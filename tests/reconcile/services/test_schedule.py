@@ -4,6 +4,7 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from agreements.contract.procedures import Block
+from cxr_site.jobs import digest
 from cxr_site.jobs import queue as jobs
 from cxr_site.tenancy.scope import tenant_scope
 from reconcile.models import Cycle, Run
@@ -156,3 +157,11 @@ def test_the_digest_goes_once_a_day_to_the_tenants_own_members(
     assert "PTR-1, 2026-06-01 to 2026-06-30: MISSING, 1 open finding" in body
     assert "PTR-2, 2026-06-01 to 2026-06-30: overdue (outbound, acks, inbound, log)" in body
     assert "MAH" not in body
+
+
+def test_another_app_s_section_is_enough_for_a_digest(tick, mailoutbox, monkeypatch):
+    monkeypatch.setattr(digest, "_sources", list(digest._sources))
+    digest.add_section(lambda: digest.Section("1 change is overdue", ["PRD-1, Germany"]))
+    tick(day(7, 20))
+    assert mailoutbox[0].subject == "[cxr] Acme Pharma: 1 change is overdue"
+    assert "PRD-1, Germany" in mailoutbox[0].body
