@@ -42,9 +42,9 @@ def xlsx_file(sheets, change=None, **options):
     return file.getvalue()
 
 
-def zip_file(files):
+def zip_file(files, method=zipfile.ZIP_DEFLATED):
     file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(file, "w", method) as archive:
         for name, data in files.items():
             archive.writestr(name, data)
     return file.getvalue()

@@ -27,7 +27,9 @@ _OUTLOOK_STREAM = "__substg1.0_".encode("utf-16-le")
 _SECTOR_BYTES = 512
 _CUT_OFF = (email.errors.CloseBoundaryNotFoundDefect, email.errors.StartBoundaryNotFoundDefect)
 _DAMAGED = "is a damaged or incomplete e-mail: save it again, or give its attachments"
-_NO_LISTING = re.compile(r"\.(?:p7s|asc|vcf|ics)$|^(?:image\d+|Outlook-[\w -]+)\.\w+$", re.I)
+_NO_LISTING = re.compile(r"\.(?:p7s|asc|vcf|ics)$", re.I)
+_LOGO = re.compile(r"(?:image\d{3}|Outlook-[\w -]+)\.(?:png|jpe?g|gif)", re.I)
+_LOGO_BYTES = 60_000  # a larger picture may show a listing
 
 
 def is_mail(data: bytes) -> bool:
@@ -51,7 +53,8 @@ def mail_contents(data: bytes, name: str) -> list[tuple[str, bytes]]:
     contents: dict[str, bytes] = {}
     for number, (written, content) in enumerate(found, 1):
         file = "".join(filter(str.isprintable, re.split(r"[/\\]", written)[-1]))[-200:]
-        if not _NO_LISTING.search(file):
+        is_a_logo = _LOGO.fullmatch(file) and len(content) < _LOGO_BYTES
+        if not (is_a_logo or _NO_LISTING.search(file)):
             contents[f"{number}/{file}" if file in contents else file] = content
     return list(contents.items())
 
@@ -103,7 +106,7 @@ def _parts(part: Message, name: str) -> Iterator[tuple[str, bytes]]:
         return
     if kind in ("text/plain", "text/html") and is_shown and not file:
         yield TEXT, _in_utf_8(content, part.get_content_charset(), is_html=kind == "text/html")
-    elif not (kind.startswith("image/") and is_shown):
+    elif not (kind.startswith("image/") and is_shown and len(content) < _LOGO_BYTES):
         yield file or f"attachment{mimetypes.guess_extension(kind) or ''}", content
 
 
@@ -155,5 +158,8 @@ def _outlook_message(
         name = text("3707", each) or text("3704", each) or text("3001", each) or "attachment"
         if file.exists(forwarded := [*at, each, "__substg1.0_3701000D"]):
             yield from _outlook_message(file, streams, forwarded)
-        elif not (text("3712", each) and text("370E", each).startswith("image/")):
-            yield name, read("37010102", each)
+            continue
+        content = read("37010102", each)
+        is_shown = text("3712", each) and text("370E", each).startswith("image/")
+        if not (is_shown and len(content) < _LOGO_BYTES):
+            yield name, content

@@ -43,7 +43,9 @@ def _cell(row: Row, column: Column) -> str:
     value = getattr(row, column.field)
     is_lacking = column.field in getattr(row, "lacks", ())
     return (
-        EMPTY_CELL if is_lacking or value == column.empty else " ".join(column.write(value).split())
+        EMPTY_CELL
+        if is_lacking or value in (column.empty, ())
+        else " ".join(column.write(value).split())
     )
 
 

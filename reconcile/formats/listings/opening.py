@@ -22,7 +22,7 @@ from reconcile.formats.listings.unread_parts import lines_of
 _NO_LISTING = re.compile(r"\.(?:png|jpe?g|gif|dtd|xsd|xsl|md)$|/read ?me[^/]*$", re.I)
 # These may be a listing, or the letter that comes with one.
 _DOCUMENT = re.compile(r"\.(?:pdf|doc[xm]?|rtf|odt)$", re.I)
-_PICTURE = re.compile(r"\.(?:eml|msg)/.*\.(?:png|jpe?g|gif)$", re.I)
+_PICTURE = re.compile(r"\.(?:eml|msg)/.*\.(?:png|jpe?g|gif)$", re.I)  # logos are left out before
 _HEADINGS_OF_A_TABLE = 5
 
 

@@ -3,6 +3,7 @@ import json
 from agreements.contract.procedures import Block
 from cxr_site.jobs import queue as jobs
 from tests.builders import tx
+from tests.container_files import pdf_file
 from tests.reconcile.services import kit
 
 SENT = """Case,Version,Product,Seriousness,Day 0,Date Sent,Patient initials
@@ -142,3 +143,11 @@ def test_unplaced_rows_are_accounted_for_and_placed_and_cover_is_stated(api, ten
 
     api.post("cycles/confirm-nil/", 204, cycles=[inputs[1]["cycle"]], reason="No cases")
     assert api.get(f"cycles/{inputs[1]['cycle']}/")["missing_inputs"] == []
+
+
+def test_a_pdf_is_added_only_with_the_code_that_its_preview_gives(api, cycle):
+    data = pdf_file([line.split(",") for line in SENT.splitlines()])
+    assert "must check first" in json.dumps(add(api, cycle, data, "outbound", 400))
+    preview = api.upload("files/preview/", data, 200, cycle=cycle, block="outbound")
+    (code,) = [each["about"] for each in preview["questions"] if "checked" in each["choices"]]
+    assert add(api, cycle, data, "outbound", checked=code)["questions"] == []

@@ -9,6 +9,7 @@ from cxr_site.cli import main
 from reconcile.formats.pack_reader import read_pack
 from reconcile.formats.pack_writer import write_pack
 from tests.builders import CASE, DATA, ack, june, pack, tx
+from tests.container_files import pdf_file
 from tests.e2b_files import r3_acknowledgement, r3_reports
 from tests.listing_files import (
     HEADER,
@@ -217,3 +218,18 @@ def test_dates_in_doubt_name_the_option_that_settles_them(cxr):
     status, _, err = cxr("preview a.csv --as outbound", {"a.csv": with_cell("Day 0", "03/06/2026")})
     assert status == 2
     assert "--dates dmy" in err
+
+
+def test_a_pdf_is_reconciled_only_with_the_code_that_its_preview_gives(cxr):
+    command = "reconcile pack.txt --outbound sent.pdf"
+    status, _, error = cxr(command, {"sent.pdf": pdf_file([HEADER, SENT])})
+    assert (status, "check its rows with `cxr preview`" in error) == (2, True)
+    (question,) = cxr("preview sent.pdf --as outbound --json")[1]["questions"]
+    assert cxr(f"{command} --checked {question['heading']}")[1]["gate"] == "PASS"
+
+
+def test_all_the_listings_of_a_command_share_one_budget(cxr, monkeypatch):
+    monkeypatch.setattr("cxr_site.files.budget.MAX_ROWS", 5)
+    files = dict.fromkeys(["a.csv", "b.csv"], (HEADER, *ROWS))
+    status, _, error = cxr("reconcile pack.txt --outbound a.csv --inbound b.csv", files)
+    assert (status, "b.csv: with the files before it" in error) == (2, True)

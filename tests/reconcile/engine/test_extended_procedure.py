@@ -132,6 +132,18 @@ def test_e1_countries_limit_one_direction():
     assert result.warnings == ("TX-2 has no country, and is taken to be in scope (E-1)",)
 
 
+@pytest.mark.parametrize(
+    ("country", "territory", "is_outside"),
+    [("EU", ("DE", "FR"), False), ("DE", ("EU",), False), ("EU", ("US",), True)],
+)
+def test_e1_the_eu_is_not_outside_a_territory_of_member_states(country, territory, is_outside):
+    agreed = terms(outbound_countries=territory)
+    result = reconciled(
+        pack(tx(country=country), ack(), terms=agreed, procedure=EXTENDED), revision=2
+    )
+    assert ids(result.findings) == ["TX-1:OUT-OF-SCOPE"] * is_outside
+
+
 def test_e2_earlier_row_is_missing_but_not_late():
     rows = (tx(1, on=-3, day0=-30), tx(2, on=-2), rx(on=-1), tx(3, "C-9", on=0, products=("X",)))
     result = check(*rows)

@@ -9,6 +9,8 @@ from reconcile.engine.records import Seriousness
 from reconcile.formats.listings.assembly import assemble
 from reconcile.formats.listings.files import read_listings
 from reconcile.formats.listings.storage import listings_to_json
+from reconcile.formats.pack_reader import read_pack
+from reconcile.formats.pack_writer import write_pack
 from tests.builders import CASE, ack, june, pack, reconciled, tx
 from tests.e2b_files import (
     PATIENT,
@@ -279,3 +281,33 @@ def test_each_public_sample_gives_its_expected_result():
                 for row in rows_of(data)
             ]
             assert read == expected["reports"]
+
+
+@RELEASES
+def test_a_nullification_need_name_no_product_and_takes_those_of_its_case(reports):
+    nullified = tx(2, on=9, version="NULLIFICATION", products=())
+    (alone,) = rows_of(reports([nullified]))
+    assert (alone.version, alone.products) == ("NULLIFICATION", ())
+    assert not reconciled(pack(alone, ack(version="NULLIFICATION", on=10))).findings
+    assert read_pack(write_pack(pack(alone)).encode(), "a").transmissions[0].products == ()
+    assert [row.products for row in rows_of(reports([REPORT, nullified]))] == [REPORT.products] * 2
+
+
+@pytest.mark.parametrize(("occurred", "country"), [("", "FR"), ("JP", "JP")])
+def test_with_no_country_of_occurrence_a_report_has_its_primary_sources(occurred, country):
+    def source(priority, code):
+        tags = "relatedInvestigation/subjectOf2/controlActEvent/author/assignedEntity"
+        xml = f'<code code="{code}"/>'
+        for tag in reversed(f"{tags}/assignedPerson/asLocatedEntity/location".split("/")):
+            xml = f"<{tag}>{xml}</{tag}>"
+        number = f'<priorityNumber value="{priority}"/>'
+        return f"<outboundRelationship>{number}{xml}</outboundRelationship>"
+
+    report = [tx(country=occurred)]
+    r2 = "<primarysourcecountry>FR</primarysourcecountry><occurcountry>"
+    r3 = f"{source(2, 'US')}{source(1, 'FR')}</investigationEvent>"
+    files = (
+        r2_reports(report).replace(b"<occurcountry>", r2.encode()),
+        r3_reports(report).replace(b"</investigationEvent>", r3.encode()),
+    )
+    assert [rows_of(data)[0].country for data in files] == [country] * 2

@@ -15,6 +15,8 @@ from reconcile.services.intake.files import add_file
 from reconcile.services.intake.mappings import save_mapping
 from reconcile.services.runs.queueing import request_run
 from tests.builders import DATA, ack, june, terms, tx
+from tests.container_files import pdf_file
+from tests.listing_files import HEADER, ROWS
 from tests.reconcile.services import kit
 from tests.reconcile.views.kit import as_files, form_with, submit, words
 from tests.reconcile.views.test_upload import drop
@@ -248,3 +250,19 @@ def test_other_shapes_of_export_go_in_as_they_are(desk, tenant, name, listing, m
     kit.worked(partner)
     found = Finding.objects.filter(kind="MISSING").values_list("case", flat=True)
     assert sorted(case[-3:] for case in found) == missing
+
+
+def test_every_row_of_a_pdf_is_shown_and_a_person_vouches_for_them(desk, partner):
+    rows = [[f"MAH-26-00{number}", *ROWS[0][1:]] for number in range(9)]
+    page = drop(desk, {"sent.pdf": pdf_file([HEADER, *rows])}, partner=partner.pk)
+    assert all(row[0] in words(page) for row in rows)
+    assert "Compare it with the 9 rows read from it" in words(page)
+    submit(desk, answered(desk, page, whose="ours", column="checked"), "Add 1 file")
+    assert SourceFile.objects.get().rows == 9
+
+
+def test_files_that_pass_a_limit_only_together_are_all_refused(desk, partner, monkeypatch):
+    monkeypatch.setattr("cxr_site.files.budget.MAX_ROWS", 1)
+    page = drop(desk, {"a.csv": sent(tx()), "b.csv": sent(tx())}, partner=partner.pk)
+    assert "with the files before it, has more than the limit" in words(page)
+    assert not DraftFile.objects.exists()
