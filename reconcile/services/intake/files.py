@@ -67,7 +67,7 @@ def replace_file(
     checked: Sequence[str] = (),
 ) -> SourceFile:
     """If the new file is refused, the old one stays."""
-    choices = in_place_of(file) | {"checked": checked}
+    choices: dict[str, Any] = in_place_of(file) | {"checked": checked}
     return add_file(data, name, by=by, mappings=mappings, reason=reason, **choices)
 
 
