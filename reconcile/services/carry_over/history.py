@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
@@ -62,6 +62,7 @@ class History:
         self._place = {
             id_: place for place, run in enumerate(self.runs) for id_ in (run.pk, run.base_id)
         }
+        self._by_key: dict[str, list[RunRow]] = {}
 
     def holds(self, identities: Iterable[str]) -> set[str]:
         uploaded = self._rows().uploaded().filter(AnyOf("identity", identities))
@@ -105,11 +106,9 @@ class History:
             names = spellings.get(key, ())
             return written in names or any(same_case(written, name) for name in names)
 
-        uploaded = self._rows().uploaded()
         found = {
             row.pk: row
-            for column in ("case_key", "worldwide_key")
-            for row in uploaded.filter(AnyOf(column, spellings))
+            for row in self._uploaded_under(spellings.keys())
             if is_named(row.case, row.case_key) or is_named(row.worldwide_id, row.worldwide_key)
         }
         # A row with only carried copies left is not found: a newer upload has dropped it.
@@ -121,6 +120,14 @@ class History:
             identity: self._earlier(copies, carried.get(identity))
             for identity, copies in printed.items()
         }
+
+    def _uploaded_under(self, keys: Set[str]) -> Iterator[RunRow]:
+        if new := keys - self._by_key.keys():
+            self._by_key |= {key: [] for key in new}
+            for column in "case_key", "worldwide_key":
+                for row in self._rows().uploaded().filter(AnyOf(column, new)):
+                    self._by_key[getattr(row, column)].append(row)
+        return (row for key in keys for row in self._by_key[key])
 
     def _earlier(self, printed: list[RunRow], carried: RunRow | None) -> EarlierRow:
         copies = sorted([*printed, carried], key=self._place_of) if carried else printed
