@@ -81,10 +81,7 @@ def years_of_history(months: int) -> None:
         per_row.append(seconds / rows)
         if month + 1 in (12, months):
             cost = 1e6 * median(per_row[-SAMPLES:])
-            print(
-                f"{month + 1} months: {rows:,} rows, {seconds:.2f} s, {cost:.0f} µs a row",
-                flush=True,
-            )
+            print(f"{month + 1} months: {rows:,} rows, {seconds:.2f} s, {cost:.0f} µs a row")
     ratio = median(per_row[-SAMPLES:]) / median(per_row[12 - SAMPLES : 12])
     print(f"cost per row at {months} months against 12: {ratio:.2f} (target: 2 at most)")
     seconds = cpu_seconds(lambda: (create_product(by=BY, code="PRD-NEW"), queue.work_pending()))

@@ -48,7 +48,7 @@ def review(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
     misses = near_misses(run, row) if row and kind in _WITH_NO_PAIR else []
     options = review_words.options(run, entry, note, is_fresh=not out_of_date)
     options += review_words.same_case_options(misses)
-    products = _our_products() if entry and kind == PRODUCT else []
+    products = _our_products(run) if entry and kind == PRODUCT else []
     form = DecisionForm(options, note is not None, posted(request), products)
     if form.is_valid():
         with refusals_on(form):
@@ -123,9 +123,10 @@ def _decision_on(
     return next((s for s in found if key in (s.key, s.decision.key) or s.lapsed), None)
 
 
-def _our_products() -> list[str]:
+def _our_products(run: Run) -> list[str]:
     theirs = set(Product.objects.filter(other_company=True).values_list("code", flat=True))
-    return [code for code in known_products() if code not in theirs]
+    terms = run.read_input().pack.terms  # a printed pack's need not be on file
+    return sorted({*known_products(), *(terms.products if terms else ())} - theirs)
 
 
 def _move_on(request: TenantRequest, cycle: Cycle, queue: list[str]) -> HttpResponseBase:

@@ -5,7 +5,6 @@ import pytest
 from django.urls import reverse
 from pypdfium2 import PdfDocument
 
-from agreements.models import Product
 from reconcile.models import Decision, Finding
 from reconcile.services.review.decisions import decide
 from reconcile.signoff import records
@@ -187,7 +186,6 @@ def test_a_missing_finding_shows_its_near_misses(desk):
 
 def test_an_unknown_product_is_named_as_one_of_ours(desk):
     cycle = kit.reconcile(tx(products=("Examplex",)), ack(products=()))
-    Product.objects.create(code="PRD-1")
 
     choose(desk, review(desk, kit.worked(cycle)), -1, product="PRD-1")
 
