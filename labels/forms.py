@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 
 from agreements.models import Partner, Product
+from cxr_site.accounts.models import User
 from cxr_site.desk.forms import FilesField, Guarded
 from cxr_site.tenancy.members import member_users
 from cxr_site.tenancy.scope import current_tenant
@@ -52,7 +53,7 @@ class ProductField(forms.ModelChoiceField[Product]):
 class UploadForm(forms.Form):
     product = ProductField(Product.objects.filter(other_company=False), required=False)
     name = forms.CharField(label="Or a new product's name", required=False, max_length=60)
-    files = FilesField()
+    files = FilesField()  # type: ignore[assignment]
 
     def clean(self) -> None:
         if bool(self.cleaned_data.get("product")) == bool(self.cleaned_data.get("name")):
@@ -137,7 +138,7 @@ class BulkDecisionForm(_WithAnOwner):
 
 
 class FollowUpForm(Guarded, forms.Form):
-    owner = forms.ModelChoiceField(None, required=False, empty_label="Nobody")
+    owner = forms.ModelChoiceField(User.objects.none(), required=False, empty_label="Nobody")
     status = forms.ChoiceField(choices=LabelFlag.Status.choices[:2])
     due = forms.DateField(widget=_day_input())
 

@@ -49,7 +49,7 @@ def _documents(medicine: Medicine) -> Parts:
     rows = [
         (
             *(each.name, each.get_role_display()),
-            ", ".join(filter(None, [each.country, each.partner and each.partner.code])),
+            ", ".join(filter(None, [each.country, str(each.partner or "")])),
             f"{version.number}, from {day(version.dated)}",
             "\n".join([version.name, *version.notes]),
         )
@@ -66,6 +66,8 @@ def _quoted(side: Side) -> str:
 
 def _flags(title: str, flags: Sequence[LabelFlag]) -> Parts:
     def work(flag: LabelFlag) -> str:
+        if not flag.is_error:
+            return ""
         due = f", due {day(flag.due)}" if flag.due else ""
         return f"{flag.owner or 'No owner'}: {flag.get_status_display().lower()}{due}"
 
@@ -73,7 +75,7 @@ def _flags(title: str, flags: Sequence[LabelFlag]) -> Parts:
         (
             f"{flag.state}\n{flag.get_type_display()}",
             *map(_quoted, flag.sides),
-            "\n".join(filter(None, [flag.why, said.grounds(flag), flag.is_error and work(flag)])),
+            "\n".join(filter(None, [flag.why, said.grounds(flag), work(flag)])),
         )
         for flag in flags
     ]

@@ -3,12 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from django.db.models import Count
-
 from cxr_site.desk.wording import count
 from cxr_site.jobs.digest import Section
 from cxr_site.tenancy.scope import current_tenant
-from labels.models import LabelFlag, Medicine, Uptake
+from labels.models import LabelDraft, LabelFlag, Medicine, Uptake
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +18,7 @@ class Need:
 
 def needs() -> list[Need]:
     """The overdue first."""
-    medicines = list(Medicine.objects.whole().annotate(waiting=Count("drafts")))
+    medicines = list(Medicine.objects.whole())
     if not medicines:
         return []
     pending = Uptake.objects.pending().order_by().values_list("document__medicine", flat=True)
@@ -29,6 +27,7 @@ def needs() -> list[Need]:
     to_confirm = Counter(pending.filter(state=Uptake.State.TO_CONFIRM))
     errors = LabelFlag.objects.errors().filter(due__lt=today)
     late_errors = Counter(errors.values_list("medicine", flat=True))
+    waiting = Counter(LabelDraft.objects.values_list("medicine", flat=True))
     found = []
     for each in medicines:
         counts = [
@@ -40,7 +39,7 @@ def needs() -> list[Need]:
                 "open error",
                 late_errors[each.pk] and f"({late_errors[each.pk]} overdue)",
             ),
-            (each.waiting, "file", "to confirm"),
+            (waiting[each.pk], "file", "to confirm"),
         ]
         parts = [f"{count(n, noun)} {rest or ''}".strip() for n, noun, rest in counts if n]
         if each.status == Medicine.Status.FAILED:

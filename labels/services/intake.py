@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import PurePath
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.db.models import Max
@@ -43,7 +43,8 @@ MOST_FILES = 60
 _SHEETS = (".csv", ".tsv", ".xls", ".xlsx", ".xlsm")
 _OPENING = 240  # characters
 _LOCAL_NAME = 40
-_T, _U = TypeVar("_T"), TypeVar("_U")
+_T = TypeVar("_T")
+_U = TypeVar("_U")
 
 
 @dataclass(frozen=True, slots=True)
@@ -224,11 +225,14 @@ def _read(upload: Upload) -> _Read:
 
 def _version(medicine: Medicine, file: _Read, by: Actor) -> LabelVersion | None:
     upload = file.upload
-    assert file.original and file.reading  # noqa: PT018
+    assert file.original
+    assert file.reading
     document, _ = medicine.documents.get_or_create(
         name=upload.stem, defaults={"role": upload.role, "language": upload.language}
     )
-    given = {"language": upload.language, "country": upload.country, "partner": upload.partner}
+    given: dict[str, Any] = {
+        key: getattr(upload, key) for key in ("language", "country", "partner")
+    }
     medicines.change_document(document, by=by, **{k: v for k, v in given.items() if v})
     sha256, previous = hashlib.sha256(upload.data).hexdigest(), document.current
     if previous and (previous.sha256, previous.reading.sha256) == (sha256, file.reading.sha256):

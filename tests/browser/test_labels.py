@@ -1,5 +1,6 @@
 """From an empty tenant to a verified record of labels, on the installed wheel, with the model."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -35,6 +36,7 @@ def test_a_set_is_uploaded_settled_corrected_signed_and_verified(wheel, open_win
         window.page.get_by_role("link", name="Summary").click()
         window.page.get_by_role("link", name="Submit for signature").click()
         window.page.get_by_role("button", name="Submit").click()
+        expect(window.page.get_by_text("Awaiting signature")).to_be_visible()
 
         second = open_window(address)
         second.sign_in(APPROVER, PASSWORD)
@@ -113,7 +115,7 @@ def upload_a_correction(window, page, deliberate):
 
 
 def sign(window, page, folder):
-    page.get_by_role("link", name="Sign: Kelvarra, labels").click()
+    page.get_by_role("link", name=re.compile("^Sign.*Kelvarra")).click()
     page.get_by_label("password").fill(PASSWORD)
     page.get_by_role("button", name="Sign", exact=True).click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("Signed")

@@ -11,6 +11,7 @@ from cxr_site.errors import ConflictError, FrozenError
 from cxr_site.sealed_zip import MANIFEST, PUBLIC_KEY, SIGNATURE, BrokenSealError, sealing
 from cxr_site.signoff.verification import verify
 from labels.demo.story import DRIFT, text
+from labels.engine.results import Result
 from labels.models import Medicine, Ruling
 from labels.services import review, signoff
 from tests.labels.desk.kit import PASSWORD, add, decide, drifted, sign, work
@@ -48,17 +49,21 @@ def test_each_flag_must_be_decided_and_each_error_owned(flag, by):
         signoff.submit(decide(flag, Ruling.ERROR, by), by=by)
 
 
-def test_a_submission_lapses_when_a_decision_changes_and_is_not_the_submitter_s_to_sign(
-    flag, by, signer
-):
+def test_the_submitter_does_not_sign(flag, by, signer):
     submission = signoff.submit(decide(flag, Ruling.DELIBERATE, by), by=signer)
     with pytest.raises(PermissionDenied, match="someone else"):
         signoff.checks.sign(submission, by=signer, password=PASSWORD)
-    decide(flag, Ruling.NOT_A_DIFFERENCE, by)
-    submission = signoff.submit(flag.medicine, by=by)
-    add(by, us_pi=text("us-pi"), run=False)
+
+
+@pytest.mark.parametrize("change", ["a decision", "an upload"])
+def test_a_submission_lapses_with_any_change(flag, by, signer, change):
+    submission = signoff.submit(decide(flag, Ruling.DELIBERATE, by), by=by)
+    if change == "a decision":
+        decide(flag, Ruling.NOT_A_DIFFERENCE, by)
+    else:
+        add(by, us_pi=text("us-pi"), run=False)
     with pytest.raises(ConflictError, match="submitted again"):
-        signoff.checks.withdraw(submission, by=by, reason="Late")
+        signoff.checks.sign(submission, by=signer, password=PASSWORD)
 
 
 def test_the_record_verifies_and_holds_the_originals(signature):
@@ -83,8 +88,6 @@ def test_a_record_that_was_altered_and_sealed_again_fails(signature, member, old
 
 
 def test_a_record_that_does_not_replay_fails_unless_the_rules_have_changed(signature):
-    from labels.engine.results import Result
-
     record = signature.record.content.read()
     with patch("labels.pipeline.replay", return_value=Result("")):
         with pytest.raises(BrokenSealError, match="not what its input gives"):
