@@ -1,4 +1,4 @@
-"""Settings, read from the environment. docs/deployment.md lists the variables."""
+"""Settings, read from the environment. docs/operating/deployment.md lists the variables."""
 
 from pathlib import Path
 from typing import Any

@@ -9,8 +9,8 @@ from agreements.contract.procedures import EXTENDED
 from reconcile.engine.rulebook import rulebook_named
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-VALIDATION = ROOT / "docs" / "validation.md"
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+VALIDATION = ROOT / "docs" / "operating" / "validation.md"
 
 
 def prose(page):

@@ -1,4 +1,4 @@
-"""Backups that either database can restore. docs/backup.md describes the format."""
+"""Backups that either database can restore. docs/operating/backup.md describes the format."""
 
 KIND = "cxr backup"
 FORMAT = 1

@@ -52,7 +52,7 @@ def _model(environment: Environment) -> HostedModel:
     if unset := [f"CXR_HOSTED_{name}" for name in _REQUIRED if not _value(environment, name)]:
         raise HostedError(
             f"no hosted model is set up: set {', '.join(unset)}, and CXR_HOSTED_KEY if the "
-            "endpoint needs a key (see docs/hosted-models.md)"
+            "endpoint needs a key (see docs/operating/hosted-models.md)"
         )
     provider = _value(environment, "PROVIDER").lower()
     if provider not in tuple(Provider):

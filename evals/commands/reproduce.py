@@ -48,7 +48,7 @@ def run(options: Namespace) -> int:
         for arm in arms:
             if arm not in unusable:
                 _measure(arm, corpus)
-    for page in (CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))):
+    for page in (CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/**/*.md"))):
         _rewrite(page)
     return 1 if unusable else 0
 
