@@ -3,12 +3,20 @@
 import json
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from cxr_site.errors import ReaderError
 from cxr_site.files.problems import BadInputError
 from labels.engine.results import Verdict
 from labels.formats.folders import FolderReader
 from labels.model.files import ModelError
+
+if TYPE_CHECKING:
+    from cxr_site.hosted.client import HostedClient
+    from labels.pipeline import Check
 
 DRIFTED = 1
 BAD_INPUT = 2
@@ -21,14 +29,25 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--report", type=Path, metavar="FILE", help="also write a side-by-side HTML page"
     )
     parser.add_argument(
+        "--judge",
+        choices=("local", "hosted"),
+        default="local",
+        help="with hosted, a hosted model is asked about what stays unclear",
+    )
+    parser.add_argument(
         "--fail-on-drift", action="store_true", help="exit with status 1 unless all are CONSISTENT"
     )
 
 
 def run(options: Namespace) -> int:
     try:
-        return _check_all(options)
-    except ModelError as error:
+        if options.judge == "local":
+            return _check_all(options, lambda checked: checked)
+        from cxr_site.hosted.environment import client_from_environment
+
+        with client_from_environment() as client:
+            return _check_all(options, partial(_judged, client))
+    except (ModelError, ReaderError) as error:
         print(f"error: {error}", file=sys.stderr)
         return BAD_INPUT
 
@@ -39,7 +58,16 @@ def refuse(error: BadInputError) -> int:
     return BAD_INPUT
 
 
-def _check_all(options: Namespace) -> int:
+def _judged(client: "HostedClient", checked: "Check") -> "Check":
+    from labels.judge import judged
+
+    checked, calls = judged(checked, client)
+    for problem in dict.fromkeys(call.problem for call in calls if call.problem):
+        print(f"warning: a flag stays unclear, since {problem}", file=sys.stderr)
+    return checked
+
+
+def _check_all(options: Namespace, judge: Callable[["Check"], "Check"]) -> int:
     from labels.pipeline import check_set  # slow to import, and `preview` shares this module
 
     if options.report and options.report.suffix.lower() not in (".html", ".htm"):
@@ -63,10 +91,10 @@ def _check_all(options: Namespace) -> int:
             continue
         if terminal:
             with terminal.progress() as progress:
-                result = check_set(label_set, progress=progress).result
+                result = judge(check_set(label_set, progress=progress)).result
             terminal.add(label_set, result)
         else:
-            result = check_set(label_set).result
+            result = judge(check_set(label_set)).result
             notes = {each.stem: each.notes for each in label_set.documents if each.notes}
             print(json.dumps({**result.as_json(), "ignored": label_set.ignored, "notes": notes}))
         if options.fail_on_drift and result.verdict != Verdict.CONSISTENT:

@@ -15,6 +15,7 @@ from labels.engine.headings import heading_findings
 from labels.engine.inputs import CheckInput, Opinion, Progress
 from labels.engine.pairs import Pair, pairs
 from labels.engine.results import Compared, Decision, Flag, FlagType, NotCompared, Result, Triage
+from labels.engine.statements import Topic
 from labels.engine.translation import compare_translation
 from labels.engine.triage import by_convention, shipped_conventions
 from labels.engine.vectors import Vectors
@@ -60,7 +61,12 @@ def compare(pair: Pair, vectors: Vectors) -> Comparison:
     comparing = compare_translation if pair.is_translation else compare_following
     comparison = comparing(source, target, vectors)
     headings = heading_findings(target, source if pair.is_translation else None)
-    return replace(comparison, findings=(*comparison.findings, *headings))
+    return replace(comparison, findings=(*map(_typed, comparison.findings), *headings))
+
+
+def _typed(finding: Finding) -> Finding:
+    is_storage = any(e and e.topic == Topic.STORAGE for e in (finding.source, finding.target))
+    return replace(finding, type=FlagType.STORAGE) if is_storage else finding
 
 
 def explained(findings: Sequence[Finding], pair: Pair, given: CheckInput) -> list[Finding]:

@@ -171,12 +171,13 @@ def views(
     theirs.likeness = ours.likeness.T
     for view in (ours, theirs):
         view.held = _held(view)
-    recall, precision = (
-        view.weights @ view.held / (view.weights.sum(axis=1, keepdims=True) + 0.5)
-        for view in (ours, theirs)
-    )
+    recall, precision = (_recall(view, 1) for view in (ours, theirs))
     shared = 0.35 * ours.likeness + _surroundings(ours, theirs)
     ours.score = np.round(shared + 0.45 * recall + 0.2 * precision.T, 4)
+    # Nothing else vouches for a summary's figures, so a wrong one must not choose its own source.
+    is_brief = [each.topic in _REPEATS or each.document.role.is_lay for each in target]
+    recall[:, is_brief] = _recall(ours, 0.25)[:, is_brief]
+    precision[is_brief] = _recall(theirs, 0.25)[is_brief]
     theirs.score = np.round(shared.T + 0.45 * precision + 0.2 * recall.T, 4)
     for view in (ours, theirs):
         view.score[:, [each.topic == Topic.HIGHLIGHTS for each in view.other.statements]] -= 1
@@ -186,6 +187,14 @@ def views(
                 for claimed in _claimed(view, statement):
                     view.other.claims[claimed].append(statement)
     return ours, theirs
+
+
+def _recall(view: View, worth_of_figures: float) -> Matrix:
+    """How much of each of its statements each of the other document's holds."""
+    scale = [worth_of_figures if kind == "figure" else 1 for kind, _ in view.words.values()]
+    weights = view.weights * np.array(scale, np.float32)
+    recall: Matrix = weights @ view.held / (weights.sum(axis=1, keepdims=True) + 0.5)
+    return recall
 
 
 def _claimed(view: View, statement: Statement) -> Iterator[Statement]:

@@ -40,7 +40,7 @@ _UNAPPROVED = re.compile(
     r"$|no?$|false|0$|-|not\b|pend|draft|propos|reject|withdr|tb[cd]|n/?a\b|await", re.I
 )
 # How near a line must come, on this passage, to the passage that it fits best.
-_BEST, _NEAR = 0.8, 0.45
+_BEST, _DOUBTFUL, _NEAR = 0.8, 0.65, 0.45
 
 
 def by_deviation(
@@ -118,7 +118,15 @@ class _Line:
                 for e in self._absent
                 if e.block == sides[0].block and e.section is sides[0].section
             ]
-            relevance = max(relevance, self._relevance(block))
+            own = [e for e in block if e.passage.paragraph == sides[0].passage.paragraph]
+            # Its other paragraphs may be about something else.
+            relevance = max(
+                self._relevance(own), min(self._relevance(block), _DOUBTFUL * self._best)
+            )
+            if any(
+                t.kind in NAMED and not self._says(t.key) for t in sides[0].wording.terms
+            ) and not self._relevance([replace(e, context=e.lead_in) for e in own]):
+                relevance = min(relevance, _DOUBTFUL * self._best)
         nearness = relevance / self._best if self._best else 0
         if finding.type == FlagType.HEADING:
             return float("~head" in self._read.keys and self._is_in_section(finding))
@@ -138,7 +146,7 @@ class _Line:
             term.key: term
             for each in side
             for read in (each.wording, each.context)
-            for term in (*read.terms, *read.figures)
+            for term in read.terms
             if self._says(term.key)
         }
         return sum(
@@ -180,7 +188,7 @@ class _Line:
             names = {term.key for term in self._read.terms if term.kind in NAMED}
             ours = {key for each in sides for key in each.wording.keys | each.context.keys}
             is_of_another = bool(names and not names & ours) and not gives(was)
-            return float(nearness >= _NEAR or not is_of_another)
+            return float(nearness >= _BEST or not is_of_another)
         if nearness < _BEST or _SURELY_LEFT_OUT.search(self._read.text):
             return 0
         kept = [quantity for each in sides for quantity in each.wording.measures()]
@@ -258,7 +266,7 @@ class _Line:
         names = [t for t in finding.statement.wording.terms if t.kind in NAMED]
         if not is_left_out and names and all(self._says(term.key) for term in names):
             return 1
-        return 1 if nearness >= _BEST else 0.5 if nearness >= 0.65 else 0
+        return 1 if nearness >= _BEST else 0.5 if nearness >= _DOUBTFUL - 0.01 else 0
 
     def _is_in(self, finding: Finding, quantity: Quantity) -> bool:
         sides = (each for each in (finding.source, finding.target) if each)

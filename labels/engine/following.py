@@ -1,7 +1,6 @@
 """Compares a label with the document that it follows in its own words."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from labels.engine.absences import absences
 from labels.engine.claims import (
@@ -19,7 +18,7 @@ from labels.engine.measures import changed_numbers, is_room_temperature
 from labels.engine.omissions import omissions
 from labels.engine.polarity import polarity
 from labels.engine.reactions import reaction_findings
-from labels.engine.results import FlagType, Link
+from labels.engine.results import Link
 from labels.engine.rewording import replacement
 from labels.engine.statements import Statement, Topic, own_names
 from labels.engine.strengths import strength_findings
@@ -31,7 +30,7 @@ _LINKED = 0.5
 def compare_following(source: Document, target: Document, vectors: Vectors) -> Comparison:
     ours, theirs = without_subheadings(source), without_subheadings(target)
     view, _ = views(ours, theirs, own_names(source, target), vectors)
-    findings = tuple(map(_typed, findings_between(view, target.role)))
+    findings = tuple(findings_between(view, target.role))
     links = tuple(
         Link((each.passage.index,), tuple(sorted(e.passage.index for e in cover.statements)))
         for each in ours
@@ -39,11 +38,6 @@ def compare_following(source: Document, target: Document, vectors: Vectors) -> C
     )
     words = sum(len(each.text.split()) for each in theirs if each.topic != Topic.BACKGROUND)
     return Comparison(findings, links, words)
-
-
-def _typed(finding: Finding) -> Finding:
-    is_storage = any(e and e.topic == Topic.STORAGE for e in (finding.source, finding.target))
-    return replace(finding, type=FlagType.STORAGE) if is_storage else finding
 
 
 def findings_between(view: View, role: Role) -> Iterator[Finding]:

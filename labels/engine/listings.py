@@ -18,7 +18,7 @@ _ORGAN_CLASS = re.compile(
     r"(?: .{0,40})?|infections(?: and infestations)?|investigations|neoplasms\b.*",
     re.I,
 )
-_ONE_IN = re.compile(r"\b1 ?(?:/|out of|(?:\w+ )?in(?: every)?) ?(10(?:[, .]?0{1,3})?)\b(?![,.]\d)")
+_ONE_IN = re.compile(r"\b1 ?(?:/|out of|(?:\w+ )?in(?: every)?) ?(1(?:[, .]?0){1,5})\b(?![,.]\d)")
 _LABEL = re.compile(r"[^:.]{3,60}: ")
 _FILLER = {"~reaction", "~advers", "~side", "~frequenc", "~list", "~follow", "study", "effect"}
 _CONTROL = re.compile("placebo|control|vehicle|comparator", re.I)

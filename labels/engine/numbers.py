@@ -49,7 +49,7 @@ def comparator_finding(one: Placed, other: Placed) -> Finding | None:
     )
     why = why.replace("↓", "Up to").replace("↑", "From")
     signs = all(each.comparator in statement.text for statement, each in (one, other))
-    triage = error_if(was.direction != now.direction or signs)
+    triage = error_if((was.direction != now.direction or signs) and source.is_weighty)
     return Finding(FlagType.NUMBER, triage, why, source, target, (was,), (now,))
 
 
@@ -134,12 +134,12 @@ def _digits(side: Sequence[Placed]) -> str:
 def _unrepeated(left: Sequence[Placed], others: Sequence[Statement]) -> list[Placed]:
     """The first that the other side does not have at all, not even as part of a name."""
     theirs = quantities_of(others)
-    digits = {number for each in others for number in re.findall(r"\d+", each.text)}
+    digits = {n for each in others for n in re.findall(r"(?:(?<=[^\W\d])|(?<=\bE ))\d+", each.text)}
     for one in left:
         statement, quantity = one
-        is_a_label = not quantity.amount.unit and (
-            quantity.start == 0 or statement.wording.said(quantity) in digits
-        )
+        is_a_label = (
+            quantity.start == 0 and not quantity.amount.unit
+        ) or f"{quantity.amount.value:g}" in digits
         if (
             quantity.weight == Weight.FIRM
             and not is_a_label
@@ -151,4 +151,4 @@ def _unrepeated(left: Sequence[Placed], others: Sequence[Statement]) -> list[Pla
 
 def _alone(statement: Statement, quantity: Quantity) -> Triage:
     is_in_figures = statement.text[quantity.start].isdigit()
-    return error_if(is_in_figures and bool(quantity.amount.unit))
+    return error_if(is_in_figures and bool(quantity.amount.unit) and statement.is_weighty)

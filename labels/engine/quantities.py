@@ -230,7 +230,8 @@ class _Reader:
     def _with_comparator(self, text: str, quantity: Quantity) -> Quantity:
         if not quantity.weight:
             return quantity
-        if after := self._after.pattern.match(text, quantity.end):
+        is_signed = text[: quantity.start].rstrip().endswith(tuple("<>≤≥"))
+        if not is_signed and (after := self._after.pattern.match(text, quantity.end)):
             return replace(quantity, comparator=self._after.name(after))
         if before := self._before.pattern.search(text, max(0, quantity.start - 45), quantity.start):
             return replace(quantity, comparator=self._before.name(before))

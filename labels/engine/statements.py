@@ -102,6 +102,7 @@ _LEAFLET_SUBHEADINGS = {
     Topic.INTERACTIONS: r"(?:taking |using )?other medicines|.* with (?:food|alcohol)",
     Topic.PREGNANCY: r"pregnancy|breast-?feeding|contraception",
 }
+_LONG_ACCOUNT = 15
 _UNSAFE_TO_INHERIT = (Topic.COMPOSITION, Topic.BACKGROUND, Topic.UNKNOWN, Topic.INDICATIONS)
 
 
@@ -124,6 +125,11 @@ class Statement:
     def gist(self) -> str:
         """What the model is given. It reads capitals badly."""
         return re.sub(r"\b[^\W\d_a-zß-ÿ]{5,}\b", lambda word: word[0].capitalize(), self.text)
+
+    @property
+    def is_weighty(self) -> bool:
+        """In a long account of trials, a translator is too free for a difference to be sure."""
+        return self.topic != Topic.BACKGROUND or len(self.section.passages) < _LONG_ACCOUNT
 
     @property
     def is_of_the_core(self) -> bool:

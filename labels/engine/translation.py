@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 
 from labels.engine.documents import Document, Kind
@@ -31,7 +31,7 @@ def compare_translation(source: Document, target: Document, vectors: Vectors) ->
     findings: list[Finding] = []
     links = []
     for left, right in _sections(source, target):
-        groups = _absorbed(_paired_gaps(aligned(left, right, vectors)))
+        groups = _absorbed(_paired_gaps(_parted(aligned(left, right, vectors))))
         for at, group in enumerate(groups):
             around = groups[max(at - 1, 0) : at + 2]
             if group.source and group.target:
@@ -69,7 +69,38 @@ def _numbers(document: Document) -> dict[int, tuple[str, int]]:
     return numbers
 
 
-def _paired_gaps(groups: Sequence[Group]) -> list[Group]:
+def _parted(groups: Sequence[Group]) -> Iterator[Group]:
+    """A short sentence that was left out hardly spoils the fit of its neighbour's group."""
+    for group in groups:
+        source, target = group.source, group.target
+        own, other = (source, target) if len(source) > len(target) else (target, source)
+        strays = [
+            each for each in own if len(own) > len(other) > 0 and _is_a_stray(each, own, other)
+        ]
+        if len(strays) != 1:
+            yield group
+            continue
+        rest = tuple(each for each in own if each not in strays)
+        yield Group(rest, other, group.fit) if own is source else Group(other, rest, group.fit)
+        yield Group((*strays,), ()) if own is source else Group((), (*strays,))
+
+
+def _is_a_stray(one: Statement, own: Sequence[Statement], other: Sequence[Statement]) -> bool:
+    rest = [each for each in own if each is not one]
+    wanted = _counted(one) - Counter({"not": 9})
+    spare = sum(map(_counted, other), Counter()) - sum(map(_counted, rest), Counter())
+    is_known = other[0].wording.language.is_known and one.wording.language.is_known
+    has_no_room = _length(other) - _length(rest) < 0.6 * _length([one]) + 10
+    return (
+        is_known
+        and bool(wanted)
+        and not wanted & spare
+        and has_no_room
+        and one.passage.kind != Kind.LINE
+    )
+
+
+def _paired_gaps(groups: Iterable[Group]) -> list[Group]:
     """Two lone statements in the same place stand for each other, however unlike they are."""
     paired: list[Group] = []
     for group in groups:
@@ -107,7 +138,8 @@ def _is_within(lone: Statement, own: Sequence[Statement], other: Sequence[Statem
     room = (_length(other) - _length(own)) / _length([lone])
     is_beside = any(each.passage.paragraph == lone.passage.paragraph for each in own)
     found = (wanted & spare).total() / wanted.total() if wanted else 0.5
-    return (room > 0.3 and found > 0.6) or (is_beside and room > 0.6 and found > 0.3)
+    is_found = found > 0.6 and (room > 0.3 or wanted.total() > 2)
+    return is_found or (is_beside and room > 0.5 and found > 0.3)
 
 
 def _counted(statement: Statement) -> Counter[str]:
@@ -126,6 +158,7 @@ def _gap(group: Group, nearest_first: Sequence[Group]) -> Iterator[Finding]:
     if not re.search(r"[^\W\d_]{3}|\d", lone.text):
         return
     is_sure = lone.passage.kind != Kind.LINE or _names_something(lone) or len(lone.text.split()) > 5
+    is_sure = is_sure and lone.is_weighty and not re.match(r"\S+ ?= |.*https?://", lone.text)
     if group.source:
         why = "The translation has no counterpart of this"
         yield Finding(FlagType.MISSING, error_if(is_sure), why, lone, None, near=near)
@@ -162,11 +195,6 @@ def _columns(source: Statement, target: Statement) -> list[Finding]:
     return []
 
 
-def _is_weighty(statement: Statement) -> bool:
-    """In long accounts of trials, translators turn sentences round too freely to be sure."""
-    return statement.topic != Topic.BACKGROUND or len(statement.text) < 120
-
-
 def _negations(group: Group) -> list[Finding]:
     ours, theirs = (
         [(each, term) for each in side for term in each.wording.negations]
@@ -184,7 +212,7 @@ def _negations(group: Group) -> list[Finding]:
             unanswered -= _items(group.source)
         if unanswered > len(possible) or (implied and not plain and not other):
             statement, term = (plain or implied)[-1]
-            is_sure = bool(plain) and _is_weighty(statement)
+            is_sure = bool(plain) and statement.is_weighty
             if one is ours:
                 why = f"{quoted(statement, term)} there, and no such negation here"
                 target = _facing(statement, group.source, group.target)
@@ -249,8 +277,13 @@ def _terms(group: Group, around: Sequence[Group], names: frozenset[str]) -> Iter
     gained = _surplus(group.target, group.source, names)
     if swaps := [(one, other) for one in lost for other in gained if _replaces(one, other, group)]:
         one, other = min(swaps, key=lambda swap: _distance(*swap, group))
-        is_plain = one[1].kind == other[1].kind or len(one[0].text) < 120
-        yield changed(FlagType.MEANING, *one, *other, sure=is_plain and _is_weighty(one[0]))
+        is_alike = one[1].kind == other[1].kind and not (
+            one[1].kind == "condition" and one[0].document.role.is_lay
+        )
+        is_plain = (is_alike or len(one[0].text) < 70) and not (
+            one[1].key[0] == other[1].key[0] == "~" and one[1].kind == "condition"
+        )
+        yield changed(FlagType.MEANING, *one, *other, sure=is_plain and one[0].is_weighty)
         return
     for one, own, other, kind in (
         (lost, group.source, [e for each in around for e in each.target], FlagType.MISSING),
@@ -281,7 +314,7 @@ def _terms(group: Group, around: Sequence[Group], names: frozenset[str]) -> Iter
                 is_shorter
                 and _length(own) > _length(facing) + 3
                 and _is_an_item(statement, term)
-                and _is_weighty(statement)
+                and statement.is_weighty
                 and (term.key[0] != "~" or term.kind == "substance")
             )
             if kind == FlagType.MISSING:
@@ -303,7 +336,10 @@ def _replaces(one: Named, other: Named, group: Group) -> bool:
     ):
         return False
     is_long = min(len(source.text), len(target.text)) > 130
-    return _distance(one, other, group) < (0.3 if is_long else 1)
+    is_turned = (
+        len(source.wording.negations) != len(target.wording.negations) and was.kind == "action"
+    )
+    return not is_turned and _distance(one, other, group) < (0.3 if is_long else 1)
 
 
 def _distance(one: Named, other: Named, group: Group) -> float:

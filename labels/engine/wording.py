@@ -70,7 +70,9 @@ def are_cognates(one: str, other: str) -> bool:
     """Of two sounds."""
     if len(one) > 4 and len(other) > 4 and (_root(one) in other or _root(other) in one):
         return True
-    return one[:2] == other[:2] and SequenceMatcher(None, one, other).ratio() > 0.75
+    least = 0.75 if one[:2] == other[:2] else 0.88
+    matcher = SequenceMatcher(None, one, other)
+    return matcher.real_quick_ratio() > least and matcher.ratio() > least
 
 
 def _root(word: str) -> str:
