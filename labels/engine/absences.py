@@ -8,12 +8,13 @@ from labels.engine.claims import LISTED, REPEATS
 from labels.engine.coverage import View
 from labels.engine.documents import Kind, Role
 from labels.engine.findings import Finding, error_if
+from labels.engine.listings import is_listing
 from labels.engine.measures import is_room_temperature, measures
 from labels.engine.numbers import same_amount
 from labels.engine.quantities import Weight
 from labels.engine.results import FlagType, Triage
 from labels.engine.statements import Statement, Topic
-from labels.engine.wording import NAMED
+from labels.engine.wording import NAMED, PLAIN
 
 _LAY_ALLOWANCE = 0.1
 
@@ -68,8 +69,11 @@ def _missing(view: View, statement: Statement, role: Role) -> Finding | None:
         return None
     elif role.is_lay and topic not in LISTED:
         is_advice = statement.wording.keys & claims.FOR_PATIENTS and claims.is_an_order(statement)
-        if not is_advice or view.cover(statement).is_claimed:
+        is_barred = any(term.key == "forbidden" for term in statement.wording.obligations)
+        is_barred = is_barred and topic == Topic.DOSING
+        if not (is_advice or is_barred) or view.cover(statement).is_claimed:
             return None
+        triage = triage if is_advice else triage and Triage.UNCLEAR
     elif topic in (Topic.BACKGROUND, Topic.COMPOSITION) and triage:
         triage = Triage.UNCLEAR
     if triage:
@@ -78,8 +82,9 @@ def _missing(view: View, statement: Statement, role: Role) -> Finding | None:
 
 
 def _unlisted(view: View, statement: Statement, kind: FlagType, role: Role) -> Finding | None:
-    """A contraindication is not carried over by a mention under another heading."""
-    if statement.topic != Topic.CONTRAINDICATIONS or not view.terms(statement):
+    """An indication or a contraindication is not carried over under another heading."""
+    is_an_item = statement.topic == Topic.INDICATIONS and statement.passage.kind == Kind.LIST_ITEM
+    if not (statement.topic == Topic.CONTRAINDICATIONS or is_an_item) or not view.terms(statement):
         return None
     other = view.best(statement)
     listed = [each for each in view.other.statements if each.topic == statement.topic]
@@ -88,7 +93,7 @@ def _unlisted(view: View, statement: Statement, kind: FlagType, role: Role) -> F
     is_barred = {term.key for term in other.wording.obligations} & {"forbidden", "barred"}
     is_lost = kind == FlagType.MISSING
     triage = error_if(not is_barred or (is_lost and bool(listed)))
-    why = f"This is not among the contraindications {'here' if is_lost else 'there'}"
+    why = f"This is not among the {statement.topic} {'here' if is_lost else 'there'}"
     return _lone(view, statement, kind, triage, why)
 
 
@@ -119,7 +124,9 @@ def _is_news(back: View, statement: Statement) -> bool:
     names = [
         term
         for term in back.terms(statement)
-        if term.kind in NAMED and term.kind != "organ" and not claims.is_a_gloss(statement, term)
+        if term.kind in NAMED
+        and (term.kind != "organ" or not statement.document.role.is_lay)
+        and not claims.is_a_gloss(statement, term)
     ]
     return any(back.holding(term.key, theirs) < 0.45 for term in names) or any(
         one[1].weight == Weight.FIRM
@@ -150,20 +157,32 @@ def _missing_warnings(view: View, ours: Sequence[Statement]) -> Iterator[Finding
 
 
 def _is_in_the_leaflet(view: View, block: Sequence[Statement], advice: Sequence[Statement]) -> bool:
-    heading = [term for term in block[0].context.terms if term.kind in NAMED]
+    topic, heading = block[0].topic, block[0].context.terms
     terms = [term for each in block for term in view.terms(each) if term.kind in NAMED]
-    if heading and view.share(heading, advice) > 0.75:
+    subject = [term for term in heading if term.kind in NAMED]
+    named = [term for term in heading if term.kind not in PLAIN]
+    same = [each for each in advice if topic in (each.topic, Topic.DOSING)]
+    if subject and any(view.share(named, [each]) > 0.8 for each in same):
         return True
     drugs = [term for term in terms if term.kind == "substance" and term.key[0] == "~"]
-    if block[0].topic == Topic.INTERACTIONS and view.share(drugs, view.other.statements) > 0.6:
+    if topic == Topic.INTERACTIONS and view.share(drugs, view.other.statements) > 0.6:
         return True
-    subject = heading or terms
+    subject = subject or terms
     for each in block:
         cover, best = view.cover(each), view.best(each)
+        # A bare entry among the side effects is no warning.
+        if is_listing(best) and not claims.is_an_order(best) and not _is_urged(best):
+            continue
         is_on_the_subject = not subject or view.share(subject, cover.statements) > 0.2
         if view.are_mutual(each, best) and cover.support > (0.3 if is_on_the_subject else 0.5):
             return True
-        is_advice = best.topic != Topic.REACTIONS or claims.is_an_order(best)
-        if is_on_the_subject and is_advice and cover.support > (0.35 if cover.is_claimed else 0.55):
+        is_near = best.topic == topic or view.other.best(best).block == each.block
+        least = 0.35 if cover.is_claimed else 0.55 if is_near else 0.7
+        if is_on_the_subject and cover.support > least:
             return True
     return False
+
+
+def _is_urged(statement: Statement) -> bool:
+    """Whether it is under "tell your doctor" or "stop"."""
+    return bool(statement.lead_in.keys & {"doctor", "stop", "at_once"})

@@ -10,7 +10,7 @@ from labels.engine.quantities import Weight
 from labels.engine.results import Triage
 from labels.engine.statements import Statement, Topic, statements
 from labels.engine.units import dimension
-from labels.engine.wording import NAMED
+from labels.engine.wording import NAMED, NEGATIVE
 
 LISTED = (Topic.CONTRAINDICATIONS, Topic.INDICATIONS)
 REPEATS = (Topic.HIGHLIGHTS, Topic.ADVICE)
@@ -60,7 +60,13 @@ def is_a_claim(statement: Statement, *, or_a_repeat: bool = False) -> bool:
     is_a_lead_in = statement.text.endswith(":") or (
         statement.passage.kind == Kind.LINE and topic in LISTED and bool(read.obligations)
     )
-    if is_a_lead_in and not read.figures and not any(t.kind in NAMED for t in read.terms):
+    if (
+        is_a_lead_in
+        and not read.figures
+        and not any(
+            t.kind in NAMED or (t.kind == "age" and topic == Topic.INDICATIONS) for t in read.terms
+        )
+    ):
         return False
     is_slight = len(read.terms) < 2 and all(term.kind == "word" for term in read.terms)
     return has_units(statement) or bool(read.negations) or not is_slight or topic in LISTED
@@ -110,7 +116,7 @@ def is_for_prescribers(statement: Statement) -> bool:
         return True
     if any(term.key in PROHIBITIONS for term in read.obligations):
         return False
-    if any(term.key != "possible" for term in read.negations):
+    if any(term.key in NEGATIVE for term in read.negations):
         return True
     if statement.topic == Topic.DOSING:
         is_adjusted = read.keys & {"kidney", "liver", "adjust", "elderly"}

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from labels.engine.absences import absences
 from labels.engine.claims import (
-    LISTED,
     is_a_claim,
     is_a_shelf_life,
     is_a_storage_rule,
@@ -58,9 +57,7 @@ def findings_between(view: View, role: Role) -> Iterator[Finding]:
     yield from found
     flagged = {side for each in found if not each.convention for side in (each.source, each.target)}
     for each in ours:
-        if each not in flagged and (
-            not is_lay or each.topic in (*LISTED, Topic.STORAGE, Topic.INTERACTIONS)
-        ):
+        if each not in flagged and (role != Role.CARTON or each.topic == Topic.STORAGE):
             yield from omissions(view, each, is_forward=True, is_lay=is_lay)
     for each in theirs:
         if each not in flagged:

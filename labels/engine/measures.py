@@ -41,10 +41,17 @@ def changed_numbers(view: View, source: Statement, target: Statement) -> Iterato
         is_sound = view.are_mutual(source, target) or (
             is_open[1] and view.other.best(target) is source
         )
-        is_a_repeat = target.topic in (Topic.HIGHLIGHTS, Topic.ADVICE) and bool(
-            _around(*one) & _around(*other)
+        shared = len(_around(*one) & _around(*other)) + (
+            target.topic in (Topic.HIGHLIGHTS, Topic.ADVICE)
         )
-        if all(is_open) or is_a_repeat or (any(is_open) and is_sound and _stand_alike(one, other)):
+        is_in_its_place = (
+            shared > 1 and view.other.best(target) is source and one[1].weight == other[1].weight
+        )
+        if (
+            all(is_open)
+            or is_in_its_place
+            or (any(is_open) and is_sound and _stand_alike(one, other))
+        ):
             yield changed(FlagType.NUMBER, *one, *other)
     for one, other in pairs:
         yield from (changed(FlagType.NUMBER, *one, *e) for e in theirs if _is_restated(other, e))

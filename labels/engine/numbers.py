@@ -8,6 +8,7 @@ from labels.engine.quantities import Quantity, Weight
 from labels.engine.results import FlagType, Triage
 from labels.engine.statements import Statement
 from labels.engine.units import are_comparable, are_equal
+from labels.engine.wording import NEGATIVE
 
 Placed = tuple[Statement, Quantity]
 
@@ -19,6 +20,12 @@ def quantities_of(side: Sequence[Statement]) -> list[Placed]:
 def same_amount(one: Placed, other: Placed) -> bool:
     keys = [key for each, _ in (one, other) for key in each.wording.keys | each.context.keys]
     ours, theirs = one[1].amounts, other[1].amounts
+    if (
+        Weight.HINT in (one[1].weight, other[1].weight)
+        and ours[0].value == 1
+        and {one[1].dimension, other[1].dimension} == {"", "[time]"}
+    ):
+        return False  # "a" does not stand for "weekly"
     if ours[0].unit.endswith("/ml") or theirs[0].unit.endswith("/ml"):
         # 20 mg/5 mL is not 20 mg/mL, though both have 20 mg.
         ratios = [tuple(e for e in side if e.unit.endswith("/ml")) for side in (ours, theirs)]
@@ -59,7 +66,7 @@ def _is_negated(statement: Statement, quantity: Quantity) -> bool:
     is_in_the_comparator = quantity.comparator in "≤≥" and not set(own) & set("≤≥")
     return any(
         start <= term.start < end
-        and term.key != "possible"
+        and term.key in NEGATIVE
         and not (is_in_the_comparator and 0 < quantity.start - term.start < 16)
         for term in statement.wording.negations
     )
@@ -136,7 +143,7 @@ def _unrepeated(left: Sequence[Placed], others: Sequence[Statement]) -> list[Pla
     theirs = quantities_of(others)
     digits = {n for each in others for n in re.findall(r"(?:(?<=[^\W\d])|(?<=\bE ))\d+", each.text)}
     for one in left:
-        statement, quantity = one
+        quantity = one[1]
         is_a_label = (
             quantity.start == 0 and not quantity.amount.unit
         ) or f"{quantity.amount.value:g}" in digits

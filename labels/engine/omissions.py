@@ -23,7 +23,9 @@ def omissions(
     view: View, statement: Statement, *, is_forward: bool, is_lay: bool
 ) -> Iterator[Finding]:
     topic = statement.topic
-    is_for_doctors = is_forward and is_lay and topic != Topic.STORAGE
+    is_a_period = any(each.dimension == "[time]" for each in statement.wording.measures())
+    is_advice = is_a_period and statement.wording.keys & {"contraception", "lactation", "missed"}
+    is_for_doctors = is_forward and is_lay and topic != Topic.STORAGE and not is_advice
     if not is_for_doctors:
         for finding in lone_numbers(view, statement, is_forward=is_forward):
             yield claims.unless_of_a_trial(finding, statement)
@@ -77,9 +79,20 @@ def _medicines(view: View, statement: Statement, is_forward: bool) -> _Omission:
         and not is_partly_held(view, statement, term)
     ]  # fmt: skip
     if is_forward:
-        is_listed = statement.topic == Topic.INTERACTIONS
-        drugs = [term for term in names if term.kind == "substance" and term.key[0] == "~"]
-        return drugs if is_listed else (), False
+        acts = [
+            t
+            for t in statement.wording.terms
+            if t.key in claims.FOR_PATIENTS and t.kind == "precaution"
+        ]
+        if lost := [term for term in acts if view.holding(term.key, every) < 0.7]:
+            return lost, not any(view.holding(term.key, every) > 0.9 for term in acts)
+        drugs = [term for term in names if term.kind == "substance"]
+        alone = [
+            t
+            for t in drugs
+            if any(e.within([t]) and len({x.start for x in e.terms}) < 4 for e in items(statement))
+        ]
+        return alone if statement.topic == Topic.INTERACTIONS else (), False
     is_a_repeat = statement.topic in REPEATS
     names = [term for term in names if not claims.is_a_gloss(statement, term)]
     return [t for t in names if t.kind == "substance" or (is_a_repeat and t.kind != "organ")], False
@@ -131,6 +144,13 @@ def _words(view: View, statement: Statement, is_forward: bool, is_lay: bool) -> 
     ]
     if limits and is_exact and (is_forward or topic == Topic.CONTRAINDICATIONS):
         return limits, is_bare and not is_lay
+    if (
+        is_forward
+        and is_bare
+        and not is_lay
+        and (urgent := [t for t in unsaid if t.kind == "urgency"])
+    ):
+        return urgent, False
     if pieces and is_bare and (is_forward or is_exact) and not (is_lay and not is_forward):
         is_an_item = len(items(statement)) > 2 and all(len(each.terms) < 4 for each in pieces)
         if is_exact or is_an_item or _unsaid(view, clauses(statement), unsaid):

@@ -11,6 +11,7 @@ from labels.engine.language import Term
 from labels.engine.results import FlagType
 from labels.engine.rewording import Clause, clauses, directed
 from labels.engine.statements import Statement, Topic
+from labels.engine.wording import NEGATIVE
 
 _FIRM = {"forbidden", "barred", "required", "expected"}
 # What the source says, what keeps it, what weakens it, and whether that is surely so.
@@ -44,21 +45,24 @@ def _share(view: View, terms: Iterable[Term], clause: Clause) -> float:
 
 def _facing(view: View, clause: Clause, others: Sequence[Statement]) -> dict[Clause, float]:
     """How much of the clause each of theirs says."""
-    terms = [*clause.terms, *clause.figures]
+    modal = {term.start for term in (*clause.negations, *clause.obligations.values())}
+    terms = [
+        t for t in (*clause.terms, *clause.figures) if t.kind != "word" or t.start not in modal
+    ]
     return {each: _share(view, terms, each) for other in others for each in clauses(other)}
 
 
 def _is_prohibited(statement: Statement) -> bool:
     """By where it stands, whatever its own words."""
     is_led = statement.passage.kind == Kind.LIST_ITEM and any(
-        each.key != "possible" for each in statement.lead_in.negations
+        each.key in NEGATIVE for each in statement.lead_in.negations
     )
     return statement.topic == Topic.CONTRAINDICATIONS or is_led
 
 
 def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) -> list[Finding]:
     statement = clause.statement
-    firm = [each for each in clause.negations if each.key != "possible"]
+    firm = [each for each in clause.negations if each.key in NEGATIVE]
     if not firm or (_is_prohibited(other) and clause.obligations.keys() & PROHIBITIONS):
         return []
     cover = view.cover(statement)
@@ -73,7 +77,8 @@ def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) ->
     is_restated = (
         own >= 0.8
         and in_scope >= 0.8
-        and len({each.start for each in clause.terms}) > (1 if is_mutual else 2)
+        and len({each.start for each in clause.terms})
+        > (1 if is_mutual or statement in view.other.cover(other).statements else 2)
     )
     if (
         is_restated
@@ -94,10 +99,20 @@ def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) ->
     is_sure = (
         (is_close or cover.support > 0.75)
         and (is_mutual or is_restated)
-        and (term.key == "plain" or is_an_order or is_restated)
+        and (
+            term.key == "plain"
+            or is_an_order
+            or (
+                is_restated
+                and not other.document.role.is_lay
+                and not statement.document.role.is_lay
+            )
+        )
     )
     is_allowed = any(each.key in ("optional", "caution") for each in other.wording.obligations)
-    is_sure = is_sure or (is_an_order and is_allowed and is_mutual)
+    is_sure = is_sure or (
+        is_an_order and is_allowed and (is_mutual or view.other.best(other) is statement)
+    )
     here, there = ("there", "here") if is_forward else ("here", "there")
     why = f"{quoted(statement, term)} {here}, and no such negation {there}"
     return [directed(is_forward, FlagType.MEANING, is_sure, why, (statement, [term]), other)]
@@ -116,7 +131,7 @@ def _has_spare(view: View, clause: Clause, negative: Iterable[Clause]) -> bool:
         shares = _facing(view.other, each, list(dict.fromkeys(ours)))
         rivals = [share for rival, share in shares.items() if rival != clause and rival.negations]
         is_ours = clause.statement in ours[1:] or theirs in view.cover(clause.statement).statements
-        is_firm = any(term.key != "possible" for term in each.negations)
+        is_firm = any(term.key in NEGATIVE for term in each.negations)
         if (is_ours or (is_firm and not rivals)) and max(rivals, default=0) < max(
             shares[clause], 0.3
         ):
@@ -128,11 +143,11 @@ def _is_negative(clause: Clause, negated: Clause) -> bool:
     """Whether this clause is negative too, by some word that the other has no use for."""
     said, read = negated.statement.wording, clause.statement.wording
     twins = {term.key for term in said.terms} | {
-        said.said(each).lower() for each in said.negations if each.key == "possible"
+        said.said(each).lower() for each in said.negations if each.key not in NEGATIVE
     }
     for each in clause.negations:
         meanings = {term.key for term in clause.terms if term.start == each.start}
-        if each.key != "possible" or not twins & {*meanings, read.said(each).lower()}:
+        if each.key in NEGATIVE or not twins & {*meanings, read.said(each).lower()}:
             return True
     # "Not above 25°C" is "below 25°C", and "not more than" is "the maximum is".
     limits = [each for each in said.quantities if negated.start <= each.start < negated.end]

@@ -158,6 +158,8 @@ class _Reader:
     def _quantity(self, text: str, match: re.Match[str]) -> Iterator[Quantity]:
         start, end = match.span()
         word = (match["word"] or "").lower()
+        if len(word) in (1, 2) and text[end : end + 1].isalpha():
+            return  # the start of a longer word
         if word:
             known = self._words | self._hints
             value = known.get(word) or sum(known[part] for part in self._word.findall(word))

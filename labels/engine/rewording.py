@@ -11,10 +11,12 @@ from labels.engine.findings import Finding, Part, changed, error_if
 from labels.engine.language import Term
 from labels.engine.results import FlagType
 from labels.engine.statements import Statement, Topic
-from labels.engine.wording import NAMED, PLAIN, akin
+from labels.engine.wording import NAMED, NEGATIVE, PLAIN, akin
 
 _HELD = 0.45
 _REACH = 3
+# A statement seldom has two of one of these kinds, so their places need not agree.
+_SINGLE = ("meals", "route", "daytime", "regimen", "vaccines")
 # Shorter words are mostly everyday ones, which a rewording changes freely.
 _TECHNICAL = 7
 
@@ -84,6 +86,7 @@ def replacement(
     back, is_mutual = view.other, view.are_mutual(source, target)
     is_brief = max(len(source.wording.terms), len(target.wording.terms)) <= 4
     lost, gained = _surplus(view, source, target), _surplus(back, target, source)
+    doubts: list[Finding] = []
     for was, now in product(lost, gained):
         is_of_another_kind = was.kind != now.kind
         if is_of_another_kind and (is_lay or not {was.kind, now.kind} <= NAMED - {"organ"}):
@@ -97,14 +100,34 @@ def replacement(
             is_mutual and len(_neighbours(source, was, 1) & _neighbours(target, now, 1)) > 1
         )
         is_unsaid = _is_unsaid(view, source, was, target) and _is_unsaid(back, target, now, source)
-        is_near = is_brief or _neighbours(source, was) & _neighbours(target, now)
+        is_near = (
+            is_brief or was.kind in _SINGLE or _neighbours(source, was) & _neighbours(target, now)
+        )
+        if was.kind == "direction" and not is_unsaid and not is_in_its_place and is_near:
+            is_alone = _is_unsaid(view, source, was, target) and view.best(source) is target
+            doubts += [changed(FlagType.MEANING, source, was, target, now, sure=False)] * is_alone
         if is_in_its_place or (is_unsaid and is_near):
             is_lay_wording = is_lay and was.kind == "condition" and "~" in was.key + now.key
             sure = not is_of_another_kind and not is_lay_wording
             yield changed(FlagType.MEANING, source, was, target, now, sure=sure)
             return
-    if is_mutual and not is_lay:
-        yield from _other_word(view, source, target)
+    yield from doubts[:1]
+    if is_mutual:
+        yield from (
+            _other_way(source, target, gained) if is_lay else _other_word(view, source, target)
+        )
+
+
+def _other_way(source: Statement, target: Statement, gained: Sequence[Term]) -> Iterator[Finding]:
+    """A leaflet says "too much potassium" for a limit, and must have its direction."""
+    limits = [
+        each for each in source.wording.measures() if each.direction and "/" in each.amount.unit
+    ]
+    substances = {term.key for term in source.wording.terms if term.kind == "substance"}
+    for now in gained:
+        is_opposite = len(limits) == 1 and now.key == ("up" if limits[0].direction < 0 else "down")
+        if is_opposite and _neighbours(target, now, 1) & substances:
+            yield changed(FlagType.MEANING, source, limits[0], target, now)
 
 
 def _other_word(view: View, source: Statement, target: Statement) -> Iterator[Finding]:
@@ -113,7 +136,7 @@ def _other_word(view: View, source: Statement, target: Statement) -> Iterator[Fi
     lost = view.residue(source, back.beside(view.cover(source).statements))
     gained = back.residue(target, view.beside(back.cover(target).statements))
     stop = next((term for term in lost if term.key == "stop"), None)
-    if stop and not any(term.key != "possible" for term in target.wording.negations):
+    if stop and not any(term.key in NEGATIVE for term in target.wording.negations):
         for now in gained:
             if now.key in ("down", "adjust", "monitor", "continue"):
                 yield changed(FlagType.MEANING, source, stop, target, now)

@@ -126,7 +126,7 @@ class _Fits:
 def _features(statement: Statement) -> set[str]:
     read = statement.wording
     return (
-        {key for key in read.keys if key[0] not in "~#"}
+        {key for key in read.keys if key[0] != "~"}
         | {f"~{sound[:_COGNATE]}" for sound in read.sounds}
         | {f"#{each.amount.value:g}" for each in read.quantities if each.weight}
     )

@@ -15,6 +15,8 @@ from labels.engine.units import conventions, in_root_units
 NAMED = frozenset({"organ", "substance", "condition", "code"})
 # Kinds that only help to align. In every other, one key put for another changes the meaning.
 PLAIN = frozenset({"plain", "word"})
+# The negations that surely are. The others are "possible" ("stop") and "prefix" ("unrelated").
+NEGATIVE = frozenset({"plain", "implied"})
 
 _WORD = re.compile(r"[^\W\d_¹²³⁰-⁹½][^\W_¹²³⁰-⁹½]*(?:(?<=n)['’]t\b)?")
 _CODE = re.compile(r"[a-z]{2,}\d[a-z\d]*")
@@ -144,6 +146,6 @@ def wording(text: str, language: Language) -> Wording:
 
 def _strongest(negations: list[Term]) -> tuple[Term, ...]:
     """One for each word, where several entries match it."""
-    order = ("possible", "implied", "plain")
+    order = ("prefix", "possible", "implied", "plain")
     by_place = {t.start: t for t in sorted(negations, key=lambda term: order.index(term.key))}
     return tuple(by_place[start] for start in sorted(by_place))

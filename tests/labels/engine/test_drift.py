@@ -9,6 +9,8 @@ DRIFTS = [
     ("us-pi", "180 mg/dL", "200 mg/dL", "number"),
     ("us-pi", "110 lb (50 kg)", "130 lb (50 kg)", "number"),
     ("us-pi", "Start at 30 mg", "Start at 60 mg", "number"),
+    ("leaflet-en", "starting dose is 15 mg", "starting dose is 30 mg", "number"),
+    ("smpc-de", "wöchentlich", "monatlich", "number"),
     ("us-pi", "does not remove", "removes", "meaning"),
     ("us-pi", "Discontinue OSTRIVEL if cr", "Consider stopping OSTRIVEL if cr", "meaning"),
     ("us-pi", "Headache | 4.3%", "Headache | 14.3%", "meaning"),

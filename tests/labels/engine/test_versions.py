@@ -90,7 +90,8 @@ def test_the_hosted_judge_can_confirm_a_doubt_with_a_true_quote_and_cannot_clear
             monkeypatch.setenv(name, value)
         monkeypatch.setattr("sys.argv", ["cxr", "labels", "check", "--json", "--judge=hosted", "."])
         monkeypatch.chdir(labels.folder)
-        assert main() == 0
+        with pytest.raises(SystemExit, match="0"):
+            main()
 
     assert len(server.requests) == 1
     assert [flag["triage"] for flag in json.loads(capsys.readouterr().out)["flags"]] == [triage]

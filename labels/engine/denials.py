@@ -1,0 +1,117 @@
+"""Finds a negation that a translation drops or adds, and an obligation that it weakens."""
+
+from collections.abc import Sequence
+from itertools import product
+from operator import itemgetter
+
+from labels.engine.findings import Finding, changed, error_if, quoted
+from labels.engine.groups import Named, distance, facing_one, item_count, length
+from labels.engine.language import Term
+from labels.engine.results import FlagType
+from labels.engine.sequence import Group
+from labels.engine.statements import Statement
+from labels.engine.wording import NEGATIVE, are_cognates, sound
+
+# What it costs to take one kind of negation for another, and how far apart they may stand.
+_ANSWERS = {
+    frozenset({"plain"}): (0.0, 1.0),
+    frozenset({"implied"}): (-0.2, 1.0),
+    frozenset({"possible"}): (-0.1, 0.3),
+    frozenset({"plain", "implied"}): (0.15, 0.6),
+    frozenset({"plain", "possible"}): (0.25, 0.3),
+    frozenset({"implied", "possible"}): (0.1, 0.4),
+    frozenset({"prefix"}): (-0.1, 0.5),
+    frozenset({"plain", "prefix"}): (0.1, 0.7),
+    frozenset({"implied", "prefix"}): (0.05, 0.7),
+    frozenset({"possible", "prefix"}): (0.1, 0.3),
+}
+
+
+def negation_findings(group: Group) -> list[Finding]:
+    ours, theirs = _denials(group.source, group.target), _denials(group.target, group.source)
+    costs = []
+    for one, other in product(ours, theirs):
+        cost, reach = _ANSWERS[frozenset((one[1].key, other[1].key))]
+        if (apart := distance(one, other, group)) <= reach or length(group.source) < 60:
+            costs.append((cost + apart, one, other))
+    is_answered = bool(costs)
+    for _, one, other in sorted(costs, key=itemgetter(0)):
+        if one in ours and other in theirs:
+            ours.remove(one)
+            theirs.remove(other)
+    # One negation may cover several verbs in English, and be repeated in translation.
+    repeats = item_count(group.source) if is_answered else 0
+    lost, gained = (
+        sorted((e for e in side if e[1].key in kinds), key=lambda e: e[1].key != "plain")
+        for side, kinds in ((ours, {*NEGATIVE, "prefix"}), (theirs, NEGATIVE))
+    )
+    if lost and (lost[0][1].key != "prefix" or lost[0][0].is_weighty):
+        statement, term = lost[0]
+        why = f"{quoted(statement, term)} there, and no such negation here"
+        target = facing_one(statement, group.target)
+        triage = error_if(
+            term.key == "plain"
+            and statement.is_weighty
+            and not (gained or (theirs and is_answered))
+        )
+        return [Finding(FlagType.MEANING, triage, why, statement, target, (term,))]
+    if len(gained) > repeats and (
+        gained[0][1].key == "plain" or (not ours and gained[0][0].is_weighty)
+    ):
+        statement, term = gained[0]
+        why = f"{quoted(statement, term)} here, and no such negation there"
+        source = facing_one(statement, group.source)
+        triage = error_if(term.key == "plain" and statement.is_weighty and not ours)
+        return [Finding(FlagType.MEANING, triage, why, source, statement, (), (term,))]
+    return []
+
+
+def _denials(side: Sequence[Statement], other: Sequence[Statement]) -> list[Named]:
+    """Its negations, less the words that only may be one and that the other side has too."""
+    found: list[Named] = []
+    for statement in side:
+        read = statement.wording
+        for term in read.negations:
+            said = read.said(term).lower()
+            keys = {each.key for each in read.terms if each.start == term.start}
+            is_translated = term.key == "possible" and any(
+                keys & each.wording.keys
+                or (
+                    len(said) > 5 and any(are_cognates(sound(said), e) for e in each.wording.sounds)
+                )
+                for each in other
+            )
+            # "Neither … nor" is one negation.
+            is_second = said in ("ni", "nor") and (
+                any(each is statement and t.key == "plain" for each, t in found)
+                or f" {said} " not in read.text[term.end :]
+            )
+            if not is_translated and not is_second and not _is_a_limit(statement, term, other):
+                found.append((statement, term))
+    return found
+
+
+def _is_a_limit(statement: Statement, term: Term, other: Sequence[Statement]) -> bool:
+    """Whether it is only a comparator, such as "at least", which the other side has too."""
+    ways = {each.direction for one in other for each in one.wording.quantities}
+    limits = (each for each in statement.wording.quantities if 0 < each.start - term.start < 20)
+    return term.key == "possible" and any(each.direction in ways - {0} for each in limits)
+
+
+def obligation_findings(group: Group) -> list[Finding]:
+    ours, theirs = (
+        {term.key: (each, term) for each in side for term in each.wording.obligations}
+        for side in (group.source, group.target)
+    )
+    for strong, kept, weak, is_sure in (
+        ("forbidden", ("forbidden",), ("caution", "discouraged"), True),
+        ("barred", ("forbidden", "barred", "discouraged"), ("caution",), True),
+        ("required", ("required", "expected", "forbidden", "advised"), ("optional",), True),
+        ("expected", ("required", "expected", "forbidden", "advised"), ("optional",), False),
+        ("forbidden", ("forbidden",), ("barred",), False),
+    ):
+        if strong in ours and not theirs.keys() & kept:
+            for key in weak:
+                if key in theirs and key not in ours:
+                    return [changed(FlagType.MEANING, *ours[strong], *theirs[key], sure=is_sure)]
+    return []
