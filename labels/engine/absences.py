@@ -55,8 +55,10 @@ def _absence(view: View, statement: Statement, role: Role) -> Triage | None:
 def _lone(view: View, statement: Statement, kind: FlagType, triage: Triage, why: str) -> Finding:
     best = view.best(statement)
     same = [each for each in view.other.statements if each.topic == statement.topic]
-    sides = (statement, None) if kind == FlagType.MISSING else (None, statement)
-    finding = Finding(kind, triage, why, *sides, near=best if best in same or not same else same[0])
+    source, target = (statement, None) if kind == FlagType.MISSING else (None, statement)
+    finding = Finding(
+        kind, triage, why, source, target, near=best if best in same or not same else same[0]
+    )
     return claims.unless_of_a_trial(finding, statement)
 
 
@@ -102,7 +104,7 @@ def _added(back: View, statement: Statement, role: Role) -> Finding | None:
     if not triage:
         return _unlisted(back, statement, FlagType.ADDED, role)
     is_news, is_an_order = _is_news(back, statement), claims.is_an_order(statement)
-    is_stored = topic == Topic.STORAGE or role == Role.CARTON
+    is_stored = topic == Topic.STORAGE or (role == Role.CARTON and "CARTON" not in statement.text)
     if topic == Topic.CONTRAINDICATIONS or (is_stored and claims.is_a_storage_rule(statement)):
         pass
     elif role.is_lay or topic in (*REPEATS, Topic.STORAGE):
@@ -146,14 +148,18 @@ def _missing_warnings(view: View, ours: Sequence[Statement]) -> Iterator[Finding
     for block in blocks.values():
         if _is_in_the_leaflet(view, block, advice):
             continue
-        for each in block:
-            if not claims.is_for_prescribers(each):
-                terms = (term for term in view.terms(each) if term.kind != "plain")
-                is_unsaid = any(view.holding(term.key, advice) < 0.45 for term in terms)
-                triage = error_if(each.topic != Topic.DOSING and is_unsaid)
-                yield _lone(
-                    view, each, FlagType.MISSING, triage, "The leaflet says nothing of this"
-                )
+        needed = [each for each in block if not claims.is_for_prescribers(each)]
+        is_a_warning = (
+            any(map(claims.is_an_order, block))
+            or any(term.kind in NAMED for term in block[0].context.terms)
+            or any(term.kind == "direction" for each in needed for term in each.wording.terms)
+        )
+        # Its opening says what it is about, and the rest is detail.
+        for each in needed[:2]:
+            terms = (term for term in view.terms(each) if term.kind != "plain")
+            is_unsaid = any(view.holding(term.key, advice) < 0.45 for term in terms)
+            triage = error_if(each.topic != Topic.DOSING and is_unsaid and is_a_warning)
+            yield _lone(view, each, FlagType.MISSING, triage, "The leaflet says nothing of this")
 
 
 def _is_in_the_leaflet(view: View, block: Sequence[Statement], advice: Sequence[Statement]) -> bool:

@@ -1,6 +1,7 @@
 """Compares a label with the document that it follows in its own words."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from labels.engine.absences import absences
 from labels.engine.claims import (
@@ -17,13 +18,14 @@ from labels.engine.measures import changed_numbers, is_room_temperature
 from labels.engine.omissions import omissions
 from labels.engine.polarity import polarity
 from labels.engine.reactions import reaction_findings
-from labels.engine.results import Link
+from labels.engine.results import Link, Triage
 from labels.engine.rewording import replacement
 from labels.engine.statements import Statement, Topic, own_names
 from labels.engine.strengths import strength_findings
 from labels.engine.vectors import Vectors
 
 _LINKED = 0.5
+_CLOSE = 0.72
 
 
 def compare_following(source: Document, target: Document, vectors: Vectors) -> Comparison:
@@ -53,6 +55,14 @@ def findings_between(view: View, role: Role) -> Iterator[Finding]:
     ours = [e for e in ours if e not in absent and (not is_lay or _is_kept(view, e, role))]
     theirs = [e for e in theirs if e not in absent and (not is_lay or _is_matched(back, e))]
     pairs = [(each, view.best(each)) for each in ours] + [(back.best(e), e) for e in theirs]
+    # Highlights are so brief that two statements may fit one about equally well.
+    pairs += [
+        (rival, each)
+        for each in theirs
+        if each.topic == Topic.HIGHLIGHTS
+        for rival in back.cover(each).statements
+        if back.fit(each, rival) > back.fit(each, back.best(each)) - 0.05
+    ]
     found = list(_changes(view, list(dict.fromkeys(pairs)), is_lay))
     yield from found
     flagged = {side for each in found if not each.convention for side in (each.source, each.target)}
@@ -81,11 +91,24 @@ def _changes(
         ):
             continue
         is_a_pack_size = target.document.role == Role.CARTON and target.text[0].isdigit()
-        if not is_a_pack_size and (source.topic != Topic.COMPOSITION or is_a_claim(source)):
+        is_its_source = (
+            not is_lay or view.other.best(target) is source or view.fit(source, target) > _CLOSE
+        )
+        if (
+            is_its_source
+            and not is_a_pack_size
+            and (source.topic != Topic.COMPOSITION or is_a_claim(source))
+        ):
             yield from changed_numbers(view, source, target)
-        yield from replacement(view, source, target, is_lay=is_lay)
+        found = list(replacement(view, source, target, is_lay=is_lay))
         if not is_room_temperature(source, target):
-            yield from polarity(view, source, target, is_lay=is_lay)
+            found += polarity(view, source, target, is_lay=is_lay)
+        # Lay words may be about something near to the source, and not about the same.
+        is_loose = is_lay and max(view.fit(source, target), view.other.fit(target, source)) < _CLOSE
+        if is_its_source:
+            yield from (
+                replace(each, triage=Triage.UNCLEAR) if is_loose else each for each in found
+            )
 
 
 def _is_matched(view: View, statement: Statement) -> bool:

@@ -35,10 +35,10 @@ def gaps(label_set: LabelSet, pairs: Sequence[Pair]) -> Iterator[NotCompared]:
             is_safety = not (is_background and section)
             yield _gap(document, unread.why, section, unread.place, safety=is_safety)
         if own and not is_translated:
-            for section, topic in zip(document.sections, topics, strict=True):
-                if topic == Topic.BACKGROUND and section.passages and section.name:
+            for each, topic in zip(document.sections, topics, strict=True):
+                if topic == Topic.BACKGROUND and each.passages and each.name:
                     why = "Only a translation is compared in this section"
-                    yield _gap(document, why, section.name, section.place, safety=False)
+                    yield _gap(document, why, each.name, each.place, safety=False)
     for name in label_set.ignored:
         why = "Its name gives it no role, so it was ignored"
         yield NotCompared(digest(repr((name, why))), name, name, why, safety=False)

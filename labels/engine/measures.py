@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from labels.engine.coverage import View
+from labels.engine.documents import Role
 from labels.engine.findings import Finding, changed, quoted
 from labels.engine.numbers import Placed, comparator_finding, could_replace, paired, same_amount
 from labels.engine.quantities import Quantity, Weight
@@ -129,7 +130,7 @@ def lone_numbers(view: View, statement: Statement, *, is_forward: bool) -> Itera
         if (
             is_in_brief
             and quantity.amount.unit in ("piece", "percent")
-            and (is_elsewhere or quantity.comparator)
+            and (is_elsewhere or quantity.comparator or statement.document.role == Role.CARTON)
         ):
             continue
         where = "here" if is_forward else "in the document that this follows"

@@ -75,7 +75,7 @@ def _medicines(view: View, statement: Statement, is_forward: bool) -> _Omission:
     names = [
         term
         for term in view.terms(statement)
-        if term.kind in NAMED and view.holding(term.key, every) < 0.45
+        if term.kind in NAMED and view.holding(term.key, every) < (0.6 if is_forward else 0.45)
         and not is_partly_held(view, statement, term)
     ]  # fmt: skip
     if is_forward:

@@ -189,6 +189,7 @@ class _Lists:
                 is_sure = _is_news(self._view.other, other)
                 if not is_sure and other.statement in accounted:
                     continue
+                is_sure = is_sure and bool(other.bands) and not _is_prose(other)
             else:
                 is_sure = (
                     other.is_named
@@ -219,8 +220,10 @@ class _Lists:
             and self._fit(each, other) >= self._fit(one, other)
             for each in self._ours
         )
-        is_sure = not is_of_another and not (
-            "not_known" in one.bands and has_rates(other.statement)
+        is_sure = (
+            not is_of_another
+            and not (self._is_lay and _is_prose(other))
+            and not ("not_known" in one.bands and has_rates(other.statement))
         )
         was, now = (" or ".join(sorted(each.bands)).replace("_", " ") for each in (one, other))
         why = f"{one.name} is {was} there, and {now} here"
@@ -231,6 +234,14 @@ class _Lists:
         yield Finding(
             FlagType.MEANING, error_if(is_sure), why, one.statement, other.statement, before, after
         )
+
+
+def _is_prose(entry: Entry) -> bool:
+    return (
+        entry.statement.passage.kind == Kind.SENTENCE
+        and ":" not in entry.statement.text
+        and not entry.statement.context.text
+    )
 
 
 def _agree(one: Entry, other: Entry) -> bool:

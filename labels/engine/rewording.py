@@ -54,7 +54,9 @@ def clauses(statement: Statement) -> list[Clause]:
 def items(statement: Statement) -> list[Clause]:
     """The pieces between its commas, brackets and conjunctions."""
     joints = "|".join(map(re.escape, statement.wording.language.conjunctions)) or "(?!)"
-    cuts = list(re.finditer(rf"[,;:] |[|()]| (?:{joints}) ", statement.text))
+    cuts = list(
+        re.finditer(rf"[,;:] |\. (?=[A-Z]\w+(?: \w+)?:)|[|()]| (?:{joints}) ", statement.text)
+    )
     starts = [0, *(cut.end() for cut in cuts)]
     ends = [*(cut.start() for cut in cuts), len(statement.text)]
     return [Clause(statement, start, end) for start, end in zip(starts, ends, strict=True)]

@@ -33,8 +33,8 @@ def aligned(
     if not source or not target:
         return [Group((each,), ()) for each in source] + [Group((), (each,)) for each in target]
     if len(source) * len(target) > _MOST_CELLS and min(len(source), len(target)) > 1:
-        a, b = _anchor(source, target, vectors)
-        return aligned(source[:a], target[:b], vectors) + aligned(source[a:], target[b:], vectors)
+        x, y = _anchor(source, target, vectors)
+        return aligned(source[:x], target[:y], vectors) + aligned(source[x:], target[y:], vectors)
     fits = _Fits(source, target, vectors)
     steps = list(_best_path(fits, len(source), len(target)))[::-1]
     single = fits.of(1, 1)

@@ -31,6 +31,8 @@ def strength_findings(view: View, role: Role) -> Iterator[Finding]:
     if role == Role.CARTON:
         wrong = [other for other in wrong if back.best(other[0]).topic != Topic.DOSING]
         yield from _against_its_name(back, [each for each in theirs if each not in wrong])
+    if role == Role.LEAFLET and view.statements[0].is_of_a_part and len(wrong) < len(theirs):
+        wrong = []  # one leaflet may serve the SmPCs of several strengths
     lost = [one for one in ours if not is_a_gloss(*one) and not _is_among(one, back.measures)]
     for other in wrong:
         best = back.best(other[0])

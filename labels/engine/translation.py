@@ -90,7 +90,7 @@ def _terms(group: Group, around: Sequence[Group], names: frozenset[str]) -> Iter
     lost = _surplus(group.source, group.target, names)
     gained = _surplus(group.target, group.source, names)
     if swaps := [(one, other) for one in lost for other in gained if _replaces(one, other, group)]:
-        one, other = min(swaps, key=lambda swap: distance(*swap, group))
+        one, other = min(swaps, key=lambda swap: distance(swap[0], swap[1], group))
         is_alike = one[1].kind == other[1].kind and not (
             one[1].kind == "condition" and one[0].document.role.is_lay
         )

@@ -1,5 +1,6 @@
 """Turns the model's published weights into an 8-bit ONNX encoder, without torch."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -54,7 +55,7 @@ class _Graph:
     """BERT, in the fused operators of onnxruntime. Each method returns its output's name."""
 
     def __init__(self, tensors: safe_open) -> None:
-        self._tensor = tensors.get_tensor
+        self._tensor: Callable[[str], NDArray[np.float32]] = tensors.get_tensor
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
         self._step = self._constant(np.array(1 / 127, np.float32))
