@@ -152,7 +152,11 @@ def _missing_warnings(view: View, ours: Sequence[Statement]) -> Iterator[Finding
         is_a_warning = (
             any(map(claims.is_an_order, block))
             or any(term.kind in NAMED for term in block[0].context.terms)
-            or any(term.kind == "direction" for each in needed for term in each.wording.terms)
+            or any(
+                term.kind == "direction" or term.key == "death"
+                for each in needed
+                for term in each.wording.terms
+            )
         )
         # Its opening says what it is about, and the rest is detail.
         for each in needed[:2]:

@@ -45,9 +45,8 @@ def changed_numbers(view: View, source: Statement, target: Statement) -> Iterato
         shared = len(_around(*one) & _around(*other)) + (
             target.topic in (Topic.HIGHLIGHTS, Topic.ADVICE)
         )
-        is_in_its_place = (
-            shared > 1 and view.other.best(target) is source and one[1].weight == other[1].weight
-        )
+        is_its_source = view.other.best(target) is source or target.topic == Topic.HIGHLIGHTS
+        is_in_its_place = shared > 1 and is_its_source and one[1].weight == other[1].weight
         if (
             all(is_open)
             or is_in_its_place
