@@ -149,11 +149,22 @@ class Dropped(AppendOnlyModel):
 class SharedQuerySet(TenantQuerySet[Row]):
     """A row's `run` is the one that stored it. Later runs of the cycle may hold it as well."""
 
+    def filter(self, *args: Any, **kwargs: Any) -> Self:
+        """`filter(run=…)` gives all that the run holds, as programs of the first release expect."""
+        for name in kwargs.keys() & {"run", "run_id"}:
+            run = kwargs[name]
+            if isinstance(run, int):
+                run = Run.objects.filter(pk=run).only("base", "has_dropped").first()
+            if isinstance(run, Run):
+                del kwargs[name]
+                return self.of(run).filter(*args, **kwargs)
+        return super().filter(*args, **kwargs)
+
     def of(self, *runs: Run | None) -> Self:
         """What these runs hold, each being of another cycle."""
         given = list(filter(None, runs))
         ids = [id_ for run in given for id_ in (run.pk, run.base_id) if id_]
-        held = self.filter(run=ids[0]) if len(ids) == 1 else self.filter(AnyOf("run_id", ids))
+        held = self.filter(Q(run=ids[0])) if len(ids) == 1 else self.filter(AnyOf("run_id", ids))
         dropping = [run.pk for run in given if run.has_dropped]
         return held._less_dropped(Q(AnyOf("run_id", dropping))) if dropping else held
 

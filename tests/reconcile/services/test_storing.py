@@ -45,6 +45,8 @@ def test_a_decision_stores_only_the_rows_that_it_changes_and_both_runs_stay_whol
     assert states(first.rows) == {"TX-1": "missing", "ACK-1": "unpaired"}
     assert states(second.rows) == {"TX-1": "paired", "ACK-1": "paired"}
     assert set(RunRow.objects.current()) == set(second.rows)
+    for run in second, second.pk:
+        assert set(RunRow.objects.filter(run=run)) == set(second.rows)
     assert not differing_fields(second.answer, second.read_input())
 
 
