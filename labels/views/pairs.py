@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from html import escape  # Django's wrapper of it takes several times as long
 from typing import Any
 
 from django.contrib import messages
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
-from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
 from cxr_site.desk.pages import posted, refusals_on
@@ -80,7 +80,7 @@ class _Page:
             # A flag is named once: on the label's side, unless that lacks the passage.
             named = (each for each in flags if side or each.target["passage"] is None)
             links = (f' <a href="{e.get_absolute_url()}">{flag_badge(e)}</a>' for e in named)
-            words = mark_safe(marked(flags[0].sides[side]) + mark_safe("".join(links)))
+            words = "".join([marked(flags[0].sides[side]), *links])
         if self._chosen is not None:
             name = _SIDES[side]
             is_checked = " checked" * (self._chosen.get(name) == str(index))
