@@ -1,5 +1,6 @@
 """The manual points only at files, headings and tests that exist."""
 
+import csv
 import re
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from reconcile.engine.rulebook import rulebook_named
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-VALIDATION = ROOT / "docs" / "operating" / "validation.md"
+REQUIREMENTS = ROOT / "docs" / "operating" / "requirements.csv"
 
 
 def prose(page):
@@ -32,17 +33,19 @@ def resolves(link, page):
     return target.exists() and (not anchor or anchor in anchors(target))
 
 
+def requirements():
+    return list(csv.DictReader(REQUIREMENTS.read_text("utf-8").splitlines()))
+
+
 def cited_tests():
-    """Each test that is named, with the file that is linked last before it."""
-    for linked, name in re.findall(r"\]\(([^)]+)\)|`(test_\w+)`", prose(VALIDATION)):
-        if linked:
-            file = VALIDATION.parent / linked
-        else:
-            yield file, name
+    """Each as pytest names it: a path, with or without `::` and a test."""
+    for test in (test for row in requirements() for test in row["tests"].split()):
+        path, _, name = test.partition("::")
+        yield ROOT / path, name
 
 
 def requirement_ids():
-    return re.findall(r"^\| ([A-Z]+-\d+) \|", prose(VALIDATION), flags=re.MULTILINE)
+    return [row["id"] for row in requirements()]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -56,9 +59,14 @@ def test_the_readme_links_to_every_page():
 
 
 def test_every_cited_test_is_in_the_file_that_it_is_cited_under():
-    cited = list(cited_tests())
+    cited = [(file, name) for file, name in cited_tests() if name]
     assert cited
     assert [name for file, name in cited if f"def {name}(" not in file.read_text("utf-8")] == []
+
+
+def test_every_requirement_cites_files_that_exist():
+    assert [row["id"] for row in requirements() if not row["tests"]] == []
+    assert [file for file, _ in cited_tests() if not file.exists()] == []
 
 
 def test_every_rule_is_traced_to_its_tests():
@@ -69,3 +77,10 @@ def test_every_rule_is_traced_to_its_tests():
 def test_no_requirement_id_is_used_twice():
     ids = requirement_ids()
     assert sorted(ids) == sorted(set(ids))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_path_into_the_source_exists(page):
+    folders = "agreements|benchmarks|cxr_site|evals|labels|reconcile|scripts|tests"
+    paths = re.findall(rf"`((?:{folders})/[a-z_][a-z0-9_./-]*)`", prose(page))
+    assert [path for path in paths if not (ROOT / path).exists()] == []
