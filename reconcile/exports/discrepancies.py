@@ -14,10 +14,11 @@ from django.db.models import Exists, OuterRef
 from agreements.contract.procedures import Block
 from cxr_site.desk.wording import day, listed
 from cxr_site.exports.spreadsheet import Column, writing
+from cxr_site.text import digest
 from reconcile.engine.results import UNSCOPED, Kind
 from reconcile.exports.run_records import each_of, findings_of, products_of
 from reconcile.exports.statement import Statement
-from reconcile.models import Run, RunRow
+from reconcile.models import Run, RunFinding, RunRow
 
 TITLE = "Case exchange discrepancies"
 
@@ -45,11 +46,19 @@ _COMPARED = {
 
 
 @dataclass(frozen=True, slots=True)
-class _Discrepancy:
+class Discrepancy:
+    partner_id: int
     row: RunRow
     what: str
     detail: str = ""
     days: int | None = None
+    finding: RunFinding | None = None
+
+    @property
+    def reference(self) -> str:
+        """The same in every run and cycle, so that a response finds its way back."""
+        kind = self.finding.kind if self.finding else ""
+        return f"Q-{digest([self.partner_id, self.row.identity, kind])[:12].upper()}"
 
     @property
     def dated(self) -> date | None:
@@ -60,7 +69,8 @@ class _Discrepancy:
         return "You to us" if self.row.block in (Block.INBOUND, Block.PARTNER_SENT) else "Us to you"
 
 
-_COLUMNS = (
+COLUMNS = (
+    Column("Reference", "reference", 17),
     Column("Case", "row.case", 22),
     Column("Version", "row.version"),
     Column("Product", lambda each: products_of(each.row), 14),
@@ -83,10 +93,10 @@ def write_discrepancies(run: Run, file: IO[bytes]) -> None:
         sheet.title(f"{TITLE}: {cycle.tenant.name} and {cycle.partner.name or cycle.partner.code}")
         as_at = day(run.as_at or cycle.as_at)
         sheet.remark(f"{statement.period}, as at {as_at} ({run}). {_compared(run)}")
-        if caution := _caution(statement):
+        if caution := caution_of(statement):
             sheet.title(caution, 11)
         sheet.skip()
-        sheet.table(_COLUMNS, _discrepancies(run), "There is nothing to raise with you.")
+        sheet.table(COLUMNS, discrepancies_of(run), "There is nothing to raise with you.")
 
 
 def _compared(run: Run) -> str:
@@ -96,7 +106,7 @@ def _compared(run: Run) -> str:
     return f"{compared} Not compared: {listed(absent)}." if absent else compared
 
 
-def _caution(statement: Statement) -> str:
+def caution_of(statement: Statement) -> str:
     if statement.out_of_date:
         return "Out of date: the records have changed since this list was worked out."
     if statement.run.verdict == UNSCOPED:
@@ -106,19 +116,20 @@ def _caution(statement: Statement) -> str:
     return ""
 
 
-def _discrepancies(run: Run) -> Iterator[_Discrepancy]:
+def discrepancies_of(run: Run) -> Iterator[Discrepancy]:
+    partner = run.cycle.partner_id
     for stated in findings_of(run):
         finding, row = stated.finding, stated.row
         block = Block.ELIGIBLE if row.unsent else Block(row.block)  # E-8
         if what := _FINDINGS.get((block, Kind(finding.kind))):
-            yield _Discrepancy(row, what, finding.arithmetic, finding.days)
+            yield Discrepancy(partner, row, what, finding.arithmetic, finding.days, finding)
     own = run.rows.filter(carried=False, date__gte=run.cycle.start)
     for row in each_of(own.filter(block=Block.ACKS, state=RunRow.State.UNPAIRED)):
-        yield _Discrepancy(row, _STRAY, row.row_id)
+        yield Discrepancy(partner, row, _STRAY, row.row_id)
     # A repeat within their listing has no pair either, but is no discrepancy.
     sent = run.rows.filter(
         block=Block.OUTBOUND, case_key=OuterRef("case_key"), version=OuterRef("version")
     )
     unmatched = own.filter(~Exists(sent), block=Block.PARTNER_RECEIVED, state=RunRow.State.NO_PAIR)
     for row in each_of(unmatched):
-        yield _Discrepancy(row, _NEVER_SENT)
+        yield Discrepancy(partner, row, _NEVER_SENT)

@@ -12,6 +12,7 @@ from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from reconcile.exports.discrepancies import write_discrepancies
 from reconcile.exports.file_names import run_file_name
+from reconcile.exports.own_listing import write_own_listing
 from reconcile.exports.workbook import write_workbook
 from reconcile.models import Run
 from reconcile.signoff.records import signatures_of
@@ -37,6 +38,11 @@ def workbook(request: TenantRequest, run_id: int) -> FileResponse:
 @role_required(Role.VIEWER, to_change=Role.ANALYST)
 def discrepancies(request: TenantRequest, run_id: int) -> FileResponse:
     return _spreadsheet(_finished(run_id), "discrepancies", write_discrepancies)
+
+
+@role_required(Role.VIEWER, to_change=Role.ANALYST)
+def own_listing(request: TenantRequest, run_id: int) -> FileResponse:
+    return _spreadsheet(_finished(run_id), "listing", write_own_listing)
 
 
 def _finished(run_id: int) -> Run:

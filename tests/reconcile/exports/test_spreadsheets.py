@@ -103,6 +103,16 @@ def test_the_partners_sheet_says_what_is_wrong_from_each_side(run_of, sheets):
     assert sheet["A3"].value.startswith("Provisional")
 
 
+def test_our_listing_holds_only_what_was_exchanged_with_this_partner(run_of, sheets):
+    run_of(tx(case="ELSEWHERE-1"), partner="PTR-8")
+    unlisted = tx(2, "MAH-FAILED-1", unsent=Unsent.FAILED), tx(3, "MAH-JULY-1", on=32)
+    book = sheets("listing", run_of(tx(case="=1+1"), *unlisted, rx(), lg(), note("Secret note")))
+    assert [row["Case number"] for row in records(book["Sent"], 4)] == ["=1+1"]
+    assert [row["Case number"] for row in records(book["Received"], 4)] == ["PTR7-C-000111"]
+    assert book["Sent"]["A5"].data_type == "s"
+    assert "Secret" not in all_text(book)
+
+
 def test_an_empty_sheet_does_not_pass_for_a_clean_one_when_there_is_no_agreement(run_of, sheets):
     assert "Incomplete: no agreement" in all_text(sheets("discrepancies", run_of(tx(), terms=None)))
 
