@@ -13,6 +13,7 @@ urlpatterns = [
     path("", include("agreements.urls")),
     path("", include("reconcile.urls")),
     path("", include("reconcile.signoff.urls")),
+    path("", include("reconcile.correspondence.urls")),
     path("", include("reconcile.exports.urls")),
     path("labels/", include("labels.urls")),
     path("", include("evals.urls")),

@@ -1,10 +1,11 @@
-"""What API keys and invitations share: a secret that is shown once, and can be revoked."""
+"""What keys, invitations and links share: a secret that is shown once, and can be revoked."""
 
 import hashlib
 import secrets
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
+from django.db.models import Model
 from django.utils import timezone
 
 from cxr_site.accounts.models import User
@@ -42,11 +43,21 @@ def made_by(user: User, kind: type[Kind]) -> list[Kind]:
 
 
 @tenant_transaction()
-def revoke(credential: Credential, action: str, *, by: Actor, reason: str) -> None:
-    by.require(Role.OWNER)
+def revoke(
+    credential: Credential,
+    action: str,
+    *,
+    by: Actor,
+    reason: str,
+    role: Role = Role.OWNER,
+    within: Model | None = None,
+) -> None:
+    by.require(role)
     credential.refresh_from_db()
     if (status := credential.status) in ("active", "expired"):
         credential.revoked_at = timezone.now()
         credential.save(update_fields=["revoked_at"])
         before, after = {"status": status}, {"status": credential.status}
-        trail.record(action, credential, by=by, before=before, after=after, reason=reason)
+        trail.record(
+            action, credential, by=by, before=before, after=after, reason=reason, within=within
+        )

@@ -17,6 +17,7 @@ from cxr_site.tenancy.models import Tenant
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import tenant_scope
 from cxr_site.tenancy.tenants import change_settings, create_tenant
+from reconcile.demo.correspondence import correspond
 from reconcile.demo.follow_up import follow_up
 from reconcile.demo.history import Staff, play
 from reconcile.demo.sign_off import sign_off
@@ -86,6 +87,7 @@ def _fill(staff: Staff, today: date) -> None:
     for story in STORIES:
         play(story, staff, today)
     follow_up(staff, today)
+    correspond(staff, today)
     sign_off(staff, demo_password())
     play_parts(staff.analyst, today)
     change_settings(by=staff.owner, reader=DEFAULT_READER)

@@ -198,19 +198,22 @@ class TermsInForce:
         return history[effective - 1] if effective else None
 
     def _deadline(self, start: date, window: Window) -> Deadline:
-        if months := MONTHS_IN.get(window.following):
-            begins = (start.year * 12 + start.month - 1) // months * months + months
-            first, after = (date(m // 12, m % 12 + 1, 1) for m in (begins, begins + months))
-            return Deadline(
-                start, window, min(first + timedelta(window.days), after) - timedelta(1)
-            )
-        if not window.business:
-            return Deadline(start, window, start + timedelta(window.days))
-        last, left = start, window.days
-        while left:
-            last += timedelta(1)
-            is_open = last.weekday() < _SATURDAY or last in self._working_days
-            left -= is_open and last not in self._holidays
-        if window.cap is not None:
-            last = min(last, start + timedelta(window.cap))
+        last = last_day_of(window, start, self._holidays, self._working_days)
         return Deadline(start, window, last)
+
+
+def last_day_of(
+    window: Window, start: date, holidays: Collection[date], working_days: Collection[date]
+) -> date:
+    if months := MONTHS_IN.get(window.following):
+        begins = (start.year * 12 + start.month - 1) // months * months + months
+        first, after = (date(m // 12, m % 12 + 1, 1) for m in (begins, begins + months))
+        return min(first + timedelta(window.days), after) - timedelta(1)
+    if not window.business:
+        return start + timedelta(window.days)
+    last, left = start, window.days
+    while left:
+        last += timedelta(1)
+        is_open = last.weekday() < _SATURDAY or last in working_days
+        left -= is_open and last not in holidays
+    return last if window.cap is None else min(last, start + timedelta(window.cap))

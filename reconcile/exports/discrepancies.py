@@ -54,6 +54,9 @@ class Discrepancy:
     days: int | None = None
     finding: RunFinding | None = None
 
+    def __str__(self) -> str:
+        return f"{self.row.case} {self.row.version}".strip() + f": {self.what}"
+
     @property
     def reference(self) -> str:
         """The same in every run and cycle, so that a response finds its way back."""

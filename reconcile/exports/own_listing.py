@@ -31,6 +31,7 @@ _COLUMNS = (
 def write_own_listing(run: Run, file: IO[bytes]) -> None:
     statement = Statement.of(run)
     cycle, as_at = statement.cycle, day(run.as_at or statement.cycle.as_at)
+    partner = cycle.partner.name or cycle.partner.code
     # A void row may be a case that was meant for another company.
     rows = run.rows.filter(date__range=(cycle.start, cycle.end), unsent="").exclude(
         state__in=(RunRow.State.VOID, RunRow.State.AFTER_AS_AT)
@@ -38,9 +39,7 @@ def write_own_listing(run: Run, file: IO[bytes]) -> None:
     with writing(file, TITLE, statement) as book:
         for block, name, verb, dated in _SIDES:
             sheet = book.sheet(name, str(run))
-            sheet.title(
-                f"Cases {cycle.tenant.name} {verb} {cycle.partner.name or cycle.partner.code}"
-            )
+            sheet.title(f"Cases {cycle.tenant.name} {verb} {partner}")
             sheet.remark(f"{statement.period}, as at {as_at}")
             if caution := caution_of(statement):
                 sheet.title(caution, 11)

@@ -28,7 +28,7 @@ from reconcile.exports.workbook import write_workbook
 from reconcile.models import Finding
 from reconcile.oversight.figures import Figure, Line, Oversight
 from reconcile.signoff.models import Record
-from reconcile.signoff.records import signatures_of
+from reconcile.signoff.records import papers_of, signatures_of
 from reconcile.views.badges import standing
 
 TITLE = "Oversight of the case exchange"
@@ -137,6 +137,8 @@ def write_dossier(oversight: Oversight, file: IO[bytes], by: Actor) -> None:
                 pdf, book = report_pdf(run, signatures_of(run)), made(write_workbook, run)
                 archive.writestr(f"Cycles/{run_file_name(run, 'report', 'pdf')}", pdf)
                 archive.writestr(f"Cycles/{run_file_name(run, 'workbook', 'xlsx')}", book)
+            for name, content in papers_of(cycle):
+                archive.writestr(f"Correspondence/{cycle.start} to {cycle.end}/{name}", content)
         records = Record.objects.filter(signature__submission__cycle__in=oversight.cycles)
         for record in records:
             archive.writestr(f"Signed records/{record.name}", download_record(record, by=by))

@@ -25,6 +25,8 @@ RECEIPTS = "receipts.json"
 REPORT = "report.pdf"
 STATEMENT = "statement.json"  # not in records of release 0.1.0
 UPLOADED_PACK = "uploaded-pack.txt"  # only where the cycle ran on one
+CORRESPONDENCE = "correspondence.json"  # only where there was any
+CORRESPONDENCE_FOLDER = "correspondence/"  # the files that it lists
 
 REQUIRED = (
     *(RUN_INPUT, ANSWER, PACK, TERMS, RULEBOOK, EFFECTS),

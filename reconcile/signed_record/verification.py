@@ -117,6 +117,15 @@ def _files(record: _Record) -> Iterator[str]:
         yield f"{members.UPLOADED_PACK} is not the pack that {members.FILES} lists."
 
 
+def _correspondence(record: _Record) -> Iterator[str]:
+    names = record.manifest["members"]
+    held = {n: record.digest(n) for n in names if n.startswith(members.CORRESPONDENCE_FOLDER)}
+    index = record.json(members.CORRESPONDENCE) if members.CORRESPONDENCE in names else {}
+    entries = (each for part in ("letters", "replies", "evidence") for each in index.get(part, []))
+    if held != {each["member"]: each["member_sha256"] for each in entries if "member" in each}:
+        yield f"{members.CORRESPONDENCE_FOLDER} does not hold what {members.CORRESPONDENCE} lists."
+
+
 def _sign_off(record: _Record) -> Iterator[str]:
     signed, pack = record.manifest["sign_off"], record.run_input.pack
     held = {
@@ -146,6 +155,7 @@ _CHECKS = {
     members.FINDINGS: _findings,
     members.STATEMENT: _statement,
     members.FILES: _files,
+    members.CORRESPONDENCE: _correspondence,
     "The signature": _sign_off,
 }
 RECORD_KIND = RecordKind(

@@ -1,6 +1,6 @@
 """What stands between a cycle and its signature, and what has happened around it since."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from django.db.models import Q, QuerySet
 
@@ -13,6 +13,13 @@ from reconcile.models.findings import FindingQuerySet
 from reconcile.services.findings import closures
 from reconcile.services.runs import gate
 from reconcile.services.runs.freshness import why_out_of_date
+
+_further: list[Callable[[Cycle], Iterable[str]]] = []
+
+
+def add_obstacles(source: Callable[[Cycle], Iterable[str]]) -> None:
+    """`source(cycle)` says what else a person must do before it is signed."""
+    _further.append(source)
 
 
 def findings_of(run: Run) -> FindingQuerySet:
@@ -41,6 +48,8 @@ def _obstacles(cycle: Cycle, run: Run) -> Iterator[str]:
         yield f"Close {vanished} that vanished from a newer upload: nothing else says why."
     if earlier := gate.earlier_change(cycle):
         yield f"An earlier cycle is running, or waits to: {earlier}."
+    for source in _further:
+        yield from source(cycle)
 
 
 def is_out_of_date(run: Run) -> bool:

@@ -12,7 +12,7 @@ from cxr_site.signoff.verification import as_json
 from cxr_site.storage.lookups import AnyOf
 from reconcile.engine.effects import effect_to_json
 from reconcile.exports.statement import Statement
-from reconcile.models import Blob, Decision, Run, SourceFile
+from reconcile.models import Blob, Cycle, Decision, Run, SourceFile
 from reconcile.services.review.listing import as_stated_by, decisions_before
 from reconcile.signed_record import members
 from reconcile.signoff.models import Signature, Submission
@@ -22,13 +22,25 @@ if TYPE_CHECKING:
     from reconcile.exports import report
 
 Receipts = Callable[[Run], Iterable[Mapping[str, Any]]]
+Papers = Callable[[Cycle], Iterable[tuple[str, bytes]]]
 
 _receipt_sources: list[Receipts] = []
+_paper_sources: list[Papers] = []
 
 
 def add_receipts(source: Receipts) -> None:
     """`source(run)` gives a JSON object for each call to a hosted model behind that run."""
     _receipt_sources.append(source)
+
+
+def add_papers(source: Papers) -> None:
+    """`source(cycle)` gives the name and content of each further file that belongs with it."""
+    _paper_sources.append(source)
+
+
+def papers_of(cycle: Cycle) -> Iterator[tuple[str, bytes]]:
+    for source in _paper_sources:
+        yield from source(cycle)
 
 
 def signatures_of(run: Run) -> list["report.Signature"]:
@@ -74,6 +86,8 @@ def add_the_work(sealer: Sealer, signature: Signature) -> None:
     sealer.add(members.FILES, as_json(list(_files(run))))
     sealer.add(members.DECISIONS, as_json(list(_decisions(run))))
     sealer.add(members.FINDINGS, as_json(list(_findings(run))))
+    for name, content in papers_of(run.cycle):
+        sealer.add(name, content)
 
 
 def _for_the_report(signature: Signature) -> list["report.Signature"]:

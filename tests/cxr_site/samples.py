@@ -18,6 +18,7 @@ from reconcile.services.intake import drafts, files, packs, unplaced
 from reconcile.services.review import cross_references, decisions, notes
 from tests.evals.services.kit import one_of_everything
 from tests.labels.desk.kit import one_of_every_kind
+from tests.reconcile.correspondence.kit import some_of_each
 from tests.reconcile.signoff.kit import every_step
 
 PACK = Path(__file__).parents[1] / "data/packs/CXR-0001.txt"
@@ -33,6 +34,7 @@ ARGUMENTS = {
     "key": "set-password",
     "provider_id": "sso",
     "month": "2026-06",
+    "letter_kind": "chaser",
     "corpus": "sample",
     "arm": "columns",
     "pack": "CXR-0002",
@@ -72,5 +74,6 @@ def populate(by):
     SavedMapping.objects.get_or_create(partner=partner, block=Block.LOG)
     jobs.work_pending()
     one_of_everything(cycle)
+    some_of_each(cycle)
     every_step(by)
     one_of_every_kind(Actor.for_user(User.objects.get(email="submitter@example.com")), by)

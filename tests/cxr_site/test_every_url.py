@@ -33,6 +33,7 @@ PUBLIC = {
     "openid_connect_login",
     "openid_connect_logout",
     "openid_connect_logout_callback",
+    "partner_link",  # its secret is the key, and tests/reconcile/correspondence holds it to that
     "schema",
     "socialaccount_login_cancelled",
     "socialaccount_login_error",

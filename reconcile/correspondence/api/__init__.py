@@ -1,0 +1,1 @@
+"""Correspondence in the REST API."""

@@ -1,0 +1,1 @@
+"""The desk's pages, and the one page that a partner sees."""
