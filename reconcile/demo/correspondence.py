@@ -27,8 +27,8 @@ def correspond(staff: Staff, today: date) -> None:
     for cycle in Cycle.objects.filter(status=Cycle.Status.OVERDUE):
         letters.draft_chaser(sent(cycle, LetterKind.LISTING), by=by)
 
-    queried = Cycle.objects.filter(partner__code="PTR-11", status=Cycle.Status.DONE).latest("end")
-    if link := sent(queried, LetterKind.QUERIES).link:
+    done = Cycle.objects.filter(partner__code="PTR-11", status=Cycle.Status.DONE)
+    if (queried := done.first()) and (link := sent(queried, LetterKind.QUERIES).link):
         sender = replies.Sender(links.holder_of(link), THEM["name"], THEM["role"], link)
         first = next(iter(progress.rows_of(queried.current_run)))
         replies.receive_responses(queried, sender, {first: RESPONSE})

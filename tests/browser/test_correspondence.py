@@ -1,7 +1,6 @@
 """A month closed with a partner that has no account."""
 
 import re
-from datetime import date, timedelta
 
 import pytest
 from playwright.sync_api import expect
@@ -12,9 +11,7 @@ from tests.reconcile.signoff.kit import members_of
 
 pytestmark = pytest.mark.browser
 
-LAST = date.today().replace(day=1) - timedelta(32)
-START = LAST.replace(day=1)
-END = (START + timedelta(31)).replace(day=1) - timedelta(1)
+START, END = "2025-06-01", "2025-06-30"
 LISTING = (
     "Case Number,Version,Product,Seriousness,Day 0,Date Sent\n"
     f"PTR90-C-000001,INITIAL,PRD-1,Serious,{START},{START}\n"
@@ -38,10 +35,10 @@ def a_cycle_that_awaits_the_partner(owner):
     partner = post(
         "partners", code="PTR-90", required_inputs=["partner-sent"], first_cycle_start=None
     )
-    windows = dict.fromkeys(("serious", "non_serious", "logging"), {"days": 5})
+    windows = {name: {"days": 5} for name in ("serious", "non_serious", "logging")}
     post("agreements", partner=partner["id"], reference="XA-90", products=["PRD-1"], **windows)
     post("contacts", partner=partner["id"], email="safety@example.net")
-    return post("cycles", partner=partner["id"], start=str(START), end=str(END))["id"]
+    return post("cycles", partner=partner["id"], start=START, end=END)["id"]
 
 
 def click(page, name, role="button"):
@@ -113,7 +110,7 @@ def test_a_request_an_upload_a_query_its_answer_a_confirmation_and_the_signature
     approver.sign_in("approver@example.org", password)
     page = approver.page
     page.goto(cycle)
-    click(page, re.compile("^(Review and s|S)ign(?!-offs)"), "link")
+    page.get_by_role("link", name="Sign", exact=True).click()
     page.get_by_label("Password").fill(password)
     click(page, re.compile("^Sign(?! out)"))
     page.get_by_text("Export", exact=True).click()
