@@ -36,10 +36,15 @@ def _gate(corpus: str) -> str:
 
 
 def _headline() -> str:
-    runs = committed_runs(FROZEN)
-    shown = [report(runs[arm]) for arm in ("local", "vocabulary", "columns") if arm in runs]
-    accuracy = accuracy_table(shown, with_reference=True)
-    return f"{accuracy.as_markdown()}\n{gate_table(shown).as_markdown()}"
+    if not (log := committed_runs(FROZEN).get(DEFAULT_READER)):
+        return f"{NOT_MEASURED}\n"
+    shown = report(log)
+    right, passed, held = shown.scores.all_right, shown.gate.dangerous_pass, shown.gate.false_block
+    return (
+        f"Of {right.total} invented months in unseen wording, cxr got {right.count} wholly right.\n"
+        f"It passed {passed.count} of the {passed.total} that were broken, "
+        f"and held {held.count} of the {held.total} sound ones for a person.\n"
+    )
 
 
 def _comparisons() -> str:

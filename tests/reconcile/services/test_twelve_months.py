@@ -34,7 +34,7 @@ pytestmark = pytest.mark.usefixtures("tenant")
 SEED = 2026
 BY_FILES = "PTR-1"
 WRAPPING = "GB-ACME-"
-MANUAL = Path(__file__).parents[3] / "docs" / "using" / "cycles.md"
+MANUAL = Path(__file__).parents[3] / "docs" / "benchmarks.md"
 
 
 def as_the_base_sees(row):
