@@ -18,7 +18,8 @@ from labels.model.files import NAME, converted_model
 CHECK = """
 import sys
 from cxr_site.cli import main
-sys.exit(main(["labels", "check", "--json", *sys.argv[1:]]))
+sys.argv[1:1] = ["labels", "check", "--json"]
+main()
 """
 ENCODE = """
 import sys
