@@ -101,7 +101,8 @@ class ServiceAdmin(TenantAdmin[Row]):
     ) -> HttpResponse:
         if row := context["original"]:
             context["buttons"] = self._buttons(request, row)
-        return super().render_change_form(request, context, *args, **kwargs)
+        page: HttpResponse = super().render_change_form(request, context, *args, **kwargs)
+        return page
 
     def _page_view(
         self, page: Page, request: HttpRequest, object_id: int | None = None

@@ -118,7 +118,9 @@ class DecisionFilter(FilterSet):  # type: ignore[misc]
 class Decisions(Resource[Decision]):
     """People's answers to review entries, and their own readings of notes."""
 
-    queryset = Decision.objects.select_related("withdrawal").prefetch_related("cycle__current_run")
+    queryset = Decision.objects.select_related("withdrawal", "cycle").prefetch_related(
+        "cycle__current_run"
+    )
     serializer_class = DecisionSerializer
     filterset_class = DecisionFilter
 

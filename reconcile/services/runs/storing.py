@@ -57,7 +57,8 @@ def unwritten(run: Run, tables: Mapping[Shared, list[Values]], *, is_retry: bool
 
 def write_ahead(job: Job, run: Run, writes: Sequence[Write]) -> None:
     """Each in a transaction of its own, so that other writers get their turn."""
-    for write in partial(run.save, update_fields=["base", "has_dropped"]), *writes:
+    first: Write = partial(run.save, update_fields=["base", "has_dropped"])
+    for write in first, *writes:
         with queue.holding(job):
             write()
         if connection.vendor == "sqlite":

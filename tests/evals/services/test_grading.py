@@ -91,7 +91,7 @@ def test_keys_of_packs_that_no_cycle_uses_are_named(api_for):
 
 @pytest.mark.parametrize(
     ("fault", "cause"),
-    [({"void": 3}, "line 2: void must be a list"), ({"verdict": "A\0"}, "not text")],
+    [({"void": 3}, "line 2: void must be a list"), ({"void": ["A\0"]}, "not text")],
 )
 def test_a_key_file_with_a_bad_line_stores_nothing(fault, cause):
     cycle = reconcile(tx(), ack())
