@@ -144,7 +144,9 @@ class Exchange:
     def _acknowledgements(self) -> Iterator[tuple[str, Acknowledgement]]:
         one_slip_from = cache(self.outbound.index.one_slip_from)
         for ack, named in self._named(self.pack.acknowledgements, self.outbound):
-            may_slip = not named and ack.version and ack.products and not ack.worldwide_id
+            # Where a slip is only a suggestion, it needs no product to bear it out.
+            is_comparable = ack.version and (ack.products or self.is_revised)
+            may_slip = not named and is_comparable and not ack.worldwide_id
             if may_slip and (near := one_slip_from(ack.reference)):
                 self.slips[ack.id] = near
                 if not self.asks_when_in_doubt:

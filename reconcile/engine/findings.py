@@ -10,6 +10,8 @@ from reconcile.engine.results import LATE_LOGGING, Finding, Kind
 from reconcile.engine.terms_in_force import Deadline, TermsInForce
 from reconcile.engine.wording import day, days
 
+_HALF_A_YEAR = 182  # days
+
 
 def duplicate(row: CaseRow, earlier: CaseRow, verb: str) -> Finding:
     arithmetic = (
@@ -29,13 +31,15 @@ def logged_again(log_row: Row, first: Row, receipt: CaseRow) -> Finding:
 
 def late(row: CaseRow, deadline: Deadline, verb: str, rule: str) -> Finding:
     over = (row.date - deadline.date).days
-    arithmetic = f"day 0 {deadline}; {verb} {day(row.date)}; {days(over)} over"
+    then, now = _years(deadline.date, row.date)
+    arithmetic = f"day 0 {deadline}{then}; {verb} {day(row.date)}{now}; {days(over)} over"
     return Finding(row, Kind.LATE, rule, arithmetic, over, deadline.date)
 
 
 def logged_late(log_row: Row, receipt: CaseRow, deadline: Deadline) -> Finding:
     over = (log_row.date - deadline.date).days
-    arithmetic = f"received {deadline}; logged {day(log_row.date)}; {days(over)} over"
+    then, now = _years(deadline.date, log_row.date)
+    arithmetic = f"received {deadline}{then}; logged {day(log_row.date)}{now}; {days(over)} over"
     return Finding(log_row, Kind.LATE, LATE_LOGGING, arithmetic, over, deadline.date, (receipt,))
 
 
@@ -43,7 +47,8 @@ def missing(
     row: CaseRow, deadline: Deadline, as_at: date, opening: str, rule: str, *others: Row
 ) -> Finding:
     over = (as_at - deadline.date).days
-    arithmetic = f"{opening} {deadline}; AS AT {day(as_at)}; {days(over)} over"
+    then, now = _years(deadline.date, as_at)
+    arithmetic = f"{opening} {deadline}{then}; AS AT {day(as_at)}{now}; {days(over)} over"
     return Finding(row, Kind.MISSING, rule, arithmetic, over, deadline.date, others)
 
 
@@ -76,6 +81,12 @@ def differences_from_partner(
         dates = f"{day(row.date)} here and {day(listed.date)} in {listed.id}"
         limit = f"the later is not {window}" if window.following else f"more than {window} apart"
         yield f"dated {dates}, {limit}"
+
+
+def _years(earlier: date, later: date) -> tuple[str, str]:
+    """Said only where a sum cannot be followed without them, as when one was mistyped."""
+    is_far = earlier.year != later.year and (later - earlier).days > _HALF_A_YEAR
+    return (f" {earlier.year}", f" {later.year}") if is_far else ("", "")
 
 
 def _is_serious(row: CaseRow) -> bool:

@@ -66,6 +66,10 @@ class Statement:
         return (self.run.finished_at or self.run.requested_at).astimezone(UTC)
 
     @property
+    def gate(self) -> str:
+        return "" if self.out_of_date else self.cycle.gate or self.run.gate
+
+    @property
     def headline(self) -> tuple[str, Tone]:
         if self.out_of_date:
             return "Out of date", "warn"
@@ -103,7 +107,7 @@ class Statement:
             "run": run.pk,
             "result": self.headline[0],
             "verdict": run.verdict,
-            "gate": "" if self.out_of_date else run.gate,
+            "gate": self.gate,
             "why": run.why,
             "cautions": list(self.cautions()),
             "findings": run.counts["kinds"],
@@ -134,7 +138,7 @@ class Statement:
         state = "not current" if self.out_of_date else "current"
         return [
             ("Verdict", run.verdict),
-            ("Gate", "None: the run is not current" if self.out_of_date else run.gate),
+            ("Gate", self.gate or "None: the run is not current"),
             ("Findings", kinds or "None"),
             ("Pending rows", self.rows_in(RunRow.State.PENDING)),
             ("Unpaired rows", self.rows_in(RunRow.State.UNPAIRED)),

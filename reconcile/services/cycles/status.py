@@ -110,11 +110,13 @@ def recount_findings(partner_ids: Iterable[int], cycle_ids: Iterable[int] = ()) 
     """These cycles, or else all of a partner's, because one finding can stand in several."""
     stated = RunFinding.objects.filter(run=OuterRef("current_run"))
     vanished = Finding.objects.filter(cycle=OuterRef("pk"), outcome=Finding.Outcome.VANISHED)
+    partner_ids = list(partner_ids)
     cycles = AnyOf("pk", cycle_ids) if cycle_ids else AnyOf("partner_id", partner_ids)
     Cycle.objects.filter(cycles).update(
         open_findings=_count(stated.exclude(finding__status=Finding.Status.CLOSED)),
         vanished_findings=_count(vanished.unclosed()),
     )
+    gate.settle(partner_ids)
 
 
 def _count(rows: QuerySet[Any]) -> Subquery:

@@ -22,7 +22,7 @@ _ON_FILE = {
     "the agreement on file was changed": ((), ("terms", "procedure")),
     "a closed day or holiday was changed": (("holidays", "working_days"), ()),
     "a product's names were changed": (("synonyms", "known_products"), ()),
-    "its case numbers were tied together": (("cross_references",), ("number_rules",)),
+    "the case numbers on file were changed": (("cross_references",), ("number_rules",)),
     "AS AT was moved": ((), ("as_at",)),
     "the procedure was revised": (("revision",), ()),
 }

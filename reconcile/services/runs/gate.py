@@ -1,4 +1,6 @@
-"""A cycle shows its run's PASS only while no change that could end it is pending (E-16)."""
+"""A cycle shows its run's PASS only while no change that could end it is pending (E-16), and no
+finding has vanished from it unexplained.
+"""
 
 from collections.abc import Iterable
 
@@ -8,7 +10,7 @@ from agreements.contract.procedures import EXTENDED
 from cxr_site.desk.wording import period
 from cxr_site.jobs.models import UNFINISHED
 from cxr_site.storage.lookups import AnyOf
-from reconcile.engine.results import PASS
+from reconcile.engine.results import BLOCK, PASS
 from reconcile.models import Cycle, Job
 
 CHECK_JOB_KIND = "reconcile.new_terms"
@@ -20,7 +22,7 @@ _HAS_CHANGED = Q(status__in=(Cycle.Status.RUNNING, Cycle.Status.FAILED)) | Q(
 
 
 def settle(partner_ids: Iterable[int]) -> None:
-    """Bring `Cycle.gate` into line, after any cycle's status or any check has changed."""
+    """Bring `Cycle.gate` into line, after any cycle's status or counts, or any check, changed."""
     for partner_id in partner_ids:
         cycles = Cycle.objects.filter(partner=partner_id, frozen=False)
         passing = cycles.filter(status=Cycle.Status.DONE, current_run__gate=PASS)
@@ -32,7 +34,8 @@ def settle(partner_ids: Iterable[int]) -> None:
         if first := causes.values_list("end", flat=True).first():
             withheld |= Q(end__gt=first, current_run__procedure=EXTENDED)
         closed = set(passing.filter(withheld).values_list("pk", flat=True)) if first else set()
-        for gate, ids in ("", closed), (PASS, gates.keys() - closed):
+        blocked = set(passing.filter(vanished_findings__gt=0).values_list("pk", flat=True)) - closed
+        for gate, ids in ("", closed), (BLOCK, blocked), (PASS, gates.keys() - closed - blocked):
             if changing := [pk for pk in ids if gates[pk] != gate]:
                 cycles.filter(AnyOf("pk", changing)).update(gate=gate)
 

@@ -140,3 +140,22 @@ def test_a_signed_cycle_tells_of_a_carried_finding_that_was_closed_since(july, a
     sign_off(worked(july), analyst, approver)
     set_status("closed")
     assert "has been closed since" in "".join(readiness.changes_since(worked(july).current_run))
+
+
+def test_an_upload_that_drops_a_late_case_passes_only_once_a_person_says_why():
+    sound = tx(2, "B-200"), ack(2, "B-200")
+    reconcile(tx(on=20, day0=1), ack(on=21), *sound)
+
+    cycle = reconcile(*sound)
+
+    assert (cycle.current_run.gate, cycle.gate) == ("PASS", "BLOCK")
+    assert Statement.of(cycle.current_run).as_json()["gate"] == "BLOCK"
+    change_findings(the_finding(), by=BY, status="closed", reason="It was another partner's")
+    assert worked(cycle).gate == "PASS"
+
+
+def test_a_sum_across_a_mistyped_year_gives_its_years():
+    cycle = from_files(tx(on=2, day0=1 - 365), ack(on=3))
+
+    arithmetic = cycle.current_run.findings.get().arithmetic
+    assert "June 2025; sent 2 June 2026" in arithmetic

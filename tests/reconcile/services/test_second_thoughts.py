@@ -3,10 +3,12 @@
 import pytest
 from django.core.exceptions import ValidationError
 
+from agreements.contract.procedures import Block
 from cxr_site.audit.models import Event
 from cxr_site.errors import ConflictError, FrozenError
 from reconcile.engine.effects import Repoint, Void
 from reconcile.models import CrossReference, Cycle, Decision
+from reconcile.services.intake.files import add_file
 from reconcile.services.review.decisions import (
     decide,
     decide_together,
@@ -16,8 +18,10 @@ from reconcile.services.review.decisions import (
 from reconcile.services.review.listing import decisions_of
 from reconcile.services.review.notes import add_note, withdraw_note
 from reconcile.services.review.same_case import declare_same_case, near_misses
+from reconcile.services.runs.queueing import request_run
 from reconcile.signed_record.replay import differing_fields
 from tests.builders import CASE, ack, note, tx
+from tests.reconcile.services import kit
 from tests.reconcile.services.kit import BY, JULY, answer_of, reconcile, settle, the_finding, worked
 
 pytestmark = pytest.mark.usefixtures("tenant")
@@ -248,3 +252,13 @@ def test_that_a_product_is_another_companys_is_not_asked_again():
     july = reconcile(tx(2, "B-200", on=40, products=("OTHEREX",)), month=JULY)
 
     assert asked(july) == []
+
+
+def test_a_slip_is_offered_as_one_where_acknowledgements_name_no_product():
+    cycle = kit.cycle_of(kit.partner_on_file(required_inputs=["outbound", "acks"]))
+    kit.add(cycle, Block.OUTBOUND, tx(1))
+    answers = f"ID,Reference,Version,ACK Date\nACK-1,{SLIPPED},Initial,2026-06-03\n"
+    add_file(answers.encode(), "acks.csv", by=BY, cycle=cycle, block=Block.ACKS)
+    request_run(cycle, by=BY)
+
+    assert asked(cycle) == [("slip", "ACK-1")]
