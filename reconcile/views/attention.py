@@ -43,9 +43,7 @@ def next_step(cycle: Cycle) -> Step | None:
         return step
     if cycle.vanished_findings:
         why = f"{count(cycle.vanished_findings, 'finding')} vanished from a newer upload"
-        return Step(
-            why, "Say why findings vanished", to("findings", cycle=cycle.pk, outcome="vanished")
-        )
+        return Step(why, "See what vanished", to("findings", cycle=cycle.pk, outcome="vanished"))
     if cycle.open_findings:
         url = to("cycle_findings", cycle.pk, status="unclosed")
         return Step(count(cycle.open_findings, "open finding"), "Work on findings", url)

@@ -37,7 +37,7 @@ from reconcile.services.intake.drafts import (
     save_replacement,
     say,
 )
-from reconcile.services.intake.forecasts import foretell
+from reconcile.services.intake.forecasts import detours, foretell, loss_by_replacing
 from reconcile.services.intake.previews import Preview
 from reconcile.services.intake.questions import answer, questions_about, still_open
 from reconcile.views.cycle import get_cycle
@@ -83,7 +83,12 @@ def replace(request: TenantRequest, sourcefile_id: int) -> HttpResponseBase:
         supplied = {(each.cycle.pk, each.block) for each in previews[0].placements if each.complete}
         before = old.inputs.standing().filter(complete=True).values_list("cycle", "block")
         asked = questions_about(previews, foretell(previews))
-        if previews[0].errors or asked or supplied != set(before):
+        if (
+            previews[0].errors
+            or asked
+            or supplied != set(before)
+            or loss_by_replacing(old, previews[0])
+        ):
             return _check_page(draft.cycle_id)
         try:
             uploads.add_and_run([draft], by=by, previews=previews)
@@ -138,6 +143,7 @@ def check(request: TenantRequest, cycle_id: int | None = None) -> HttpResponseBa
         "faulty": sum(bool(preview.errors) for preview in previews),
         "questions": AnswersForm(asked) if asked else None,
         "pairings": pairings,
+        "detours": detours(previews),
         "failure": job.error if job else "",
         "outlook": cycles,
         "will_run": any(not each.awaited for each in cycles),
@@ -262,7 +268,8 @@ def _add(
     for file in repeats:
         messages.info(request, f"{file} was added before. Nothing changed.")
     if new := len(drafts) - len(repeats):
-        messages.success(request, f"Added {count(new, 'file')} to {count(len(fed), 'cycle')}.")
+        where = f" to {count(len(fed), 'cycle')}" if fed else ""
+        messages.success(request, f"Added {count(new, 'file')}{where}.")
     supplied = {(p.partner.pk, p.end) for each in previews for p in each.placements if p.complete}
     main = [each for each in fed if (each.partner_id, each.end) in supplied] or fed
     cycle = next((each for each in fed if each == cycle), main[0] if len(main) == 1 else None)

@@ -19,6 +19,7 @@ ANSWERS = {Block.ACKS: Block.OUTBOUND, Block.LOG: Block.INBOUND}
 RUN_OVER = timedelta(days=7)
 _LONG_SILENCE = 10  # days
 _BY_CHANCE = 0.001
+_FEWEST_TOGETHER = 12  # days with rows, before several sparse listings count as one busy one
 _SHORTEST_MONTH = timedelta(days=27)
 _HALF_A_MONTH = timedelta(days=16)
 
@@ -48,7 +49,11 @@ def days_by_block(listings: Iterable[Listing]) -> dict[Block, Days]:
 
 
 class Proposal:
-    """What one file seems to cover. `beside` has the covers of cases that it may be answering."""
+    """What one file seems to cover.
+
+    `beside` has the covers of cases that it may be answering, and `together` the days of each list
+    of our cases in its upload.
+    """
 
     def __init__(
         self,
@@ -56,7 +61,9 @@ class Proposal:
         today: date,
         stated: Period | None = None,
         beside: Mapping[Block, Sequence[Cover]] | None = None,
+        together: Mapping[Block, Days] | None = None,
     ) -> None:
+        self._together = together or {}
         self.days = days_by_block(listings)
         self._today, self._stated, self._beside = today, stated, beside or {}
         titled = [listing for listing in listings if listing.period]
@@ -105,7 +112,13 @@ class Proposal:
             period = meant if is_short else (max(first, meant[0]), min(last, meant[1]))
         else:
             period = _main_months(main)
-        return Cover(*_less_silent_ends(days, period), Basis.ROWS)
+        first, last = _less_silent_ends(list(days), period)
+        # Exports that all stop in mid-month were made then, though each alone might be chance.
+        pooled = [day for each in self._together.values() for day in each]
+        if block in self._together and len(pooled) >= _FEWEST_TOGETHER:
+            start, end = _less_silent_ends([*pooled, *(days.keys() - set(pooled))], period)
+            first, last = max(first, start), min(last, end)
+        return Cover(first, last, Basis.ROWS)
 
 
 def _bears_out(days: Days, period: Period, block: Block) -> bool:
@@ -150,7 +163,7 @@ def _main_months(days: Days) -> Period:
     return whole[0][0], whole[-1][1]
 
 
-def _less_silent_ends(days: Days, period: Period) -> Period:
+def _less_silent_ends(days: Sequence[date], period: Period) -> Period:
     """A busy listing that stops on the 12th was exported on the 12th. A sparse one may not be."""
     own = [day for day in days if period[0] <= day <= period[1]]
     length = (period[1] - period[0]).days + 1

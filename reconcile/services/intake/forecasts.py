@@ -1,6 +1,6 @@
-"""How the rows of some files would pair, told before they are added."""
+"""Told before files are added: how their rows would pair, and which would go astray."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -8,13 +8,19 @@ from datetime import timedelta
 from agreements.contract.number_rules import NumberRule
 from agreements.contract.procedures import EXTENDED, Block
 from agreements.models import Partner
+from cxr_site.desk.wording import count, day, listed, period
 from reconcile.engine.records import CaseRow, Note, Row
 from reconcile.engine.suggestions import ANSWERS, Forecast, forecast
 from reconcile.formats.listings.listing import Listing
+from reconcile.formats.listings.partners import partner_key
+from reconcile.models import SourceFile
+from reconcile.services.intake.account import Went
 from reconcile.services.intake.file_rows import listings_of, standing_parts
 from reconcile.services.intake.previews import Preview
+from reconcile.services.intake.replies import not_partners
 
 _LOOK_BACK = timedelta(days=62)
+_CYCLES_NAMED = 5
 _ROWS = {
     Block.ACKS: "acknowledgements",
     Block.LOG: "rows of the intake log",
@@ -82,6 +88,45 @@ def foretell(previews: Sequence[Preview]) -> list[Pairing]:
                 found[block][partner] = forecast(block, ours, theirs, rules, numbers)
                 files[block].update(each.digest for each in answers)
     return [Pairing(b, found[b], frozenset(files[b])) for b in ANSWERS if b in found]
+
+
+def detours(previews: Sequence[Preview]) -> list[str]:
+    """Rows that would not go to the cycle of their dates, and cycles that would lose theirs."""
+    dismissed = set(not_partners())
+    rows: Counter[str] = Counter()
+    for went in (went for preview in previews for went in preview.plan.account):
+        if fate := _fate(went, dismissed):
+            rows[fate] += went.rows
+    losses = (loss_by_replacing(each.upload.replaces, each) for each in previews)
+    return [*(f"{count(n, 'row')} {fate}." for fate, n in rows.items()), *filter(None, losses)]
+
+
+def loss_by_replacing(old: SourceFile | None, new: Preview) -> str:
+    """As when one partner's corrected export takes the place of everyone's."""
+    if old is None:
+        return ""
+    kept = {(each.cycle.pk, each.block) for each in new.placements if each.rows}
+    fed = old.inputs.standing().filter(complete=True, rows__gt=0).select_related("cycle__partner")
+    cycles = {each.cycle: None for each in fed if (each.cycle_id, each.block) not in kept}
+    names = [f"{each.partner} ({period(each.start, each.end)})" for each in cycles]
+    if len(names) > _CYCLES_NAMED:
+        names[_CYCLES_NAMED:] = [f"{len(names) - _CYCLES_NAMED:,} more"]
+    if not names:
+        return ""
+    return f"Replacing {old} takes rows from {listed(names)}, and the new file has none for them."
+
+
+def _fate(went: Went, dismissed: set[str]) -> str:
+    if went.share.partner is None and partner_key(went.share.named) in dismissed:
+        return f"will be set aside, and checked in no cycle: {went.cause}"
+    if went.cycle is None:
+        return f"will wait in no cycle: {went.cause}"
+    if went.is_at_home:
+        return ""
+    taker = f"{went.cycle.partner}, {period(went.cycle.start, went.cycle.end)}"
+    if went.instead_of:
+        return f"will go to {taker}: {went.cause}"
+    return f"from {day(went.first)} will go to {taker}: no cycle has that date"
 
 
 def _is_a_table(listing: Listing) -> bool:

@@ -1,6 +1,6 @@
 """What adding some files would do. All the reading happens here, outside any transaction."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -29,7 +29,7 @@ from reconcile.services.cycles.periods import Period
 from reconcile.services.intake import replies
 from reconcile.services.intake.clashes import Neighbours
 from reconcile.services.intake.corrections import shown_in
-from reconcile.services.intake.cover import ANSWERS, RUN_OVER, Basis, Cover, Proposal
+from reconcile.services.intake.cover import ANSWERS, RUN_OVER, Basis, Cover, Days, Proposal
 from reconcile.services.intake.mappings import Mappings, saved_mappings
 from reconcile.services.intake.placement import Placement, Placing, Plan
 from reconcile.services.intake.replies import Layout
@@ -134,11 +134,13 @@ def preview_uploads(uploads: Sequence[Upload], *, by: Actor) -> list[Preview]:
 def placed(read: Sequence[Preview]) -> list[Preview]:
     today = current_tenant().today()
     beside: dict[tuple[Partner | None, Block], list[Cover]] = defaultdict(list)
+    together: dict[Partner | None, dict[Block, Days]] = defaultdict(lambda: defaultdict(Counter))
     for each in read:
         proposal = Proposal(each.listings, today, each.covers)
         meant = (each.cycle.start, each.cycle.end) if each.cycle else None
         for block in proposal.days.keys() & ANSWERS.values():
             beside[each.partner, block] += filter(None, [proposal.of(block, meant)])
+            together[each.partner][block] += proposal.days[block]
     cycles: dict[int, list[Cycle]] = {}
     placings = []
     for each in read:
@@ -151,7 +153,7 @@ def placed(read: Sequence[Preview]) -> list[Preview]:
         }
         placing = Placing(
             each.listings,
-            Proposal(each.listings, today, each.covers, answered),
+            Proposal(each.listings, today, each.covers, answered, together[each.partner]),
             cycles,
             cycle=each.cycle,
             partner=each.partner,

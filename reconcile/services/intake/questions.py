@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import partial
 
 from django.core.exceptions import ValidationError
@@ -19,7 +20,7 @@ from reconcile.formats.listings.partners import partner_key
 from reconcile.models import DraftFile
 from reconcile.services.intake import replies, unplaced
 from reconcile.services.intake.drafts import say
-from reconcile.services.intake.forecasts import Pairing
+from reconcile.services.intake.forecasts import Pairing, loss_by_replacing
 from reconcile.services.intake.mappings import to_stored
 from reconcile.services.intake.offers import LATER, Ask, Choices, of_as_at, of_numbers, of_products
 from reconcile.services.intake.previews import THEIRS, Preview, named_partner
@@ -135,13 +136,14 @@ def _of_a_correction(at: int, preview: Preview) -> Iterator[Ask]:
             say(drafts[at], by=by, replaces=old, reason=f"Corrected by {preview.name}")
 
     if old := preview.corrects:
+        hint = "It changes or leaves out some of its rows. Kept together, the old rows still count."
         yield Ask(
             "replaces",
             f"{at} {preview.name} {old.pk}",
             f"Is {preview.name} a correction of the {old} that was added before?",
             [("replace", "Yes: withdraw the earlier file"), ("alongside", "No: keep both")],
             settle,
-            "It changes or leaves out some of its rows. Kept together, the old rows still count.",
+            f"{hint} {loss_by_replacing(old, preview)}".rstrip(),
         )
 
 
@@ -157,8 +159,10 @@ def _of_names(previews: Sequence[Preview], partners: Choices) -> Iterator[Ask]:
     dismissed = replies.not_partners() if rows else {}
     for name, total in rows.most_common():
         if (key := partner_key(name)) and key not in dismissed:
+            alike = _resembled_by(key)
+            nobody = f"Not {alike}, nor any partner" if alike else "None of our partners"
             others = [
-                (_NOBODY, "None of our partners: set these rows aside"),
+                (_NOBODY, f"{nobody}: set these rows aside"),
                 (LATER, "A partner that is yet to be added: keep the rows for it"),
             ]
             hint = f"{count(total, 'row')}. No cycle of those dates can pass while they wait."
@@ -166,11 +170,16 @@ def _of_names(previews: Sequence[Preview], partners: Choices) -> Iterator[Ask]:
                 "name",
                 key,
                 f"Who is “{name}”?",
-                partners + others,
+                sorted(partners, key=lambda each: not alike or each[0] != str(alike.pk)) + others,
                 partial(settle, name),
                 hint,
                 name,
             )
+
+
+def _resembled_by(key: str) -> Partner | None:
+    known = replies.partners_by_name()
+    return next((known[each] for each in get_close_matches(key, known, n=1, cutoff=0.7)), None)
 
 
 def _of_all_partners(previews: Sequence[Preview]) -> Iterator[Ask]:

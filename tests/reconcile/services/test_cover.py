@@ -213,3 +213,19 @@ def test_a_cycle_may_not_overlap_another():
 
     with pytest.raises(ValidationError, match="overlap the cycle June 2026"):
         open_cycle(partner, date(2026, 6, 30), date(2026, 7, 31), by=BY)
+
+
+@pytest.mark.parametrize(("last", "held"), [(17, {"cover"}), (28, set())])
+def test_sparse_exports_that_all_stop_in_mid_month_do_not_cover_it(last, held):
+    cycle = cycle_of(kit.partner_on_file(required_inputs=["outbound", "inbound"]))
+    files = [
+        (f"{block}.csv", listing(block, [row(n, f"A-{n}", on=n, day0=n) for n in (*days, last)]))
+        for block, row, days in [
+            (Block.OUTBOUND, tx, range(2, 16, 2)),
+            (Block.INBOUND, rx, range(1, 15, 2)),
+        ]
+    ]
+
+    add_files(files, by=BY, cycle=cycle)
+
+    assert set(held_for(ran(cycle))) == held

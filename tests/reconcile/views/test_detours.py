@@ -1,0 +1,62 @@
+"""The check page tells of rows that will not go where a person would expect."""
+
+import pytest
+
+from agreements.contract.procedures import Block
+from reconcile.models import Cycle
+from reconcile.services.intake.files import add_files
+from reconcile.services.runs.queueing import request_run
+from tests.builders import terms, tx
+from tests.reconcile.services import kit
+from tests.reconcile.views.kit import submit, words
+from tests.reconcile.views.test_questions import answered
+from tests.reconcile.views.test_upload import drop
+
+SENT_ONLY = {"agreed": terms(acknowledgement=None), "required_inputs": ["outbound"]}
+
+
+@pytest.fixture
+def partner(tenant):
+    return kit.partner_on_file(name="Alpha Pharma", **SENT_ONLY)
+
+
+def export(*sent):
+    rows = [tx(n, f"A-{n}", on=on, day0=on) for n, (_, on) in enumerate(sent, 1)]
+    return kit.listing(Block.OUTBOUND, rows, more={"Partner": [name for name, _ in sent]})
+
+
+def test_a_name_like_a_partners_is_not_set_aside_unawares(desk, partner):
+    page = drop(desk, {"sent.csv": export(("Alpha Pharma", 5), ("Alpha Pharma Ltd", 20))})
+    assert "Not PTR-7, nor any partner: set these rows aside" in words(page)
+
+    assert "1 row will be set aside" in words(answered(desk, page, name="#nobody"))
+
+
+def test_one_partners_correction_says_whose_rows_it_takes_away(desk, partner):
+    kit.partner_on_file("PTR-8", **SENT_ONLY)
+    shared = export(("PTR-7", 5), ("PTR-7", 20), ("PTR-8", 9))
+    add_files([("sent.csv", shared)], by=kit.BY)
+    loss = "Replacing sent.csv takes rows from PTR-8 (June 2026),"
+
+    page = drop(desk, {"sent.csv": export(("PTR-7", 5), ("PTR-7", 21))})
+
+    assert loss in words(page)
+    assert loss in words(answered(desk, page, replaces="replace", all="no"))
+
+
+def test_a_row_of_the_wrong_year_says_which_cycle_takes_it(desk, partner):
+    page = drop(desk, {"sent.csv": export(("PTR-7", 5), ("PTR-7", 20), ("PTR-7", 9 - 365))})
+
+    assert "1 row from 9 Jun 2025 will go to PTR-7, June 2026" in words(page)
+
+
+def test_a_late_comer_to_a_signed_month_says_which_cycle_takes_it(desk, partner):
+    add_files([("june.csv", export(("PTR-7", 5)))], by=kit.BY)
+    kit.worked(request_run(Cycle.objects.get(), by=kit.BY))
+    Cycle.objects.update(frozen=True)
+    kit.cycle_of(partner, kit.JULY)
+
+    page = drop(desk, {"june.csv": export(("PTR-7", 5), ("PTR-7", 20))})
+
+    assert "1 row will go to PTR-7, July 2026: the cycle to 30 Jun 2026 is signed" in words(page)
+    assert "0 cycles" not in words(submit(desk, page, "Add 1 file"))
