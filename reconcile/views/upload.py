@@ -83,12 +83,8 @@ def replace(request: TenantRequest, sourcefile_id: int) -> HttpResponseBase:
         supplied = {(each.cycle.pk, each.block) for each in previews[0].placements if each.complete}
         before = old.inputs.standing().filter(complete=True).values_list("cycle", "block")
         asked = questions_about(previews, foretell(previews))
-        if (
-            previews[0].errors
-            or asked
-            or supplied != set(before)
-            or loss_by_replacing(old, previews[0])
-        ):
+        is_narrower = loss_by_replacing(old, previews[0])
+        if previews[0].errors or asked or is_narrower or supplied != set(before):
             return _check_page(draft.cycle_id)
         try:
             uploads.add_and_run([draft], by=by, previews=previews)
