@@ -1,5 +1,6 @@
 """Settings, read from the environment. docs/operating/deployment.md lists the variables."""
 
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -60,10 +61,12 @@ INSTALLED_APPS = [
     "cxr_site.accounts",
     "cxr_site.tenancy",
     "cxr_site.audit",
+    "cxr_site.webhooks",
     "agreements",
     "reconcile",
     "reconcile.signoff",
     "reconcile.correspondence",
+    "reconcile.feeds",
     "labels",
     "evals",
     "django.contrib.admin",
@@ -205,6 +208,17 @@ if REDIS_URL:
         "OPTIONS": {"socket_connect_timeout": 1, "socket_timeout": 1},
     }
 
+# Feeds and webhooks
+
+CXR_FEEDS_DIR = env.str("CXR_FEEDS_DIR", "")  # unset: no feed may read a folder
+CXR_FEED_POLL_SECONDS = env.float("CXR_FEED_POLL_SECONDS", 300)
+try:
+    CXR_PRIVATE_NETWORKS = [
+        ip_network(each.strip()) for each in env.list("CXR_PRIVATE_NETWORKS", default=[])
+    ]
+except ValueError as error:
+    raise ImproperlyConfigured(f"CXR_PRIVATE_NETWORKS: {error}") from None
+
 # Mail
 
 DEFAULT_FROM_EMAIL = env.str("CXR_FROM_EMAIL", "") or f"cxr@{_url.hostname or 'localhost'}"
@@ -330,8 +344,12 @@ SPECTACULAR_SETTINGS: dict[str, Any] = {
         "cxr_site.api.schema.give_ids_an_example",
     ],
     "ENUM_NAME_OVERRIDES": {
+        "ArrivalStatusEnum": "reconcile.feeds.models.Arrival.Status",
         "BlockEnum": "agreements.contract.procedures.BLOCK_CHOICES",
         "CycleStatusEnum": "reconcile.models.Cycle.Status",
+        "DeliveryStatusEnum": "cxr_site.webhooks.models.Delivery.Status",
+        "FeedKindEnum": "reconcile.feeds.models.Feed.Kind",
+        "FeedWhoseEnum": "reconcile.feeds.models.Feed.Whose",
         "FindingStatusEnum": "reconcile.models.Finding.Status",
         "LabelDifferenceEnum": "labels.models.DifferenceType",
         "LabelFileRoleEnum": "labels.models.FILE_ROLES",

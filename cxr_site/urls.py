@@ -19,6 +19,8 @@ urlpatterns = [
     path("", include("evals.urls")),
     path("audit/", include("cxr_site.audit.urls")),
     path("settings/", include("cxr_site.desk.tenant_settings.urls")),
+    path("settings/feeds/", include("reconcile.feeds.urls")),
+    path("settings/webhooks/", include("cxr_site.webhooks.urls")),
     path("accounts/", include("cxr_site.accounts.urls")),
     path("accounts/switch/", switch_tenant, name="switch_tenant"),
     path("accounts/join/<str:secret>/", join, name="accept_invitation"),

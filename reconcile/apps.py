@@ -7,6 +7,9 @@ class ReconcileConfig(AppConfig):
     verbose_name = "Reconciliation"
 
     def ready(self) -> None:
+        from reconcile import webhook_events
+
+        webhook_events.register()
         _register_work()
         _register_intake()
         _register_pages()

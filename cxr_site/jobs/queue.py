@@ -59,9 +59,18 @@ def register(
     _kinds[kind] = _Kind(handler, on_failure)
 
 
-def enqueue(kind: str, payload: dict[str, Any], *, lane: str = "", rank: int = 0) -> Job:
+def enqueue(
+    kind: str,
+    payload: dict[str, Any],
+    *,
+    lane: str = "",
+    rank: int = 0,
+    delay: timedelta = timedelta(0),
+) -> Job:
     """Call it in the transaction that makes the work necessary."""
-    job = Job.objects.create(kind=kind, payload=payload, lane=lane, rank=rank)
+    job = Job.objects.create(
+        kind=kind, payload=payload, lane=lane, rank=rank, not_before=timezone.now() + delay
+    )
     transaction.on_commit(partial(_broker.deliver, [job.pk]))
     return job
 

@@ -12,6 +12,7 @@ from reconcile.api import (
     runs,
     shares,
 )
+from reconcile.feeds.api import Arrivals, Feeds
 from reconcile.month.api import Months
 from reconcile.oversight.api import Overseeing
 from reconcile.signoff import api as signoff
@@ -21,6 +22,8 @@ router.register("months", Months, basename="api-month")
 router.register("oversight", Overseeing, basename="api-oversight")
 router.register("packs", packs.Packs)
 router.register("files", files.Files)
+router.register("feeds", Feeds)
+router.register("arrivals", Arrivals)
 router.register("shares", shares.Shares)
 router.register("replies", shares.Replies)
 router.register("inputs", inputs.Inputs)

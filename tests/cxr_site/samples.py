@@ -10,7 +10,12 @@ from cxr_site.jobs import queue as jobs
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.api_keys import create_api_key
 from cxr_site.tenancy.invitations import invite
+from cxr_site.webhooks import events
+from cxr_site.webhooks.services import create_webhook
 from labels.models import LabelRecord, LabelSignature, LabelSubmission
+from reconcile.feeds import arrivals
+from reconcile.feeds.services import create_feed
+from reconcile.feeds.sources import Entry
 from reconcile.models import Cycle, Finding, RunNote, SavedMapping
 from reconcile.services.cycles import inputs
 from reconcile.services.findings import changes as findings
@@ -72,6 +77,11 @@ def populate(by):
     drafts.save_draft(LISTING, "Confidential.csv", by=by, cycle=cycle)
     inputs.declare_empty(cycle, Block.NOTES, by=by, reason="Confidential")
     SavedMapping.objects.get_or_create(partner=partner, block=Block.LOG)
+    # Both are switched off, so that nothing is connected to.
+    hook = {"url": "https://hooks.test/", "events": ["run.finished"], "active": False}
+    events.tell(create_webhook(by=by, name="Confidential", **hook)[0], "run.finished", {"run": 1})
+    feed = create_feed(by=by, name="Confidential", kind="folder", active=False)
+    arrivals.receive(arrivals.Fetched.of(feed, Entry("Confidential.csv", 1, 0), b"?"))
     jobs.work_pending()
     one_of_everything(cycle)
     some_of_each(cycle)

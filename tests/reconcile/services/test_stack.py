@@ -59,10 +59,9 @@ class Stack:
             "EMAIL_URL": "",
         }
 
-    def worker(self):
+    def worker(self, held="tests.reconcile.services.held_reader"):
         quiet = "--without-mingle", "--without-gossip", "--without-heartbeat"
-        reader = "tests.reconcile.services.held_reader"
-        return self._start("worker", "--concurrency=2", f"--include={reader}", *quiet)
+        return self._start("worker", "--concurrency=2", f"--include={held}", *quiet)
 
     def beat(self):
         return self._start("beat", f"--schedule={self.folder}/beat-{len(self.processes)}")

@@ -1,0 +1,1 @@
+"""Files that come by themselves, from a folder or an SFTP server."""
