@@ -5,6 +5,9 @@ class LabelsConfig(AppConfig):
     name = "labels"
 
     def ready(self) -> None:
+        from labels import webhook_events
+
+        webhook_events.register()
         _register_work()
         _register_pages()
 

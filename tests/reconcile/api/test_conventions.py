@@ -9,7 +9,9 @@ from agreements.contract.procedures import EXTENDED
 from cxr_site.audit.chain import event_hash
 from cxr_site.audit.models import Event
 from cxr_site.jobs import queue as jobs
+from cxr_site.webhooks.models import Delivery
 from reconcile.api.resources import router
+from reconcile.feeds.models import Arrival, Feed
 from tests.builders import note, pack, tx
 
 LOG = "Partner Reference,Version,Logged\nPTR7-C-1,INITIAL,2026-06-08\n"
@@ -37,6 +39,10 @@ def fill(api, number, owner):
     api.upload("files/", LOG, name="log.csv", cycle=ids["cycle"], block="log")
     api.upload("cross-references/", PAIRS, name="pairs.csv", partner=ids["partner"])
     api.patch(f"findings/{api.list('findings/')[0]['id']}/", owner=owner.email)
+    hook = api.post("webhooks/", name=code, url="https://a.test/", events=["cycle.signed"])
+    Delivery.objects.create(webhook_id=hook["id"], event="cycle.signed", status="delivered")
+    feed = Feed.objects.get(pk=api.post("feeds/", name=code, kind="folder", active=False)["id"])
+    Arrival.objects.create(feed=feed, name="log.csv", size=0, status="left_out")
     jobs.work_pending()
     return ids | {"run": run["id"], "replaces": decision["id"], "key": key}
 
