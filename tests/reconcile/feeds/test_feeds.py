@@ -13,6 +13,7 @@ from reconcile.feeds import alarms, arrivals, services
 from reconcile.feeds.models import Arrival, Feed
 from reconcile.models import Cycle, DraftFile, Original, SourceFile
 from reconcile.services.intake.files import withdraw_file
+from reconcile.signoff import readiness
 from tests.builders import tx
 from tests.reconcile.feeds.kit import JUNE_FILES, PASSWORD, SENT, TITLE, sftp_server
 from tests.reconcile.services.kit import BY, listing, pack_bytes, partner_on_file
@@ -40,7 +41,7 @@ def standing():
     return list(SourceFile.objects.filter(withdrawn_at=None).values_list("rows", flat=True))
 
 
-def test_a_month_s_files_are_added_and_its_cycle_runs(folder, poll):
+def test_a_month_s_files_run_its_cycle_and_one_that_waits_stops_its_signature(folder, poll):
     new_feed()
     for name, data in JUNE_FILES.items():
         put(folder, name, data)
@@ -50,7 +51,11 @@ def test_a_month_s_files_are_added_and_its_cycle_runs(folder, poll):
 
     assert list(Arrival.objects.values_list("status", "causes")) == [("added", [])] * 4
     assert (Cycle.objects.get().gate, Original.objects.count()) == ("PASS", 4)
-    assert alarms.alarms() == []
+    assert (alarms.alarms(), readiness.obstacles(Cycle.objects.get())) == ([], [])
+
+    put(folder, "late.csv", UNTITLED.replace(b"MAH-26-2", b"MAH-26-3"))
+    poll()
+    assert "1 file that a feed has brought" in readiness.obstacles(Cycle.objects.get())[0]
 
 
 def test_the_same_file_is_added_once_and_stays_withdrawn(folder, poll):

@@ -3,12 +3,15 @@ from datetime import date
 
 import pytest
 
+from cxr_site.tenancy.actors import Actor
 from cxr_site.webhooks import deliveries, events
 from cxr_site.webhooks.models import Delivery
 from cxr_site.webhooks.services import create_webhook
+from labels.models import LabelSignature
 from reconcile.models import Finding
 from reconcile.services.cycles import schedule, status
 from tests.builders import tx
+from tests.labels.desk.kit import one_of_every_kind
 from tests.reconcile.services.kit import BY, cycle_of, partner_on_file, reconcile
 from tests.reconcile.signoff.kit import clean_cycle, sign_off
 
@@ -48,6 +51,12 @@ def test_an_overdue_cycle_is_told_of_once(told, today):
     schedule.tick_tenant()
     status.refresh(cycle)
     assert [each["cycle"] for each in told("cycle.overdue")] == [cycle.pk]
+
+
+def test_signed_labels_are_told_of(told, analyst, approver):
+    one_of_every_kind(Actor.for_user(analyst), Actor.for_user(approver))
+    signed = LabelSignature.objects.order_by("pk").values_list("submission", flat=True)
+    assert [each["submission"] for each in told("labels.signed")] == list(signed) != []
 
 
 def test_a_signature_is_told_of(told, analyst, approver):
