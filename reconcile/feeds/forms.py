@@ -31,9 +31,8 @@ class FeedForm(Guarded, forms.Form):
         )
         if feed.kind == Feed.Kind.FOLDER:
             self.fields = {k: field for k, field in self.fields.items() if k not in _SERVER}
-            self.fields[
-                "folder"
-            ].help_text = f"Within “{current_tenant().slug}”, in the operator's folder for feeds."
+            within = f"Within “{current_tenant().slug}”, in the operator's folder for feeds."
+            self.fields["folder"].help_text = within
         else:
             for name in "host", "host_key", "username":
                 self.fields[name].required = True

@@ -9,6 +9,7 @@ from cxr_site.outbound import validate_host
 from cxr_site.storage.models import Original
 from cxr_site.tenancy.models import TenantModel
 from cxr_site.tenancy.querysets import TenantQuerySet
+from cxr_site.tenancy.scope import current_tenant
 from reconcile.models import SourceFile
 
 _FINGERPRINT = r"SHA256:[A-Za-z0-9+/]{43}=?"
@@ -94,7 +95,7 @@ class Feed(TenantModel):
     @property
     def place(self) -> str:
         if self.kind == self.Kind.FOLDER:
-            return self.folder or "."
+            return f"{current_tenant().slug}/{self.folder}"
         return f"{self.username}@{self.host}:{self.folder}"
 
 

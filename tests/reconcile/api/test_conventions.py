@@ -39,10 +39,11 @@ def fill(api, number, owner):
     api.upload("files/", LOG, name="log.csv", cycle=ids["cycle"], block="log")
     api.upload("cross-references/", PAIRS, name="pairs.csv", partner=ids["partner"])
     api.patch(f"findings/{api.list('findings/')[0]['id']}/", owner=owner.email)
-    hook = api.post("webhooks/", name=code, url="https://a.test/", events=["cycle.signed"])
-    Delivery.objects.create(webhook_id=hook["id"], event="cycle.signed", status="delivered")
-    feed = Feed.objects.get(pk=api.post("feeds/", name=code, kind="folder", active=False)["id"])
-    Arrival.objects.create(feed=feed, name="log.csv", size=0, status="left_out")
+    hook = api.post("webhooks/", name=code, url="https://a.test/", events=["cycle.signed"])["id"]
+    feed = api.post("feeds/", name=code, kind="folder", active=False)["id"]
+    if Feed.objects.filter(pk=feed).exists():  # not the other tenant's
+        Delivery.objects.create(webhook_id=hook, event="cycle.signed", status="delivered")
+        Arrival.objects.create(feed_id=feed, name="log.csv", size=0, status="left_out")
     jobs.work_pending()
     return ids | {"run": run["id"], "replaces": decision["id"], "key": key}
 
