@@ -25,17 +25,16 @@ def play(analyst: Actor, today: date) -> None:
     )
     feed = create_feed(
         by=COMMAND_LINE,
-        name="Aobano's lists",
+        name="Safety database",
         kind=Feed.Kind.FOLDER,
-        partner=Partner.objects.get(code="PTR-14"),
-        whose=Feed.Whose.PARTNER,
-        folder="aobano",
+        partner=Partner.objects.filter(code="PTR-14").first(),
+        folder="exports",
         active=False,
     )
     data = (
         "Case Number,Version,Product,Seriousness,Day 0,Date Sent\n"
-        f"PTR14-C-009001,INITIAL,PRD-1100,Serious,{today - timedelta(2)},{today}\n"
-        "PTR14-C-009002,INITIAL,PRD-11"
+        f"MAH-26-99001,INITIAL,PRD-1100,Serious,{today - timedelta(2)},{today}\n"
+        "MAH-26-99002,INITIAL,PRD-11"
     ).encode()
     entry = Entry("cases-sent.csv", len(data), timezone.now().timestamp())
     arrivals.receive(arrivals.Fetched.of(feed, entry, data))
