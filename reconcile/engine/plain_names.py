@@ -22,7 +22,11 @@ _NOUNS = {
 }
 
 
-def with_plain_names(answer: Answer, rows: Mapping[str, Row]) -> Answer:
+def made_ids(text: str) -> set[str]:
+    return {found["id"] for found in _MADE_ID.finditer(text)}
+
+
+def plainly(text: str, rows: Mapping[str, Row]) -> str:
     def name(found: re.Match[str]) -> str:
         row, noun = rows.get(found["id"]), _NOUNS[found["prefix"]]
         if row is None:
@@ -36,8 +40,12 @@ def with_plain_names(answer: Answer, rows: Mapping[str, Row]) -> Answer:
             noun = f"{noun} for {report}" + (found["kind"] or "").replace(":", " ")
         return noun if found.start() else noun[0].upper() + noun[1:]
 
+    return _MADE_ID.sub(name, text)
+
+
+def with_plain_names(answer: Answer, rows: Mapping[str, Row]) -> Answer:
     def told(text: str) -> str:
-        return _MADE_ID.sub(name, text)
+        return plainly(text, rows)
 
     def entry(asked: ReviewEntry) -> ReviewEntry:
         if not any(map(_MADE_ID.search, (asked.reason, *(c.label for c in asked.choices)))):

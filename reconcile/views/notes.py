@@ -14,10 +14,12 @@ from cxr_site.desk.badges import badge
 from cxr_site.desk.forms import ReasonForm
 from cxr_site.desk.pages import form_page, posted, to
 from cxr_site.desk.tables import Column, Filter, Table
+from cxr_site.storage.lookups import AnyOf
 from cxr_site.tenancy.access import TenantRequest, has_role, role_required
 from cxr_site.tenancy.roles import Role
 from reconcile.engine.effects import Certainty, effect_from_json
 from reconcile.engine.mentions import IdKind
+from reconcile.engine.plain_names import made_ids, plainly
 from reconcile.forms.cycles import NoteForm
 from reconcile.models import AddedNote, Cycle, Decision, RunNote
 from reconcile.services.review.decisions import undecided
@@ -89,8 +91,11 @@ def marked(note: RunNote, cycle_id: int) -> SafeString:
     return html + conditional_escape(note.text[at:])
 
 
-def effects_in_words(effects: Iterable[object]) -> str:
+def effects_in_words(effects: Iterable[object], note: RunNote) -> str:
     text = "; ".join(str(effect_from_json(effect)) for effect in effects) or "no effect"
+    if ids := made_ids(text):
+        rows = note.run.rows.filter(AnyOf("row_id", ids))
+        text = plainly(text, {row.row_id: row.as_engine() for row in rows})
     return text[0].upper() + text[1:]
 
 
@@ -99,7 +104,7 @@ def what_it_did(note: RunNote) -> str:
         return "No effect: it is dated after AS AT"
     if note.certainty == Certainty.UNREAD and not note.decided:
         return "Not read"
-    return effects_in_words(note.applied)
+    return effects_in_words(note.applied, note)
 
 
 def _table(cycle: Cycle, may_decide: bool) -> Table:

@@ -7,7 +7,7 @@ from typing import Any
 
 from cxr_site.desk.badges import in_words
 from cxr_site.storage.lookups import AnyOf
-from reconcile.engine.effects import effect_to_json
+from reconcile.engine.effects import effect_from_json, effect_to_json
 from reconcile.engine.mentions import Mention
 from reconcile.engine.other_readings import possible_effects
 from reconcile.engine.results import Kind
@@ -64,10 +64,11 @@ def options(
         return []
     mentions = [from_json(Mention, each) for each in note.mentions]
     others = ([effect_to_json(e)] for e in islice(possible_effects(mentions), MOST_OPTIONS))
-    readings = {effects_in_words(effects): effects for effects in (note.applied, [], *others)}
+    outcome = "As it stands." if is_fresh else ""
+    distinct = {tuple(map(effect_from_json, each)): each for each in (note.applied, [], *others)}
     return [
-        Option(label, effects, None, "As it stands." if at == 0 and is_fresh else "")
-        for at, (label, effects) in enumerate(readings.items())
+        Option(effects_in_words(effects, note), effects, None, outcome if at == 0 else "")
+        for at, effects in enumerate(distinct.values())
     ]
 
 

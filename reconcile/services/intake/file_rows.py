@@ -7,8 +7,9 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from agreements.contract.procedures import OPTIONAL_BLOCKS, Block
+from agreements.contract.procedures import BLOCK_NAMES, OPTIONAL_BLOCKS, Block
 from agreements.models import Partner
+from cxr_site.desk.wording import count
 from cxr_site.storage.lookups import AnyOf
 from cxr_site.text import squash
 from reconcile.engine.records import ID_PREFIXES, Note, Pack
@@ -87,7 +88,8 @@ def with_files(
     warnings = list(assembly.warnings)
     for block, rows in _unseen(assembly.blocks, first, history):
         blocks[block] = rows + blocks[block]
-        warnings.append(f"{block}: {len(rows)} dated before this cycle are in no earlier one")
+        earlier = count(len(rows), "earlier row")
+        warnings.append(f"{BLOCK_NAMES[block]}: this cycle takes {earlier} that no other has")
 
     complete = {given.block for given in inputs if given.complete}.union(pack.given)
     given = tuple(block for block in OPTIONAL_BLOCKS if block in complete)

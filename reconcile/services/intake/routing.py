@@ -65,7 +65,9 @@ def route(tables: Sequence[Listing], given: Partner | None, others: Sequence[Par
                 for name, rows in strangers.items()
                 if partner_key(name) not in dismissed
             ]
-            warnings = tuple(ListingProblem(table.name, cause, "warning") for cause in causes)
+            # It is stored with the rows, so it must stay true once the partner is known.
+            then = (f"when it was added, {c.replace('is called', 'was called', 1)}" for c in causes)
+            warnings = tuple(ListingProblem(table.name, cause, "warning") for cause in then)
             for each in {*named, *readers}:
                 own = tuple(entries.get(each, ()))
                 parts[each].append(replace(table, entries=own, problems=table.problems + warnings))

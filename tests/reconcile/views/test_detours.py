@@ -1,12 +1,13 @@
-"""The check page tells of rows that will not go where a person would expect."""
+"""The desk says where rows will go, and which ones it means."""
 
 import pytest
 
 from agreements.contract.procedures import Block
 from reconcile.models import Cycle
 from reconcile.services.intake.files import add_files
+from reconcile.services.review.notes import add_note
 from reconcile.services.runs.queueing import request_run
-from tests.builders import terms, tx
+from tests.builders import CASE, terms, tx
 from tests.reconcile.services import kit
 from tests.reconcile.views.kit import submit, words
 from tests.reconcile.views.test_questions import answered
@@ -60,3 +61,12 @@ def test_a_late_comer_to_a_signed_month_says_which_cycle_takes_it(desk, partner)
 
     assert "1 row will go to PTR-7, July 2026: the cycle to 30 Jun 2026 is signed" in words(page)
     assert "0 cycles" not in words(submit(desk, page, "Add 1 file"))
+
+
+def test_a_note_names_a_row_without_an_id_by_its_case(desk, partner):
+    cycle = kit.cycle_of(partner)
+    kit.add(cycle, Block.OUTBOUND, tx(), ids=False)
+    add_note(cycle, by=kit.BY, text=f"{CASE} was nullified; it was entered in error.")
+    kit.worked(request_run(kit.worked(cycle), by=kit.BY))
+
+    assert f"Void {CASE} INITIAL" in words(desk.get(f"/cycles/{cycle.pk}/notes/"))
