@@ -80,7 +80,7 @@ def populate(by):
     # Both are switched off, so that nothing is connected to.
     hook = {"url": "https://hooks.test/", "events": ["run.finished"], "active": False}
     events.tell(create_webhook(by=by, name="Confidential", **hook)[0], "run.finished", {"run": 1})
-    feed = create_feed(by=by, name="Confidential", kind="folder", active=False)
+    feed = create_feed(by=by, name="Confidential", kind="folder", partner=partner, active=False)
     arrivals.receive(arrivals.Fetched.of(feed, Entry("Confidential.csv", 1, 0), b"?"))
     jobs.work_pending()
     one_of_everything(cycle)
