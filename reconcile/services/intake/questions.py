@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
+from hashlib import sha256
 
 from django.core.exceptions import ValidationError
 
@@ -17,7 +18,7 @@ from reconcile.engine.suggestions import ANSWERS
 from reconcile.formats.listings.listing import Listing, Question
 from reconcile.formats.listings.mapping import CHECKED, ListingMapping
 from reconcile.formats.listings.partners import partner_key
-from reconcile.models import DraftFile
+from reconcile.models import DraftFile, SourceFile
 from reconcile.services.intake import replies, unplaced
 from reconcile.services.intake.drafts import say
 from reconcile.services.intake.forecasts import Pairing, loss_by_replacing
@@ -29,6 +30,7 @@ from reconcile.services.intake.routing import agreed_partners, is_of_all_our_cas
 MOST_OF_A_KIND = 20
 
 _NOBODY = "#nobody"
+_FOR_MANY = (Block.OUTBOUND, Block.ELIGIBLE, Block.NOTES)
 
 
 def questions_about(previews: Sequence[Preview], pairings: Sequence[Pairing]) -> list[Ask]:
@@ -38,6 +40,7 @@ def questions_about(previews: Sequence[Preview], pairings: Sequence[Pairing]) ->
         asked += _of_whose(at, preview, pairings, partners)
         asked += _of_columns(at, preview)
         asked += _of_a_correction(at, preview)
+        asked += _of_another_partners(at, preview)
     asked += list(_of_names(previews, partners))[:MOST_OF_A_KIND]
     asked += _of_all_partners(previews)
     asked += of_as_at(previews)
@@ -144,6 +147,29 @@ def _of_a_correction(at: int, preview: Preview) -> Iterator[Ask]:
             [("replace", "Yes: withdraw the earlier file"), ("alongside", "No: keep both")],
             settle,
             f"{hint} {loss_by_replacing(old, preview)}".rstrip(),
+        )
+
+
+def _of_another_partners(at: int, preview: Preview) -> Iterator[Ask]:
+    """Two partners may be sent the same cases, but they do not answer or send the same."""
+    tables = [each for each in preview.listings if each.entries and not names_partners(each)]
+    if not preview.partner or all(each.block in _FOR_MANY for each in tables):
+        return
+    same = SourceFile.objects.filter(withdrawn_at=None, partner__isnull=False)
+    same = same.filter(sha256=sha256(preview.upload.data).hexdigest())
+    if (old := same.exclude(partner=preview.partner).first()) and old != preview.upload.replaces:
+        yield Ask(
+            "again",
+            f"{at} {preview.name} {preview.partner.pk}",
+            f"{preview.name} was added for {old.partner}. Whose is it?",
+            [
+                ("move", f"{preview.partner}'s: withdraw it from {old.partner}"),
+                (LATER, "Both partners'"),
+            ],
+            lambda _, drafts, by: say(
+                drafts[at], by=by, replaces=old, reason=f"It is {preview.partner}'s"
+            ),
+            f"If it is {old.partner}'s alone, leave it out.",
         )
 
 

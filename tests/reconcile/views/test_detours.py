@@ -3,11 +3,11 @@
 import pytest
 
 from agreements.contract.procedures import Block
-from reconcile.models import Cycle
+from reconcile.models import Cycle, SourceFile
 from reconcile.services.intake.files import add_files
 from reconcile.services.review.notes import add_note
 from reconcile.services.runs.queueing import request_run
-from tests.builders import CASE, terms, tx
+from tests.builders import CASE, rx, terms, tx
 from tests.reconcile.services import kit
 from tests.reconcile.views.kit import submit, words
 from tests.reconcile.views.test_questions import answered
@@ -70,3 +70,14 @@ def test_a_note_names_a_row_without_an_id_by_its_case(desk, partner):
     kit.worked(request_run(kit.worked(cycle), by=kit.BY))
 
     assert f"Void {CASE} INITIAL" in words(desk.get(f"/cycles/{cycle.pk}/notes/"))
+
+
+def test_a_file_given_to_a_second_partner_is_asked_about_and_can_be_moved(desk, partner):
+    other, received = kit.partner_on_file("PTR-8"), kit.listing(Block.INBOUND, [rx()])
+    add_files([("in.csv", received)], by=kit.BY, partner=other)
+
+    page = drop(desk, {"in.csv": received}, partner=partner.pk)
+    assert "in.csv was added for PTR-8. Whose is it?" in words(page)
+    submit(desk, answered(desk, page, again="move"), "Add 1 file")
+
+    assert SourceFile.objects.get(withdrawn_at=None).partner == partner
