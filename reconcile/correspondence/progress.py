@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import Any
 
+from django.db.models import Q
 from django.utils import timezone
 
 from agreements.contract.procedures import EXTENDED, Block
@@ -64,8 +65,11 @@ def responded(cycle: Cycle) -> dict[str, date]:
 
 def follow(cycle: Cycle) -> None:
     """Bring replies and requests up to date with what people have done."""
+    # Added to this cycle: a nil return has the same bytes every month.
+    feeding = cycle.inputs.standing().filter(Q(complete=True) | Q(file__cycle=cycle))
+    added = SourceFile.objects.filter(pk__in=feeding.values("file"))
     for reply in cycle.partner_replies.filter(kind=Kind.LISTING, status=Status.WAITING):
-        if file := SourceFile.objects.filter(sha256=reply.sha256, withdrawn_at=None).last():
+        if file := added.filter(sha256=reply.sha256).last():
             _note_added(reply, file)
     for letter in cycle.letters.filter(chases=None, closed_on=None):
         answered_on = _answered_on(letter, cycle)

@@ -35,7 +35,9 @@ def a_cycle_that_awaits_the_partner(owner):
     partner = post(
         "partners", code="PTR-90", required_inputs=["partner-sent"], first_cycle_start=None
     )
-    windows = {name: {"days": 5} for name in ("serious", "non_serious", "logging")}
+    windows = {
+        name: {"days": 5} for name in ("serious", "non_serious", "acknowledgement", "logging")
+    }
     post("agreements", partner=partner["id"], reference="XA-90", products=["PRD-1"], **windows)
     post("contacts", partner=partner["id"], email="safety@example.net")
     return post("cycles", partner=partner["id"], start=START, end=END)["id"]

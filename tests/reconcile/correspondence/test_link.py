@@ -107,6 +107,9 @@ def test_a_listing_waits_until_a_person_has_added_it(awaiting, desk):
     submit(desk, check, "Add 1 file")
     assert worked(awaiting).verdict == "MISSING"
     assert (worked(reply).status, worked(request).status) == ("accepted", "answered")
+    july = kit.cycle_of(awaiting.partner, JULY)
+    again = replies.record_reply(july, "listing", by=BY, file=(listing, "sent.csv"))
+    assert worked(again).status == "waiting"
 
 
 def test_no_cases_counts_only_once_accepted_and_can_be_taken_back(awaiting):
