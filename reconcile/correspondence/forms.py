@@ -1,13 +1,14 @@
 """The desk's forms, and those that a partner fills in."""
 
 from typing import Any
+from urllib.parse import urlsplit
 
 from django import forms
-from django.conf import settings
 
 from agreements.contract.procedures import Block
 from agreements.form_fields import DayInput
 from cxr_site.desk.forms import Guarded, Once, ReasonForm
+from cxr_site.links import absolute_url
 from reconcile.correspondence import links
 from reconcile.correspondence.files import MOST_MEGABYTES
 from reconcile.correspondence.models import LetterKind, PartnerReply
@@ -50,9 +51,10 @@ class DraftForm(forms.Form):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["with_link"].initial = bool(settings.CXR_URL)
-        if not settings.CXR_URL:
-            cause = "A link would open only on this computer: CXR_URL is not set."
+        is_local = urlsplit(absolute_url("/")).hostname in ("127.0.0.1", "::1", "localhost")
+        self.fields["with_link"].initial = not is_local
+        if is_local:
+            cause = "It would open only on this computer, until the operator sets CXR_URL."
             self.fields["with_link"].help_text = cause
 
 

@@ -198,7 +198,7 @@ def _values(
 ) -> dict[str, str]:
     cycle, chased = letter.cycle, letter.chases
     names = [contact.name for contact in contacts if not contact.copied]
-    sent = f" of {day(chased.sent_on)}" if chased and chased.sent_on else ""
+    sent = f", sent on {day(chased.sent_on)}" if chased and chased.sent_on else ""
     return {
         "company": current_tenant().name,
         "partner": cycle.partner.name or cycle.partner.code,

@@ -67,7 +67,7 @@ def test_a_request_ages_on_the_home_page_until_it_is_closed(cycle, desk, today):
     with pytest.raises(ConflictError, match="Chase it"):
         letters.draft_request(cycle, "listing", by=BY)
     (chaser,), _ = letters.draft_for_all([cycle], "chaser", by=BY)
-    assert "our request for your listing of 1 Dec 2026" in chaser.body
+    assert "our request for your listing, sent on 1 Dec 2026" in chaser.body
     letters.mark_sent(chaser, by=BY)
     summary = words(desk.get(reverse("cycle", args=[cycle.pk])))
     assert "Requested on 1 Dec 2026. Chased on 16 Dec 2026." in summary
