@@ -95,7 +95,7 @@ def _read(sheet: Sheet, known: _Rows) -> Iterator[Returned]:
 def _parted(header: list[str], cells: list[str]) -> tuple[dict[str, str], str]:
     """The cells that we wrote, and the response: theirs, with every column that they added."""
     ours: dict[str, str] = {}
-    theirs, seen = [], set()
+    theirs, seen = [], set[str]()
     for at, cell in enumerate(cells):
         heading = header[at] if at < len(header) else ""
         key = heading_key(heading)
