@@ -13,10 +13,14 @@ from labels.engine.measures import is_room_temperature, measures
 from labels.engine.numbers import same_amount
 from labels.engine.quantities import Weight
 from labels.engine.results import FlagType, Triage
+from labels.engine.rewording import is_a_gloss
 from labels.engine.statements import Statement, Topic
 from labels.engine.wording import NAMED, PLAIN
 
 _LAY_ALLOWANCE = 0.1
+_AKIN, _WELL_COVERED = 0.35, 0.62
+# A leaflet that lacks more warnings than this chooses among them.
+_FEW = 2
 
 
 def absences(
@@ -45,11 +49,41 @@ def _absence(view: View, statement: Statement, role: Role) -> Triage | None:
     if cover.is_claimed:
         return Triage.UNCLEAR if support < 0.36 else None
     if support < 0.5 or share < 0.5:
-        return error_if(statement.topic != Topic.UNKNOWN or claims.is_an_order(statement))
+        is_safety = statement.topic != Topic.UNKNOWN or claims.is_an_order(statement)
+        return error_if(is_safety and not _may_be_reworded(view, statement))
     names = [term for term in view.terms(statement) if term.kind in (*NAMED, "precaution")]
     if support < 0.7 and names and view.share(names, cover.statements) < 0.5:
         return Triage.LIKELY_ERROR
     return Triage.UNCLEAR if support < 0.6 or share < 0.66 else None
+
+
+def _may_be_reworded(view: View, statement: Statement) -> bool:
+    """Whether a like statement under the same topic has no good counterpart either."""
+    known = [
+        term
+        for term in view.terms(statement)
+        if term.kind in ("substance", "precaution") or (term.kind in NAMED and term.key[0] != "~")
+    ]
+    return any(
+        each.topic == statement.topic
+        and likeness > _AKIN
+        and view.other.cover(each).support < _WELL_COVERED
+        and (not known or view.share(known, [each]) > 0.3)
+        for each, likeness in zip(
+            view.other.statements, view.likeness[view.at[statement]], strict=True
+        )
+    )
+
+
+def _is_moved(view: View, statement: Statement) -> bool:
+    """Whether a contraindicated medicine is named only under other headings."""
+    listed = [each for each in view.other.statements if each.topic == Topic.CONTRAINDICATIONS]
+    drugs = [term for term in view.terms(statement) if term.kind == "substance"]
+    return (
+        statement.topic == Topic.CONTRAINDICATIONS
+        and view.share(drugs, view.other.statements) > 0.9
+        and view.share(drugs, listed) < 0.45
+    )
 
 
 def _lone(view: View, statement: Statement, kind: FlagType, triage: Triage, why: str) -> Finding:
@@ -79,6 +113,7 @@ def _missing(view: View, statement: Statement, role: Role) -> Finding | None:
     elif topic in (Topic.BACKGROUND, Topic.COMPOSITION) and triage:
         triage = Triage.UNCLEAR
     if triage:
+        triage = Triage.LIKELY_ERROR if _is_moved(view, statement) else triage
         return _lone(view, statement, FlagType.MISSING, triage, "This has no counterpart here")
     return _unlisted(view, statement, FlagType.MISSING, role)
 
@@ -128,7 +163,7 @@ def _is_news(back: View, statement: Statement) -> bool:
         for term in back.terms(statement)
         if term.kind in NAMED
         and (term.kind != "organ" or not statement.document.role.is_lay)
-        and not claims.is_a_gloss(statement, term)
+        and not is_a_gloss(statement, term)
     ]
     return any(back.holding(term.key, theirs) < 0.45 for term in names) or any(
         one[1].weight == Weight.FIRM
@@ -145,9 +180,14 @@ def _missing_warnings(view: View, ours: Sequence[Statement]) -> Iterator[Finding
         if each.topic in (Topic.DOSING, Topic.WARNINGS, Topic.INTERACTIONS, Topic.PREGNANCY):
             blocks[each.block].append(each)
     advice = [e for e in view.other.statements if e.topic not in (Topic.REACTIONS, *LISTED)]
-    for block in blocks.values():
-        if _is_in_the_leaflet(view, block, advice):
-            continue
+    absent = [
+        block
+        for block in blocks.values()
+        if not all(map(claims.is_for_prescribers, block))
+        and not _is_in_the_leaflet(view, block, advice)
+    ]
+    is_selective = sum(block[0].topic != Topic.DOSING for block in absent) > _FEW
+    for block in absent:
         needed = [each for each in block if not claims.is_for_prescribers(each)]
         is_a_warning = (
             any(map(claims.is_an_order, block))
@@ -159,10 +199,12 @@ def _missing_warnings(view: View, ours: Sequence[Statement]) -> Iterator[Finding
             )
         )
         # Its opening says what it is about, and the rest is detail.
-        for each in needed[:2]:
+        for each in needed[: 1 if is_selective else 2]:
             terms = (term for term in view.terms(each) if term.kind != "plain")
             is_unsaid = any(view.holding(term.key, advice) < 0.45 for term in terms)
-            triage = error_if(each.topic != Topic.DOSING and is_unsaid and is_a_warning)
+            triage = error_if(
+                each.topic != Topic.DOSING and is_unsaid and is_a_warning and not is_selective
+            )
             yield _lone(view, each, FlagType.MISSING, triage, "The leaflet says nothing of this")
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from labels.engine.documents import Document, Kind, Role
-from labels.engine.findings import Finding, Part
+from labels.engine.findings import Finding
 from labels.engine.listings import is_listing
 from labels.engine.quantities import Weight
 from labels.engine.results import Triage
@@ -20,6 +20,9 @@ FOR_PATIENTS = frozenset(
     {"pregnancy", "lactation", "contraception", "driving", "alcohol", "grapefruit", "missed"}
     | {"crush", "chew", "split", "shake", "photosensitivity", "vaccine", "food", "fasting"}
 )
+# The line that says which piece of packaging a text is for.
+_PACKAGING = re.compile(r"(?:[A-Z]+ ){0,2}(?:CARTON|LABEL|BLISTERS?)\b")
+_LONG = 13  # words
 _TRIAL_FIGURES = "Trial figures that only one region prints"
 
 
@@ -48,6 +51,8 @@ def _is_a_subheading(statement: Statement) -> bool:
 def is_a_claim(statement: Statement, *, or_a_repeat: bool = False) -> bool:
     read, topic = statement.wording, statement.topic
     if is_listing(statement) or (topic in REPEATS and not or_a_repeat):
+        return False
+    if statement.document.role == Role.CARTON and _PACKAGING.match(statement.text):
         return False
     if topic in (Topic.BACKGROUND, Topic.COMPOSITION):
         # An order is safety text wherever a core data sheet puts it.
@@ -80,10 +85,8 @@ def is_an_order(statement: Statement) -> bool:
     return any(term.key != "optional" for term in statement.wording.obligations)
 
 
-def is_a_gloss(statement: Statement, part: Part) -> bool:
-    """Whether it is in brackets."""
-    before = statement.text[: part.start]
-    return before.count("(") > before.count(")")
+def is_long(*statements: Statement) -> bool:
+    return all(len(each.text.split()) >= _LONG for each in statements)
 
 
 def is_a_shelf_life(statement: Statement) -> bool:

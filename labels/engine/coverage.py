@@ -108,6 +108,16 @@ class View:
     def are_mutual(self, statement: Statement, other: Statement) -> bool:
         return self.best(statement) is other and self.other.best(other) is statement
 
+    def unclaimed(self, statement: Statement, key: str) -> list[Statement]:
+        """Its cover, less those that have this term for another statement of ours."""
+        return [
+            each
+            for each in self.cover(statement).statements
+            if (own := self.other.best(each)) is statement
+            or key not in own.wording.keys
+            or not self.are_mutual(own, each)
+        ]
+
     def best(self, statement: Statement) -> Statement:
         return self.other.statements[int(self.score[self.at[statement]].argmax())]
 

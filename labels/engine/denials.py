@@ -17,12 +17,12 @@ _ANSWERS = {
     frozenset({"plain"}): (0.0, 1.0),
     frozenset({"implied"}): (-0.2, 1.0),
     frozenset({"possible"}): (-0.1, 0.3),
-    frozenset({"plain", "implied"}): (0.15, 0.6),
+    frozenset({"plain", "implied"}): (0.15, 0.85),
     frozenset({"plain", "possible"}): (0.25, 0.3),
     frozenset({"implied", "possible"}): (0.1, 0.4),
-    frozenset({"prefix"}): (-0.1, 0.5),
+    frozenset({"prefix"}): (-0.1, 0.7),
     frozenset({"plain", "prefix"}): (0.1, 0.7),
-    frozenset({"implied", "prefix"}): (0.05, 0.7),
+    frozenset({"implied", "prefix"}): (0.05, 0.85),
     frozenset({"possible", "prefix"}): (0.1, 0.3),
 }
 
@@ -45,6 +45,8 @@ def negation_findings(group: Group) -> list[Finding]:
         sorted((e for e in side if e[1].key in kinds), key=lambda e: e[1].key != "plain")
         for side, kinds in ((ours, {*NEGATIVE, "prefix"}), (theirs, NEGATIVE))
     )
+    if lost and _is_recast(group, lost[0], is_answered):
+        lost = lost[1:]
     if lost and (lost[0][1].key != "prefix" or lost[0][0].is_weighty):
         statement, term = lost[0]
         why = f"{quoted(statement, term)} there, and no such negation here"
@@ -52,7 +54,7 @@ def negation_findings(group: Group) -> list[Finding]:
         triage = error_if(
             term.key == "plain"
             and statement.is_weighty
-            and not (gained or (theirs and is_answered))
+            and not (theirs and (is_answered or any(e[1].key != "possible" for e in theirs)))
         )
         return [Finding(FlagType.MEANING, triage, why, statement, target, (term,))]
     if len(gained) > repeats and (
@@ -64,6 +66,22 @@ def negation_findings(group: Group) -> list[Finding]:
         triage = error_if(term.key == "plain" and statement.is_weighty and not ours)
         return [Finding(FlagType.MEANING, triage, why, source, statement, (), (term,))]
     return []
+
+
+def _is_recast(group: Group, lost: Named, is_answered: bool) -> bool:
+    """ "Not … unless" may be "only if", and two negations one "neither … nor"."""
+    ours, theirs = (
+        {term.key for each in side for term in each.wording.contrasts}
+        for side in (group.source, group.target)
+    )
+    is_doubled = any(
+        each.wording.said(term).lower() in ("weder", "ni")
+        for each in group.target
+        for term in each.wording.negations
+    )
+    is_an_only = "except" in ours - theirs and "only" in theirs - ours
+    is_second = lost[1] is not lost[0].wording.negations[0]
+    return is_an_only or (is_doubled and is_answered and is_second)
 
 
 def _denials(side: Sequence[Statement], other: Sequence[Statement]) -> list[Named]:
@@ -80,6 +98,11 @@ def _denials(side: Sequence[Statement], other: Sequence[Statement]) -> list[Name
                     len(said) > 5 and any(are_cognates(sound(said), e) for e in each.wording.sounds)
                 )
                 for each in other
+            )
+            is_translated = is_translated or (
+                term.key == "prefix"
+                and len(said) > 8
+                and any(e[:7] == sound(said)[:7] for each in other for e in each.wording.sounds)
             )
             # "Neither … nor" is one negation.
             is_second = said in ("ni", "nor") and (
@@ -112,6 +135,15 @@ def obligation_findings(group: Group) -> list[Finding]:
     ):
         if strong in ours and not theirs.keys() & kept:
             for key in weak:
-                if key in theirs and key not in ours:
-                    return [changed(FlagType.MEANING, *ours[strong], *theirs[key], sure=is_sure)]
+                is_new = key not in ours
+                is_spare = strong == "required" and _count(group.target, key) > _count(
+                    group.source, key
+                )
+                if key in theirs and (is_new or is_spare):
+                    sure = is_sure and is_new
+                    return [changed(FlagType.MEANING, *ours[strong], *theirs[key], sure=sure)]
     return []
+
+
+def _count(side: Sequence[Statement], obligation: str) -> int:
+    return sum(term.key == obligation for each in side for term in each.wording.obligations)

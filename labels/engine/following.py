@@ -1,6 +1,6 @@
 """Compares a label with the document that it follows in its own words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from labels.engine.absences import absences
@@ -8,8 +8,10 @@ from labels.engine.claims import (
     is_a_claim,
     is_a_shelf_life,
     is_a_storage_rule,
+    is_long,
     without_subheadings,
 )
+from labels.engine.contrasts import dropped, turned, widened
 from labels.engine.coverage import View, views
 from labels.engine.documents import Document, Role
 from labels.engine.findings import Comparison, Finding
@@ -26,6 +28,8 @@ from labels.engine.vectors import Vectors
 
 _LINKED = 0.5
 _CLOSE = 0.72
+# Long statements that overlap less are a retelling, where no one word or figure stands for another.
+_SAME_WORDS, _SAME_FIGURES = 0.57, 0.42
 
 
 def compare_following(source: Document, target: Document, vectors: Vectors) -> Comparison:
@@ -68,7 +72,10 @@ def findings_between(view: View, role: Role) -> Iterator[Finding]:
     flagged = {side for each in found if not each.convention for side in (each.source, each.target)}
     for each in ours:
         if each not in flagged and (role != Role.CARTON or each.topic == Topic.STORAGE):
-            yield from omissions(view, each, is_forward=True, is_lay=is_lay)
+            lacks = list(omissions(view, each, is_forward=True, is_lay=is_lay))
+            yield from lacks if lacks or is_lay else _dropped(view, each)
+    if indications := [each for each in view.statements if each.topic == Topic.INDICATIONS]:
+        yield from widened(indications, [each for each in theirs if each not in flagged])
     for each in theirs:
         if each not in flagged:
             yield from omissions(back, each, is_forward=False, is_lay=is_lay)
@@ -94,21 +101,64 @@ def _changes(
         is_its_source = (
             not is_lay or view.other.best(target) is source or view.fit(source, target) > _CLOSE
         )
+        overlap = _overlap(view, source, target) if is_lay and is_long(source, target) else 1
+        are_other_tables = is_lay and 0 < len(source.passage.cells) < len(target.passage.cells)
         if (
             is_its_source
             and not is_a_pack_size
             and (source.topic != Topic.COMPOSITION or is_a_claim(source))
         ):
-            yield from changed_numbers(view, source, target)
+            yield from _doubted(
+                changed_numbers(view, source, target), overlap < _SAME_FIGURES or are_other_tables
+            )
         found = list(replacement(view, source, target, is_lay=is_lay))
         if not is_room_temperature(source, target):
             found += polarity(view, source, target, is_lay=is_lay)
+        if all(each.triage != Triage.LIKELY_ERROR for each in found):
+            turn = list(_turned(view, source, target))
+            found = turn + [each for each in found if all(each.why != e.why for e in turn)]
         # Lay words may be about something near to the source, and not about the same.
         is_loose = is_lay and max(view.fit(source, target), view.other.fit(target, source)) < _CLOSE
         if is_its_source:
-            yield from (
-                replace(each, triage=Triage.UNCLEAR) if is_loose else each for each in found
-            )
+            yield from _doubted(found, is_loose or overlap < _SAME_WORDS)
+
+
+def _doubted(findings: Iterable[Finding], is_doubtful: bool) -> Iterator[Finding]:
+    for each in findings:
+        is_an_error = each.triage == Triage.LIKELY_ERROR
+        yield replace(each, triage=Triage.UNCLEAR) if is_doubtful and is_an_error else each
+
+
+def _overlap(view: View, source: Statement, target: Statement) -> float:
+    """The share of their terms that they have in common."""
+    ours = view.share(view.terms(source), [target])
+    return (ours + view.other.share(view.other.terms(target), [source])) / 2
+
+
+def _turned(view: View, source: Statement, target: Statement) -> Iterator[Finding]:
+    back = view.other
+    if back.best(target) is source and target in view.cover(source).statements:
+        sources = _spare(back, back.cover(target).statements, target)
+        targets = _spare(view, view.cover(source).statements, source)
+        yield from turned([source], [target], sources, targets)
+
+
+def _spare(view: View, others: Iterable[Statement], statement: Statement) -> list[Statement]:
+    """Those that are not the counterpart of some other statement of ours."""
+    return [
+        each
+        for each in others
+        if (own := view.other.best(each)) is statement or not view.are_mutual(own, each)
+    ]
+
+
+def _dropped(view: View, source: Statement) -> Iterator[Finding]:
+    target, cover = view.best(source), view.cover(source)
+    spare = [term for term in view.other.residue(target, [source]) if term.kind != "plain"]
+    if view.are_mutual(source, target) and cover.share > 0.55 and len(spare) < 4:
+        yield from dropped(
+            [source], [target], _spare(view, view.other.beside(cover.statements), source)
+        )
 
 
 def _is_matched(view: View, statement: Statement) -> bool:

@@ -144,13 +144,13 @@ def distance(one: Named, other: Named, group: Group) -> float:
     return abs(ours - theirs)
 
 
-def _joints(side: Sequence[Statement]) -> int:
+def joint_count(side: Sequence[Statement]) -> int:
     joints = side[0].wording.language.conjunctions
     return sum(word in joints for each in side for word in each.text.split())
 
 
 def item_count(side: Sequence[Statement]) -> int:
-    return _joints(side) + sum(len(re.findall(r"(?<!-)[,;|] ", each.text)) for each in side)
+    return joint_count(side) + sum(len(re.findall(r"(?<!-)[,;|] ", each.text)) for each in side)
 
 
 def length(side: Sequence[Statement]) -> float:

@@ -12,6 +12,7 @@ from typing import Any
 
 import snowballstemmer
 
+CONTRAST = "contrast "  # opens the kind of an entry under `contrasts`
 _LONGEST_GAP = 4
 _LIGATURES = str.maketrans({"œ": "oe", "æ": "ae", "’": "'"})
 
@@ -54,6 +55,8 @@ class Language:
         self.references = re.compile(data.get("references", "(?!)"), re.I)
         self.conjunctions: list[str] = data.get("conjunctions", "").split()
         self.orders: list[str] = data.get("orders", "").split()
+        self.opposites = [each.split("/") for each in data.get("opposites", "").split()]
+        self.standard: dict[str, str] = data.get("standard", {})
         self._spellings = data.get("spellings", [])
         self.fold = lru_cache(100_000)(self._fold)
         self.stop = frozenset(map(self.fold, data.get("stop", "").split()))
@@ -62,7 +65,9 @@ class Language:
         self._entries: defaultdict[str, list[_Entry]] = defaultdict(list)
         self._starting = lru_cache(100_000)(self._entries_starting)
         self.stem = lru_cache(100_000)(self._stem)
-        for kind, keys in {**data.get("terms", {}), "name": data.get("names", {})}.items():
+        kinds = {**data.get("terms", {}), "name": data.get("names", {})}
+        kinds |= {CONTRAST + kind: keys for kind, keys in data.get("contrasts", {}).items()}
+        for kind, keys in kinds.items():
             for key, patterns in keys.items():
                 for pattern in patterns.split():
                     first, *rest = self._fold(pattern.lstrip("!")).split("_")

@@ -21,6 +21,9 @@ _ORGAN_CLASS = re.compile(
 _ONE_IN = re.compile(r"\b1 ?(?:/|out of|(?:\w+ )?in(?: every)?) ?(1(?:[, .]?0){1,5})\b(?![,.]\d)")
 _LABEL = re.compile(r"[^:.]{3,60}: ")
 _FILLER = {"~reaction", "~advers", "~side", "~frequenc", "~list", "~follow", "study", "effect"}
+_LEGEND = re.compile(
+    r"each frequency group|order of decreasing|^frequenc\w+ (?:are|is) defined", re.I
+)
 _CONTROL = re.compile("placebo|control|vehicle|comparator", re.I)
 
 _Marks = Sequence[tuple[int, str]]
@@ -119,6 +122,7 @@ def _entries(view: View, statement: Statement, above: _Bands) -> Iterator[Entry]
     marks = _marks(read)
     is_a_row, is_prose = passage.kind == Kind.TABLE_ROW, passage.kind == Kind.SENTENCE
     is_a_definition = len(marks) > 2 and not any(term.kind in NAMED for term in read.terms)
+    is_a_definition = is_a_definition or bool(is_prose and _LEGEND.search(statement.text))
     if is_a_definition or (is_a_row and not passage.columns and len(marks) != 1):
         return
     label = _LABEL.match(statement.text)

@@ -67,7 +67,7 @@ def _is_negated(statement: Statement, quantity: Quantity) -> bool:
     return any(
         start <= term.start < end
         and term.key in NEGATIVE
-        and not (is_in_the_comparator and 0 < quantity.start - term.start < 16)
+        and not (is_in_the_comparator and 0 < quantity.start - term.start < 20)
         for term in statement.wording.negations
     )
 
@@ -150,10 +150,18 @@ def _unrepeated(left: Sequence[Placed], others: Sequence[Statement]) -> list[Pla
         if (
             quantity.weight == Weight.FIRM
             and not is_a_label
+            and not _is_in_the_name(*one)
             and not any(same_amount(one, other) for other in theirs)
         ):
             return [one]
     return []
+
+
+def _is_in_the_name(statement: Statement, quantity: Quantity) -> bool:
+    """Whether it is the strength after the brand, as the document's title has it."""
+    brand = statement.text[: quantity.start].split()[-1:]
+    named = " ".join([*brand, statement.wording.said(quantity)]).lower()
+    return bool(brand) and statement.document.title.lower().startswith(named)
 
 
 def _alone(statement: Statement, quantity: Quantity) -> Triage:

@@ -9,7 +9,15 @@ from labels.engine.findings import Finding, quoted
 from labels.engine.language import Term
 from labels.engine.measures import lone_numbers
 from labels.engine.results import FlagType
-from labels.engine.rewording import Clause, clauses, directed, is_partly_held, items, span
+from labels.engine.rewording import (
+    Clause,
+    clauses,
+    directed,
+    is_a_gloss,
+    is_partly_held,
+    items,
+    span,
+)
 from labels.engine.statements import Statement, Topic
 from labels.engine.wording import NAMED
 
@@ -94,7 +102,7 @@ def _medicines(view: View, statement: Statement, is_forward: bool) -> _Omission:
         ]
         return alone if statement.topic == Topic.INTERACTIONS else (), False
     is_a_repeat = statement.topic in REPEATS
-    names = [term for term in names if not claims.is_a_gloss(statement, term)]
+    names = [term for term in names if not is_a_gloss(statement, term)]
     return [t for t in names if t.kind == "substance" or (is_a_repeat and t.kind != "organ")], False
 
 
@@ -109,7 +117,7 @@ def _words(view: View, statement: Statement, is_forward: bool, is_lay: bool) -> 
         nearby += [each for each in view.other.statements if each.block in blocks]
     unsaid = view.residue(statement, nearby)
     if is_lay or not is_forward:
-        unsaid = [term for term in unsaid if not claims.is_a_gloss(statement, term)]
+        unsaid = [term for term in unsaid if not is_a_gloss(statement, term)]
     if is_lay and not is_forward:
         # A leaflet gives examples, which the SmPC has under another heading.
         every = view.other.statements
@@ -136,7 +144,9 @@ def _words(view: View, statement: Statement, is_forward: bool, is_lay: bool) -> 
         and (is_forward or not is_lay)
         and (is_forward or is_exact or names[0].kind != "organ")
     ):
-        return names, is_bare and is_exact
+        # With no item more, an added name is likelier a gloss than another thing.
+        is_an_item = is_forward or len(items(statement)) > len(items(view.best(statement)))
+        return names, is_bare and is_exact and is_an_item
     limits = [
         term
         for term in unsaid
@@ -154,9 +164,17 @@ def _words(view: View, statement: Statement, is_forward: bool, is_lay: bool) -> 
     if pieces and is_bare and (is_forward or is_exact) and not (is_lay and not is_forward):
         is_an_item = len(items(statement)) > 2 and all(len(each.terms) < 4 for each in pieces)
         if is_exact or is_an_item or _unsaid(view, clauses(statement), unsaid):
-            return [span(each) for each in pieces], is_forward and not is_lay and (
-                is_exact or is_an_item
+            is_everyday = all(
+                len(e.terms) == 1 and e.end - e.start < 8 and e.terms[0].kind == "word"
+                for e in pieces
             )
+            is_sure = (
+                is_forward
+                and not is_lay
+                and (is_exact or is_an_item)
+                and (is_an_item or not is_everyday)
+            )
+            return [span(each) for each in pieces], is_sure
     return _NONE
 
 

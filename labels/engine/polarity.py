@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from labels.engine.claims import FOR_PATIENTS, PROHIBITIONS
+from labels.engine.claims import FOR_PATIENTS, PROHIBITIONS, is_long
 from labels.engine.coverage import View
 from labels.engine.documents import Kind
 from labels.engine.findings import Finding, changed, quoted
@@ -13,6 +13,7 @@ from labels.engine.rewording import Clause, clauses, directed
 from labels.engine.statements import Statement, Topic
 from labels.engine.wording import NEGATIVE
 
+_EVIDENCE = {"study", "data"}
 _FIRM = {"forbidden", "barred", "required", "expected"}
 # What the source says, what keeps it, what weakens it, and whether that is surely so.
 _WEAKENINGS = (
@@ -65,6 +66,12 @@ def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) ->
     firm = [each for each in clause.negations if each.key in NEGATIVE]
     if not firm or (_is_prohibited(other) and clause.obligations.keys() & PROHIBITIONS):
         return []
+    if (
+        other.document.role.is_lay
+        and _is_of_evidence(clause)
+        and not other.wording.keys & _EVIDENCE
+    ):
+        return []
     cover = view.cover(statement)
     shares = _facing(view, clause, view.other.beside([other, *cover.statements]))
     negative = {each: share for each, share in shares.items() if _is_negative(each, clause)}
@@ -93,9 +100,11 @@ def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) ->
     is_close = in_scope > 0.45 and (is_restated or (own >= 0.4 and cover.support > 0.55))
     is_of_a_kind = not statement.document.role.is_lay and is_mutual and cover.support > 0.62
     is_of_a_kind = is_of_a_kind and (bool(clause.obligations) or not other.document.role.is_lay)
-    if not is_close and not (term.key == "plain" and is_of_a_kind):
-        return []
     is_an_order = bool(clause.obligations.keys() & PROHIBITIONS)
+    is_lay = statement.document.role.is_lay or other.document.role.is_lay
+    is_lifted = is_an_order and is_mutual and is_forward and not is_lay and not negative
+    if not (is_close or is_lifted or (term.key == "plain" and is_of_a_kind)):
+        return []
     is_sure = (
         (is_close or cover.support > 0.75)
         and (is_mutual or is_restated)
@@ -109,6 +118,10 @@ def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) ->
             )
         )
     )
+    # A leaflet turns a long account round freely.
+    is_sure = is_sure and (
+        not is_lay or is_an_order or is_restated or not is_long(statement, other)
+    )
     is_allowed = any(each.key in ("optional", "caution") for each in other.wording.obligations)
     is_sure = is_sure or (
         is_an_order and is_allowed and (is_mutual or view.other.best(other) is statement)
@@ -116,6 +129,11 @@ def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) ->
     here, there = ("there", "here") if is_forward else ("here", "there")
     why = f"{quoted(statement, term)} {here}, and no such negation {there}"
     return [directed(is_forward, FlagType.MEANING, is_sure, why, (statement, [term]), other)]
+
+
+def _is_of_evidence(clause: Clause) -> bool:
+    """That nothing was studied is not the opposite of what a leaflet advises."""
+    return not clause.obligations and any(term.key in _EVIDENCE for term in clause.terms[:2])
 
 
 def _has_negative_neighbour(view: View, other: Statement, negative: Iterable[Clause]) -> bool:

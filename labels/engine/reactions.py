@@ -16,6 +16,7 @@ from labels.engine.vectors import Matrix
 from labels.engine.wording import NAMED
 
 _SURE, _LIKELY, _REMOTE = 0.75, 0.45, 0.15
+_DESCRIPTION = 10  # words, past which a list item describes one reaction
 # Lay words for many a disorder.
 _SYMPTOMS = {"pain", "edema", "infection", "redness", "bleeding", "dryness", "blister", "rash"}
 
@@ -186,10 +187,14 @@ class _Lists:
         accounted = {each.statement for each in self._theirs if each not in gained}
         for other in gained:
             if self._is_lay:
-                is_sure = _is_news(self._view.other, other)
-                if not is_sure and other.statement in accounted:
+                statement, is_sure = other.statement, _is_news(self._view.other, other)
+                if not is_sure and statement in accounted:
                     continue
-                is_sure = is_sure and bool(other.bands) and not _is_prose(other)
+                is_described = statement in accounted and statement.passage.kind == Kind.LIST_ITEM
+                is_described = is_described and len(statement.text.split()) > _DESCRIPTION
+                is_sure = is_sure and bool(other.bands) and not (_is_prose(other) or is_described)
+                if not is_sure:
+                    accounted.add(statement)
             else:
                 is_sure = (
                     other.is_named
@@ -240,7 +245,7 @@ def _is_prose(entry: Entry) -> bool:
     return (
         entry.statement.passage.kind == Kind.SENTENCE
         and ":" not in entry.statement.text
-        and not entry.statement.context.text
+        and (not entry.statement.context.text or " is a " in entry.statement.text)
     )
 
 

@@ -66,6 +66,12 @@ def span(clause: Clause) -> Term:
     return Term("word", "", clause.start, clause.end)
 
 
+def is_a_gloss(statement: Statement, part: Part) -> bool:
+    """Whether it is in brackets."""
+    before = statement.text[: part.start]
+    return before.count("(") > before.count(")")
+
+
 def directed(
     is_forward: bool,
     kind: FlagType,
@@ -95,6 +101,16 @@ def replacement(
             continue
         if now.key in akin(was.key) or (was.kind == "precaution" and source.topic != Topic.STORAGE):
             continue
+        if is_lay and was.kind in NAMED and was.key in target.wording.keys:
+            continue
+        # A leaflet says in brackets what another medicine is for.
+        if (
+            is_lay
+            and now.kind == "condition"
+            and is_a_gloss(target, now)
+            and source.topic == Topic.INTERACTIONS
+        ):
+            continue
         if is_partly_held(view, source, was) and is_partly_held(back, target, now):
             continue
         is_in_its_place = is_mutual and _neighbours(source, was, 1) == _neighbours(target, now, 1)
@@ -110,7 +126,11 @@ def replacement(
             doubts += [changed(FlagType.MEANING, source, was, target, now, sure=False)] * is_alone
         if is_in_its_place or (is_unsaid and is_near):
             is_lay_wording = is_lay and was.kind == "condition" and "~" in was.key + now.key
-            sure = not is_of_another_kind and not is_lay_wording
+            # Less clearance is more exposure.
+            is_inverse = was.kind == "direction" and _is_of_clearance(source) != _is_of_clearance(
+                target
+            )
+            sure = not (is_of_another_kind or is_lay_wording or is_inverse)
             yield changed(FlagType.MEANING, source, was, target, now, sure=sure)
             return
     yield from doubts[:1]
@@ -118,6 +138,10 @@ def replacement(
         yield from (
             _other_way(source, target, gained) if is_lay else _other_word(view, source, target)
         )
+
+
+def _is_of_clearance(statement: Statement) -> bool:
+    return any(term.key == "clearance" for term in statement.wording.contrasts)
 
 
 def _other_way(source: Statement, target: Statement, gained: Sequence[Term]) -> Iterator[Finding]:
@@ -170,9 +194,9 @@ def _surplus(view: View, statement: Statement, partner: Statement) -> list[Term]
 
 
 def _is_unsaid(view: View, statement: Statement, term: Term, partner: Statement) -> bool:
-    others = dict.fromkeys([partner, *view.cover(statement).statements])
     if term.kind in NAMED:
-        return view.holding(term.key, others) < _HELD
+        return view.holding(term.key, [partner, *view.cover(statement).statements]) < _HELD
+    others = [partner, *view.unclaimed(statement, term.key)]
     # "Increases" may stand twice in a sentence, each time for its own neighbours.
     is_repeated = sum(each.key == term.key for each in statement.wording.terms) > 1
     reach = 1 if is_repeated else _REACH

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from labels.engine.claims import is_a_gloss
 from labels.engine.coverage import View
 from labels.engine.documents import Role
 from labels.engine.findings import Finding, changed, error_if, quoted
@@ -10,6 +9,7 @@ from labels.engine.measures import measures
 from labels.engine.numbers import Placed, same_amount
 from labels.engine.quantities import Weight
 from labels.engine.results import FlagType
+from labels.engine.rewording import is_a_gloss
 from labels.engine.statements import Statement, Topic
 from labels.engine.units import dimension
 

@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
+from labels.engine.claims import has_units
+from labels.engine.contrasts import dropped, turned, widened
 from labels.engine.denials import negation_findings, obligation_findings
-from labels.engine.documents import Document, Kind
+from labels.engine.documents import Document, Kind, Role
 from labels.engine.findings import Comparison, Finding, changed, error_if, quoted
 from labels.engine.groups import Named, distance, facing_one, groups_by_section, item_count, length
 from labels.engine.language import Term
@@ -48,6 +50,11 @@ def _gap(group: Group, nearest_first: Sequence[Group]) -> Iterator[Finding]:
     near = next((each[-1] for each in others if each), None)
     if not re.search(r"[^\W\d_]{3}|\d", lone.text):
         return
+    # A translator adds a label, a country or an additive's code.
+    is_slight = len(lone.text.split()) < 3 and not _names_something(lone) and not has_units(lone)
+    is_formal = lone.topic == Topic.BACKGROUND or lone.document.role == Role.ANNEX
+    if is_slight and is_formal and group.target:
+        return
     is_sure = lone.passage.kind != Kind.LINE or _names_something(lone) or len(lone.text.split()) > 5
     is_sure = is_sure and lone.is_weighty and not re.match(r"\S+ ?= |.*https?://", lone.text)
     if group.source:
@@ -64,6 +71,8 @@ def _names_something(statement: Statement) -> bool:
 
 def _differences(group: Group, around: Sequence[Group], names: frozenset[str]) -> Iterator[Finding]:
     source, target = group.source, group.target
+    if _is_standard(group):
+        return
     beside = [each for each in around if each is not group]
     sources, targets = ([s for each in beside for s in side(each)] for side in _SIDES)
     found = list(translated_numbers(source, target, sources, targets))
@@ -71,7 +80,22 @@ def _differences(group: Group, around: Sequence[Group], names: frozenset[str]) -
         found += _columns(source[0], target[0])
         found += negation_findings(group) or obligation_findings(group)
         found += _terms(group, around, names)
+        found = found or [*turned(source, target, (), ()), *widened([*source, *sources], target)]
+        if (
+            not found
+            and source[0].topic != Topic.BACKGROUND
+            and length(source) > 0.9 * length(target)
+        ):
+            found += dropped(source, target, ())
     yield from found or _bulk(group)
+
+
+def _is_standard(group: Group) -> bool:
+    ours, theirs = (" ".join(e.text for e in side(group)).rstrip(".: ") for side in _SIDES)
+    return any(
+        re.fullmatch(original, ours, re.I) and re.fullmatch(translated, theirs, re.I)
+        for original, translated in group.target[0].wording.language.standard.items()
+    )
 
 
 def _columns(source: Statement, target: Statement) -> list[Finding]:
@@ -220,6 +244,15 @@ def _shares_no_name(group: Group) -> bool:
     return is_read and len(places) > 1 and not any(_is_said(*e, group.target) for e in names)
 
 
+def _has_fewer_entries(group: Group) -> bool:
+    """In a bare list of reactions or contraindications, whose words need not be known."""
+    count = item_count(group.source)
+    is_bare = sum(len(each.text.split()) for each in group.source) < 3 * (count + 1)
+    is_shorter = length(group.source) > length(group.target) + 5
+    is_a_list = group.source[0].topic in _LISTS and count > 1 and is_bare
+    return is_a_list and is_shorter and count > item_count(group.target)
+
+
 def _bulk(group: Group) -> Iterator[Finding]:
     """What no rule names may still show in the length, or in the model's opinion."""
     ours, theirs = length(group.source) + 25, length(group.target) + 25
@@ -230,6 +263,9 @@ def _bulk(group: Group) -> Iterator[Finding]:
     elif theirs > _LONGEST_RATIO * ours:
         why = "The translation is much longer, so it may say more"
         yield Finding(FlagType.ADDED, Triage.UNCLEAR, why, source, target)
+    elif _has_fewer_entries(group):
+        why = "The translation lists fewer entries"
+        yield Finding(FlagType.MISSING, Triage.UNCLEAR, why, source, target)
     elif ours > 50 and (group.fit < _DOUBTFUL_FIT or _shares_no_name(group)):
         why = "These stand in the same place, and may not say the same"
         yield Finding(FlagType.MEANING, Triage.UNCLEAR, why, source, target)

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import pairwise
 
-from labels.engine.language import Language, Term, unaccented
+from labels.engine.language import CONTRAST, Language, Term, unaccented
 from labels.engine.quantities import Quantity, Weight, quantities_in
 from labels.engine.units import conventions, in_root_units
 
@@ -32,6 +32,7 @@ class Wording:
     terms: tuple[Term, ...]
     negations: tuple[Term, ...]
     obligations: tuple[Term, ...]
+    contrasts: tuple[Term, ...]
     quantities: tuple[Quantity, ...]
     figures: tuple[Term, ...]  # its firm quantities as terms, to align by
     references: tuple[tuple[int, int], ...]  # to other sections, whose numbers are no quantities
@@ -103,9 +104,14 @@ def wording(text: str, language: Language) -> Wording:
     found: dict[str, list[Term]] = {"negation": [], "obligation": [], "": []}
     names: dict[int, str] = {}
     read: set[int] = set()
+    contrasts = []
     for kind, key, first, last in language.entries_in(words):
         if kind == "name":
             names[first] = key
+            continue
+        if kind.startswith(CONTRAST):
+            name = kind.removeprefix(CONTRAST)
+            contrasts.append(Term(name, key, spans[first][0], spans[last][1]))
             continue
         found.get(kind, found[""]).append(Term(kind, key, spans[first][0], spans[last][1]))
         if kind not in found:
@@ -135,6 +141,7 @@ def wording(text: str, language: Language) -> Wording:
         tuple(sorted(terms, key=lambda term: term.start)),
         _strongest(found["negation"]),
         tuple(found["obligation"]),
+        tuple(contrasts),
         quantities,
         figures,
         references,
