@@ -30,6 +30,17 @@ def absences(
     found |= {each: finding for each in theirs if (finding := _added(view.other, each, role))}
     if role == Role.LEAFLET:
         found |= {finding.statement: finding for finding in _missing_warnings(view, ours)}
+    for source in ours:
+        target = view.best(source)
+        are_lone = source in found and target in found and source.topic == target.topic
+        if (
+            are_lone
+            and view.other.best(target) is source
+            and all(found[e].triage == Triage.UNCLEAR for e in (source, target))
+        ):
+            del found[target]
+            why = "These may not say the same"
+            found[source] = Finding(FlagType.MEANING, Triage.UNCLEAR, why, source, target)
     return found
 
 
@@ -46,8 +57,10 @@ def _absence(view: View, statement: Statement, role: Role) -> Triage | None:
         return None
     allowance = _LAY_ALLOWANCE if role.is_lay else 0
     support, share = cover.support + allowance, cover.share + allowance
-    if cover.is_claimed:
-        return Triage.UNCLEAR if support < 0.36 else None
+    # "Do not take X" heads a list, and stands for none of its items.
+    if claimants := [each for each in view.claims[statement] if not claims.is_a_lead_in(each)]:
+        is_whole = any(view.other.best(each) is statement for each in claimants)
+        return Triage.UNCLEAR if support < (0.36 if is_whole else 0.5) else None
     if support < 0.5 or share < 0.5:
         is_safety = statement.topic != Topic.UNKNOWN or claims.is_an_order(statement)
         return error_if(is_safety and not _may_be_reworded(view, statement))
@@ -66,6 +79,7 @@ def _may_be_reworded(view: View, statement: Statement) -> bool:
     ]
     return any(
         each.topic == statement.topic
+        and not claims.is_a_lead_in(each)
         and likeness > _AKIN
         and view.other.cover(each).support < _WELL_COVERED
         and (not known or view.share(known, [each]) > 0.3)
@@ -202,6 +216,7 @@ def _missing_warnings(view: View, ours: Sequence[Statement]) -> Iterator[Finding
         for each in needed[: 1 if is_selective else 2]:
             terms = (term for term in view.terms(each) if term.kind != "plain")
             is_unsaid = any(view.holding(term.key, advice) < 0.45 for term in terms)
+            is_unsaid = is_unsaid and not _may_be_reworded(view, each)
             triage = error_if(
                 each.topic != Topic.DOSING and is_unsaid and is_a_warning and not is_selective
             )
@@ -211,6 +226,9 @@ def _missing_warnings(view: View, ours: Sequence[Statement]) -> Iterator[Finding
 def _is_in_the_leaflet(view: View, block: Sequence[Statement], advice: Sequence[Statement]) -> bool:
     topic, heading = block[0].topic, block[0].context.terms
     terms = [term for each in block for term in view.terms(each) if term.kind in NAMED]
+    acts = [t for t in block[0].wording.terms if t.key in claims.FOR_PATIENTS and t.kind in NAMED]
+    if acts and claims.is_an_order(block[0]) and view.share(acts, view.other.statements) < 0.45:
+        return False
     subject = [term for term in heading if term.kind in NAMED]
     named = [term for term in heading if term.kind not in PLAIN]
     same = [each for each in advice if topic in (each.topic, Topic.DOSING)]

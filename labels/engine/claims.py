@@ -62,19 +62,22 @@ def is_a_claim(statement: Statement, *, or_a_repeat: bool = False) -> bool:
             and len(read.terms) > 1
             and any(term.kind in (*NAMED, "precaution") for term in read.terms)
         )
-    is_a_lead_in = statement.text.endswith(":") or (
-        statement.passage.kind == Kind.LINE and topic in LISTED and bool(read.obligations)
-    )
-    if (
-        is_a_lead_in
-        and not read.figures
-        and not any(
-            t.kind in NAMED or (t.kind == "age" and topic == Topic.INDICATIONS) for t in read.terms
-        )
-    ):
+    if is_a_lead_in(statement):
         return False
     is_slight = len(read.terms) < 2 and all(term.kind == "word" for term in read.terms)
     return has_units(statement) or bool(read.negations) or not is_slight or topic in LISTED
+
+
+def is_a_lead_in(statement: Statement) -> bool:
+    """One that names nothing itself."""
+    read, topic = statement.wording, statement.topic
+    introduces = statement.text.endswith(":") or (
+        statement.passage.kind == Kind.LINE and topic in LISTED and bool(read.obligations)
+    )
+    names = (
+        t.kind in NAMED or (t.kind == "age" and topic == Topic.INDICATIONS) for t in read.terms
+    )
+    return introduces and not read.figures and not any(names)
 
 
 def has_units(statement: Statement) -> bool:

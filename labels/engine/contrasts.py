@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from labels.engine.findings import Finding, changed, quoted
-from labels.engine.groups import Named, facing_one, joint_count
+from labels.engine.groups import Named, facing_one, joint_count, length
 from labels.engine.language import Term
 from labels.engine.results import FlagType, Triage
 from labels.engine.statements import Statement, Topic
@@ -20,6 +20,7 @@ _ESSENTIAL = ("irreversible", "death", "at_once", "advanced")
 # So does one without a kind of these that stood beside another: "before and during".
 _ALTERNATIVES = ("timing", "sex", "age", "severity", "history", "route", "limb", "eye")
 _SHORTEST_ROOT = 6
+_BRIEF = 140  # characters, within which a translation has no room for two such words
 _REACH = 28  # characters, between a qualifier and its conjunction
 
 
@@ -62,23 +63,30 @@ def _stand_alike(one: Named, other: Named, reach: int) -> bool:
 def turned(source: Side, target: Side, sources: Side, targets: Side) -> Iterator[Finding]:
     """`sources` and `targets` are wherever else each side may say what the other does."""
     is_translated = source[0].wording.language is not target[0].wording.language
+    is_brief = is_translated and source[0].is_weighty and length(source) < _BRIEF
     lost, gained = _only_in(source, [*target, *targets]), _only_in(target, [*source, *sources])
     for one, other in product(lost, gained):
         are_contrasts = [term in each.wording.contrasts for each, term in (one, other)]
         kind = one[1].kind
-        if kind != other[1].kind or not any(are_contrasts):
+        # Urgency has contrasts only so that "quickly" may stand for "at once".
+        if kind != other[1].kind or kind == "urgency" or not any(are_contrasts):
             continue
         # "Not if it is cloudy" is "only if it is clear".
         if _is_denied(*one) != _is_denied(*other):
             continue
         is_in_place = _stand_alike(one, other, 1)
-        is_near = (
-            (is_translated and one[0].is_weighty)
-            or _stand_alike(one, other, 3)
-            or len(one[0].wording.terms) < 5
+        is_near = is_brief or _stand_alike(one, other, 3) or len(one[0].wording.terms) < 5
+        # "More sleepy" may be "reduces alertness".
+        is_free = (
+            kind == "direction"
+            and not all(are_contrasts)
+            and any(
+                each.wording.said(term).lower() in ("more", "less") for each, term in (one, other)
+            )
         )
-        if is_in_place or (is_near and (all(are_contrasts) or kind != "direction")):
-            is_sure = (is_in_place or is_translated) and kind not in _LOOSE and one[0].is_weighty
+        if is_in_place or (is_near and not is_free):
+            is_plain = is_in_place or (is_brief and kind != "direction")
+            is_sure = is_plain and kind not in _LOOSE and one[0].is_weighty
             yield changed(FlagType.MEANING, *one, *other, sure=is_sure)
             return
     if not is_translated:
@@ -97,8 +105,8 @@ def _prefixed(source: Statement, target: Statement) -> Iterator[Finding]:
         if not word.startswith(own) or len(root) < _SHORTEST_ROOT or word in theirs:
             continue
         if opposite + root in theirs and opposite + root not in ours:
-            one = source, Term("word", word, *ours[word])
-            other = target, Term("word", opposite + root, *theirs[opposite + root])
+            one = source, Term("word", f"~{word}", *ours[word])
+            other = target, Term("word", f"~{opposite}{root}", *theirs[opposite + root])
             if _is_denied(*one) == _is_denied(*other):
                 yield changed(FlagType.MEANING, *one, *other, sure=_stand_alike(one, other, 1))
                 return

@@ -22,11 +22,14 @@ _SURELY_LEFT_OUT = re.compile(
 )
 _LEFT_OUT = re.compile(
     r"\b(?:omi[ts]|delet|remov|drop|struck|strik|absent|left out|leaves? out|lack|waive|withdr"
+    r"|downgrad|demot|(?:handled|treated|carried) as|instead|rather than|threshold|cut-?off"
+    r"|unnecessary|redundant|lifted|rescind|retir|disallow|excis|missing"
     r"|silent|exclu|cut\b|taken out|without|declin|reject|refus|(?:not|no|never)\b)",
     re.I,
 )
 _ADDED = re.compile(
     r"\b(?:add(?:ed|s|ition\w*)?\b|only\b|extra\b|insert|includ|introduc|new\b|request|requir"
+    r"|impos|mandat|asked|demand|insist|signal|class (?:label|warning|effect)|supplement"
     r"|appears?|lists?\b|listed|carries|not (?:\w+ ){1,3}(?:the )?(?:core|ccds)|specific|local)",
     re.I,
 )
@@ -150,12 +153,13 @@ class _Line:
             if self._says(term.key)
         }
         return sum(
-            self._rarity[key] * (2 if term.kind in NAMED else 0.7 if term.kind == "plain" else 1)
+            self._rarity.get(key, 0)
+            * (2 if term.kind in NAMED else 0.7 if term.kind == "plain" else 1)
             for key, term in sorted(terms.items())
         )
 
     def _says(self, key: str) -> bool:
-        if key in self._read.keys:
+        if key in self._read.keys or any(key == term.key for term in self._read.contrasts):
             return True
         return key[0] == "~" and any(
             are_cognates(sound(key[1:]), each) for each in self._read.sounds

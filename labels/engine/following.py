@@ -55,10 +55,21 @@ def findings_between(view: View, role: Role) -> Iterator[Finding]:
     ):
         ours, theirs = ([e for e in side if not is_a_shelf_life(e)] for side in (ours, theirs))
     absent = absences(view, ours, theirs, role)
-    yield from absent.values()
+    # What is only doubtfully absent may be there, and changed.
+    doubtful = [
+        each
+        for side, own in ((view, ours), (back, theirs))
+        for each in own
+        if not is_lay
+        and each in absent
+        and absent[each].triage == Triage.UNCLEAR
+        and side.cover(each).is_claimed
+    ]
     ours = [e for e in ours if e not in absent and (not is_lay or _is_kept(view, e, role))]
     theirs = [e for e in theirs if e not in absent and (not is_lay or _is_matched(back, e))]
     pairs = [(each, view.best(each)) for each in ours] + [(back.best(e), e) for e in theirs]
+    pairs += [(each.source, each.target) for each in absent.values() if each.source and each.target]
+    pairs += [(e, view.best(e)) if e in view.at else (back.best(e), e) for e in doubtful]
     # Highlights are so brief that two statements may fit one about equally well.
     pairs += [
         (rival, each)
@@ -70,6 +81,7 @@ def findings_between(view: View, role: Role) -> Iterator[Finding]:
     found = list(_changes(view, list(dict.fromkeys(pairs)), is_lay))
     yield from found
     flagged = {side for each in found if not each.convention for side in (each.source, each.target)}
+    yield from (absent[each] for each in absent if each not in flagged or each not in doubtful)
     for each in ours:
         if each not in flagged and (role != Role.CARTON or each.topic == Topic.STORAGE):
             lacks = list(omissions(view, each, is_forward=True, is_lay=is_lay))

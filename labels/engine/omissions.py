@@ -74,6 +74,10 @@ def _precautions(view: View, statement: Statement) -> _Omission:
         # Its temperatures say as much.
         and not (term.key == "refrigerate" and statement.wording.figures)
     ]
+    # The pack is only the means, where what it protects from is said.
+    has_an_end = len(lost) < sum(term.kind == "precaution" for term in statement.wording.terms)
+    if has_an_end and {term.key for term in lost} == {"original_pack"}:
+        return lost, False
     return lost, _is_bare(view, statement) or not view.cover(statement).is_claimed
 
 

@@ -102,7 +102,11 @@ def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) ->
     is_of_a_kind = is_of_a_kind and (bool(clause.obligations) or not other.document.role.is_lay)
     is_an_order = bool(clause.obligations.keys() & PROHIBITIONS)
     is_lay = statement.document.role.is_lay or other.document.role.is_lay
-    is_lifted = is_an_order and is_mutual and is_forward and not is_lay and not negative
+    is_allowed = any(each.key in ("optional", "caution") for each in other.wording.obligations)
+    is_lifted = (is_an_order and (is_allowed or not is_lay)) or (
+        term.key == "plain" and in_scope >= 0.8 and not is_lay
+    )
+    is_lifted = is_lifted and is_mutual and is_forward and not negative
     if not (is_close or is_lifted or (term.key == "plain" and is_of_a_kind)):
         return []
     is_sure = (
@@ -122,7 +126,6 @@ def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) ->
     is_sure = is_sure and (
         not is_lay or is_an_order or is_restated or not is_long(statement, other)
     )
-    is_allowed = any(each.key in ("optional", "caution") for each in other.wording.obligations)
     is_sure = is_sure or (
         is_an_order and is_allowed and (is_mutual or view.other.best(other) is statement)
     )

@@ -15,7 +15,7 @@ from labels.engine.statements import Topic
 from labels.engine.vectors import Matrix
 from labels.engine.wording import NAMED
 
-_SURE, _LIKELY, _REMOTE = 0.75, 0.45, 0.15
+_SURE, _LIKELY, _PARTLY, _REMOTE = 0.75, 0.45, 0.35, 0.15
 _DESCRIPTION = 10  # words, past which a list item describes one reaction
 # Lay words for many a disorder.
 _SYMPTOMS = {"pain", "edema", "infection", "redness", "bleeding", "dryness", "blister", "rash"}
@@ -94,6 +94,8 @@ class _Lists:
                         self._fit(one, other) > _REMOTE or (other in unsaid and not _is_known(one))
                     )
                 ]
+            else:
+                rivals += [e for e in spare if _agree(one, e) and self._fit(one, e) > _PARTLY]
             if not rivals:
                 near = next((each.statement for each in self._theirs if _agree(one, each)), None)
                 why = f"{one.name} is not among the reactions here"
@@ -175,7 +177,7 @@ class _Lists:
 
     def _replaced(self, one: Entry, other: Entry) -> Finding:
         is_sure = _is_known(one) and _is_known(other)
-        is_sure = is_sure or (not self._is_lay and self._fit(one, other) < _LIKELY)
+        is_sure = is_sure or (not self._is_lay and self._fit(one, other) < _PARTLY)
         why = f"{one.name} there, {other.name} here"
         why += "" if is_sure else ", which may be other words for it"
         parts = (span(one.piece),), (span(other.piece),)

@@ -102,6 +102,7 @@ _LEAFLET_SUBHEADINGS = {
     Topic.INTERACTIONS: r"(?:taking |using )?other medicines|.* with (?:food|alcohol)",
     Topic.PREGNANCY: r"pregnancy|breast-?feeding|contraception",
 }
+_NO_HEADING = re.compile(r"\d|\b(?:is|are|was|were|has|have|may|can|must|should|causes|occurs?)\b")
 _LONG_ACCOUNT = 15
 _UNSAFE_TO_INHERIT = (Topic.COMPOSITION, Topic.BACKGROUND, Topic.UNKNOWN, Topic.INDICATIONS)
 
@@ -189,7 +190,7 @@ def _placed(
             topic = _worded(passage.text, language(document.language)) or topic
         if passage.paragraph != paragraph:
             paragraph = passage.paragraph
-            run_in = passage.text if _is_a_run_in(passage, following) else ""
+            run_in = passage.text if _is_a_run_in(passage, following, document) else ""
         is_listed = topic in (Topic.CONTRAINDICATIONS, Topic.INDICATIONS)
         yield passage, topic, heading if is_listed else run_in or passage.subheading or heading
 
@@ -209,10 +210,19 @@ def own_names(*documents: Document) -> frozenset[str]:
     return frozenset(opening & common | {"itself"})
 
 
-def _is_a_run_in(passage: Passage, following: Passage | None) -> bool:
+def _is_a_run_in(passage: Passage, following: Passage | None, document: Document) -> bool:
     """A subheading that opens its paragraph, and ends in a full stop."""
     is_continued = following is not None and following.paragraph == passage.paragraph
-    return is_continued and len(passage.text.split()) <= 4 and not re.search(r"\d", passage.text)
+    if not is_continued or len(passage.text.split()) > 4 or _NO_HEADING.search(passage.text):
+        return False
+    # "Rifampicin decreases exposure" is a statement, however short.
+    read = wording(passage.text, language(document.language))
+    verbs = (
+        e
+        for e in read.terms
+        if e.kind == "direction" and e.start > 0 and e.end < len(read.text) - 1
+    )
+    return not any(read.said(each).endswith("s") for each in verbs)
 
 
 def section_topics(document: Document) -> list[Topic]:

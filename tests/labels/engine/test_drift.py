@@ -126,3 +126,9 @@ def test_a_document_that_pairs_with_none_needs_review(labels):
 
     assert result.verdict == Verdict.REVIEW
     assert [gap.document for gap in result.not_compared if gap.safety] == ["us-pi"]
+
+
+def test_a_log_line_may_use_a_word_that_only_a_wrong_heading_has(labels):
+    labels.pair("smpc-en").edit("smpc-en", "4.9 Overdose", "4.9 Poisoning")
+
+    assert labels.log("smpc-en", "4.9", "The heading is Poisoning in the EU.").flags() == []
