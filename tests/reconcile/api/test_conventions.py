@@ -6,19 +6,32 @@ from django.test.utils import CaptureQueriesContext
 from rest_framework.test import APIClient
 
 from agreements.contract.procedures import EXTENDED
+from cxr_site.api.urls import router
 from cxr_site.audit.chain import event_hash
 from cxr_site.audit.models import Event
 from cxr_site.jobs import queue as jobs
+from cxr_site.tenancy.actors import Actor
 from cxr_site.webhooks.models import Delivery
-from reconcile.api.resources import router
 from reconcile.feeds.models import Arrival, Feed
+from reconcile.services.intake.unplaced import name_partner
 from tests.builders import note, pack, tx
+from tests.conftest import SYSTEM
+from tests.cxr_site.samples import populate
 
 LOG = "Partner Reference,Version,Logged\nPTR7-C-1,INITIAL,2026-06-08\n"
 PAIRS = "Our case,Partner case\nMAH-26-1,THEIRS-1\n"
 # Only people sign, so a key cannot fill these two.
 SIGNED = ("submissions", "records")
-LISTS = [name for name, view, _ in router.registry if hasattr(view, "list") and name not in SIGNED]
+OF_OTHER_APPS = [
+    name
+    for name, view, _ in router.registry
+    if view.__module__.startswith(("labels.", "reconcile.correspondence."))
+]
+LISTS = [
+    name
+    for name, view, _ in router.registry
+    if hasattr(view, "list") and name not in (*SIGNED, *OF_OTHER_APPS)
+]
 
 
 def fill(api, number, owner):
@@ -34,6 +47,7 @@ def fill(api, number, owner):
     amendment = {"reference": "AMD-1", "action": "ADD", "effective": "2026-09-01", "product": "P"}
     api.post(f"agreements/{version}/amendments/", **amendment)
     api.post("products/", code=f"PRD-{number}")
+    api.post(f"cycles/{ids['cycle']}/notes/", text="Chased the partner.")
     api.post("closed-days/", day=f"2026-12-0{number}")
     api.post("mappings/", partner=ids["partner"], block="log", mapping={})
     api.upload("files/", LOG, name="log.csv", cycle=ids["cycle"], block="log")
@@ -44,6 +58,7 @@ def fill(api, number, owner):
     if Feed.objects.filter(pk=feed).exists():  # not the other tenant's
         Delivery.objects.create(webhook_id=hook, event="cycle.signed", status="delivered")
         Arrival.objects.create(feed_id=feed, name="log.csv", size=0, status="left_out")
+    name_partner(f"Authority {number}", None, by=SYSTEM)
     jobs.work_pending()
     return ids | {"run": run["id"], "replaces": decision["id"], "key": key}
 
@@ -62,6 +77,18 @@ def test_query_counts_do_not_grow_with_rows(owner_api, owner):
     for (name, queries, rows), (_, more_queries, more_rows) in zip(few, measured(), strict=True):
         assert 0 < rows < more_rows, name
         assert queries == more_queries <= 3, name
+
+
+def test_nor_do_those_of_labels_and_correspondence(owner_api, owner):
+    def queries(address):
+        with CaptureQueriesContext(connection) as made:
+            assert owner_api.list(address), address
+        return len(made)
+
+    populate(Actor.for_user(owner))
+    for name in set(OF_OTHER_APPS) - {"letter-templates"}:  # a fixed few, with no pages
+        queries(f"{name}/")  # the first call notes the key's use
+        assert queries(f"{name}/") == queries(f"{name}/?page_size=1") <= 5, name
 
 
 def test_another_tenants_ids_in_a_body_read_as_ids_that_do_not_exist(

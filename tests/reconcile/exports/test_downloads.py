@@ -69,5 +69,5 @@ def test_a_tables_csv_has_all_its_pages_as_filtered_and_sorted(client_for, viewe
         create_product(by=system, code=code)
     query = {"csv": "table", "q": "PRD", "sort": "-code"}
     headings, *rows = rows_of(client_for(viewer).get(reverse("settings_products"), query))
-    assert headings == ["Code", "Name", "Also called"]
+    assert headings == ["Code", "Name", "Also called", "Whose"]
     assert [row[0] for row in rows] == [f"PRD-{number}" for number in range(159, 99, -1)]
