@@ -50,9 +50,9 @@ def _gap(group: Group, nearest_first: Sequence[Group]) -> Iterator[Finding]:
     near = next((each[-1] for each in others if each), None)
     if not re.search(r"[^\W\d_]{3}|\d", lone.text):
         return
-    # A translator adds a label, a country or an additive's code.
+    # A translator adds a country to an address, or an additive's code.
     is_slight = len(lone.text.split()) < 3 and not _names_something(lone) and not has_units(lone)
-    is_formal = lone.topic == Topic.BACKGROUND or lone.document.role == Role.ANNEX
+    is_formal = lone.document.role == Role.ANNEX or bool(re.fullmatch(r"\(E ?\d+\)\.?", lone.text))
     if is_slight and is_formal and group.target:
         return
     is_sure = lone.passage.kind != Kind.LINE or _names_something(lone) or len(lone.text.split()) > 5
