@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from agreements.contract.number_rules import NumberRule, plain_number
-from reconcile.engine.records import CaseRow, Row, number_of
+from reconcile.engine.records import CaseRow, LogRow, Row, number_of
 from reconcile.engine.references import CaseIndex, search_key, split_case
 
 
@@ -61,7 +61,7 @@ class Numbering:
         if self._rules is None or all(named):
             return named
         plainly = [
-            cases or self.named_by(number_of(row), row.worldwide_id)
+            cases or self.named_by(number_of(row), row.worldwide_id) or self._logged_as(row)
             for row, cases in zip(listing, named, strict=True)
         ]
         # Carried rows come from other listings than this cycle's rows do.
@@ -91,6 +91,17 @@ class Numbering:
                 cases[own.message_id].add(self.index.spellings[own.case])
         single = {message: min(found) for message, found in cases.items() if len(found) == 1}
         return {row.id: single[row.message_id] for row in listing if row.message_id in single}
+
+    def _logged_as(self, row: Row) -> tuple[str, ...]:
+        """Our own log may know a receipt only by the number that we gave it."""
+        if not isinstance(row, LogRow) or row.worldwide_id or row.local_case:
+            return ()
+        return tuple(sorted(self._own_numbers.named_by(row.reference)))
+
+    @cached_property
+    def _own_numbers(self) -> _Aliases:
+        spellings = self.index.spellings
+        return _Aliases((r.other_case, spellings[r.case]) for r in self._rows if r.other_case)
 
     def _plainly_named_by(self, reference: str) -> set[str]:
         if self._rules is None:

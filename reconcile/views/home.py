@@ -21,7 +21,7 @@ from cxr_site.signoff.pages import awaiting
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from reconcile.engine.results import Kind
-from reconcile.models import Cycle, Finding
+from reconcile.models import Cycle, Finding, Run
 from reconcile.services.findings.closures import reopened_since_signing
 from reconcile.views import attention
 from reconcile.views.badges import cycle_badge, standing
@@ -37,7 +37,7 @@ MOST_MONTHS_BACK = 1200
 def home(request: TenantRequest) -> HttpResponseBase:
     context = _overview(request) if Cycle.objects.exists() else {}
     context["awaiting"] = awaiting(request)
-    if not Cycle.objects.exclude(current_run=None).exists():
+    if not Run.objects.exists():
         context["guide"] = _guide()
     return render_page(request, "reconcile/home.html", context)
 

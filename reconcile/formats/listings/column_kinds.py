@@ -30,7 +30,18 @@ def column_kinds(table: Table) -> list[str]:
     numbered = [at for at, texts in versions.items() if not any(map(_is_a_version_word, texts))]
     if len(versions) == 2 and len(numbered) == 1:
         kinds[sum(versions) - numbered[0]] = "version_words"
+    # "Serious" over Yes and No, and "Seriousness" over the criteria.
+    tiers = {
+        at: values_of(table, at) for at, kind in enumerate(kinds) if kind.endswith("seriousness")
+    }
+    criteria = [at for at, texts in tiers.items() if all(map(_is_a_criterion, texts))]
+    for at in criteria if len(criteria) < len(tiers) else ():
+        kinds[at] = "criteria"
     return kinds
+
+
+def _is_a_criterion(text: str) -> bool:
+    return has_sign("criterion", text) or statuses.says_fatal(text)
 
 
 def _is_a_version_word(text: str) -> bool:
@@ -90,7 +101,7 @@ def _by_values(kind: str, heading: str, values: list[str]) -> str:
 
 
 def _loose_kind(heading: str, values: list[str]) -> str:
-    """Dates of these kinds are read only where a listing has no better column."""
+    """Columns of these kinds are read only where a listing has no better column."""
     if are_dates(values):
         if has_sign("aware", heading):
             return "some_day0"
@@ -98,6 +109,8 @@ def _loose_kind(heading: str, values: list[str]) -> str:
             return "some_sent"
         is_received = has_sign("received", heading) and has_sign("gateway", heading)
         return "some_received" if is_received else ""
+    if has_sign("product", heading) and not are_flags(values):
+        return "some_product"
     known = sum(parses(statuses.send_status, text) for text in values)
     return "some_status" if has_sign("status", heading) and known * 2 > len(values) else ""
 

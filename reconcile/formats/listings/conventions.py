@@ -125,6 +125,11 @@ def _order_of_other_columns(tables: Sequence[Matched], others: Sequence[Table]) 
 
 
 def _first_version(tables: Sequence[Matched]) -> int:
+    headings = [
+        t.header[at] for t, m, _ in tables if (at := m.positions.get(Field.VERSION, -1)) >= 0
+    ]
+    if headings and all(has_sign("follow_up_number", heading) for heading in headings):
+        return 0
     if all(bare_version(text) != 0 for text in _texts(tables, [Field.VERSION])):
         return 1
     # "Total, 0" says nothing of versions: only a 0 on a line with three values does.

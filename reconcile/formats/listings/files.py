@@ -136,9 +136,10 @@ def _read_part(
             listing,
             period=period or period_of(part.titles, conventions.dates),
             date_order=None if matched[2].dates else conventions.dates,
+            counts_from_0=matched[2].first_version is None and not conventions.first_version,
             whose=part.sign.whose,
             whose_because=part.sign.because,
-            named_partner=parties.partner_in(part.titles),
+            named_partner=parties.partner_in(part.titles, part.letter),
         )
 
 

@@ -73,7 +73,15 @@ def _by_headings(matches: dict[Block, Match]) -> tuple[Block, ...]:
     blocks = tuple(block for block in _SENT + _RECEIVED if fits(block))
     if blocks:
         return tuple(sorted(blocks, key=lambda block: matches[block].ranks.get(Field.DATE, 0) > 2))
-    is_dated_as_a_log = log.is_exact(Field.DATE) and not acks.is_exact(Field.DATE)
+    # Day 0 and a date sent make it a list of cases, though a column is still to be found.
+    for own, theirs in (_SENT, _RECEIVED):
+        match = matches[own]
+        is_dated = {Field.DAY0, Field.DATE} <= match.found and not match.has_stand_in_date
+        if is_dated and match.found & {Field.ACK_DATE, Field.LOG_DATE} and nearly_fits(match):
+            return own, theirs
+    is_dated_as_a_log = Field.DATE not in acks.found or (
+        log.is_exact(Field.DATE) and not acks.is_exact(Field.DATE)
+    )
     if fits(Block.LOG) and (is_dated_as_a_log or Field.LOCAL_CASE in log.found):
         return Block.LOG, Block.ACKS
     if fits(Block.NOTES) and not (acks.is_plainly_acks or Field.VERSION in acks.found):

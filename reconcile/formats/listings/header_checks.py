@@ -52,7 +52,7 @@ def check_header(
             if field not in match.found:
                 problems.warn(message, index, field)
     elif absent := [label(field, block) for field in match.missing if field not in match.lacking]:
-        problems.warn(f"what has no column is not compared: {', '.join(absent)}", index)
+        problems.warn(f"these have no column, and are not compared: {', '.join(absent)}", index)
     if Field.ACK_DATE in match.found and Field.ACK_STATUS not in match.found:
         message = "has no status beside it, so each date counts as an acceptance"
         problems.warn(message, index, Field.ACK_DATE)

@@ -21,7 +21,7 @@ _PARTNER = "partner > partner_name"
 ANY_BLOCK = {
     Field.WORLDWIDE_ID: "worldwide_id",
     Field.VERSION: "version > other_version > rarer_version",
-    Field.PRODUCT: "product > other_product > rarer_product",
+    Field.PRODUCT: "product > other_product > rarer_product > some_product",
     Field.SERIOUSNESS: "seriousness > other_seriousness > rarer_seriousness > event_seriousness",
     Field.DAY0: "day0 > other_day0 > rarer_day0 > some_day0 > initial_receipt > first_receipt",
     Field.FORMAT: "format > report_format > transmission_format",

@@ -40,6 +40,7 @@ _USUAL_DATES = {
 }
 # A tie here is no error: the columns are left unread, and asked about if they matter.
 _NO_TIES = {Field.KIND, Field.MESSAGE_ID, Field.DIRECTION, Field.ACK_DATE, Field.LOG_DATE}
+_NUMBERS = ("case", "other_case", "senders_case")
 _ALL_CRITERIA = 5  # death, life-threatening, hospital, disability and birth defect
 _OWN_IDS = {f"{prefix}id".lower(): f"{prefix}_id" for prefix in ID_PREFIXES.values()} | {
     "logid": "LG_id"
@@ -178,6 +179,8 @@ def match_columns(
     for name, found in candidates.items():
         if found:
             _settle(match, name, found, taken)
+    if block in (Block.INBOUND, Block.LOG) and not settled & {Field.CASE, Field.LOCAL_CASE}:
+        _tell_our_number_from_theirs(match, header)
     initial = [at for at, kind in enumerate(match.kinds) if kind == "initial_receipt"]
     if len(initial) == 1 and match.positions.get(Field.DAY0) not in (None, *initial):
         match.initial_receipt = initial[0]
@@ -221,6 +224,21 @@ def _settle(match: Match, name: Field, found: list[tuple[int, int]], chosen: set
         match.ties |= {name: best} if match.is_exact(name) else {}
     elif name not in _NO_TIES and (name is not Field.LOCAL_CASE or match.block is Block.LOG):
         match.ties[name] = best
+
+
+def _tell_our_number_from_theirs(match: Match, header: Sequence[str]) -> None:
+    """Beside "Sender's Case Number" or "Safety Report ID", a plain "AER No" is our own."""
+    numbers = [at for at, kind in enumerate(match.kinds) if kind in _NUMBERS]
+    theirs = [
+        at
+        for at in numbers
+        if match.kinds[at] == "senders_case" or has_sign("report_id", header[at])
+    ]
+    best = match.ties.get(Field.CASE) or [match.positions.get(Field.CASE)]
+    is_open = Field.LOCAL_CASE not in match.found and set(best) <= set(numbers)
+    if is_open and len(numbers) == 2 and len(theirs) == 1:
+        match.ties.pop(Field.CASE, None)
+        match.positions |= {Field.CASE: theirs[0], Field.LOCAL_CASE: sum(numbers) - theirs[0]}
 
 
 def _is_a_case_listing(acks: Match, header: Sequence[str]) -> bool:

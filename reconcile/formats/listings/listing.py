@@ -120,6 +120,7 @@ class Listing:
     whose_because: str = ""
     named_partner: str = ""  # the one of `Parties.partners` that its titles name
     date_order: Literal["dmy", "mdy"] | None = None  # as the file's own dates prove it
+    counts_from_0: bool = False  # its versions do, as the file itself shows
     encoding: str = ""  # what was assumed, for text that is not Unicode
 
     @property

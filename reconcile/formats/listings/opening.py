@@ -24,6 +24,7 @@ _NO_LISTING = re.compile(r"\.(?:png|jpe?g|gif|dtd|xsd|xsl|md)$|/read ?me[^/]*$",
 _DOCUMENT = re.compile(r"\.(?:pdf|doc[xm]?|rtf|odt)$", re.I)
 _PICTURE = re.compile(r"\.(?:eml|msg)/.*\.(?:png|jpe?g|gif)$", re.I)  # logos are left out before
 _HEADINGS_OF_A_TABLE = 5
+_LONGEST_LETTER = 5000
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +50,7 @@ def open_files(
     # What seems to be no listing is still tried as one, if there is nothing else.
     documents, letters = Opened(), Opened()
     rows = cells = 0
+    texts: dict[str, str] = {}  # by the path of each e-mail
     try:
         for file, data in _unpacked(check_given(files)):
             is_a_letter = file.endswith(f"/{mail.TEXT}")
@@ -65,6 +67,8 @@ def open_files(
             rows += sum(map(lines_of, own.parts)) - len(own.parts)
             cells += _cells(own.parts)
             check_extent(rows, cells, name)
+            if is_a_letter:
+                texts[file.removesuffix(mail.TEXT)] = _words_of(own.parts)
             into = opened
             is_optional = is_a_letter or (file != name and _DOCUMENT.search(file))
             if is_optional and not any(map(_is_a_listing, own.parts)):
@@ -74,6 +78,8 @@ def open_files(
             into.unopened += own.unopened
     except BadInputError as error:
         return Opened(unopened=[_refused(name, error)])
+    for part in opened.parts:
+        part.letter = texts.get(f"{part.file.rpartition('/')[0]}/", "")
     if opened.parts or any(listing.errors for listing in opened.unopened):
         return opened
     if documents.parts or documents.unopened:
@@ -97,6 +103,11 @@ def _tables(parts: list[Part]) -> list[Table]:
 def _cells(parts: list[Part]) -> int:
     sheets = {id(table.sheet): table.sheet for table in _tables(parts)}
     return sum(sum(map(len, sheet.rows)) for sheet in sheets.values())
+
+
+def _words_of(letter: list[Part]) -> str:
+    lines = (filled(table.sheet.rows[index]) for table in _tables(letter) for index in table.body)
+    return " ".join(cells[0] for cells in lines if len(cells) == 1)[:_LONGEST_LETTER]
 
 
 def _is_a_listing(part: Part) -> bool:

@@ -23,6 +23,7 @@ from reconcile.formats.listings.sides import (
     Parties,
     Sign,
     guess_for,
+    signs_above,
     signs_in,
     whose_file,
     with_owners,
@@ -50,6 +51,7 @@ class Part:
     matches: dict[Block, Match] = field(default_factory=dict)  # empty if it has no header
     says_no_cases: bool = False  # in place of a table
     titles: list[str] = field(default_factory=list)  # the lines above it, and those of a cover
+    letter: str = ""  # the words of the e-mail that brought it
     sign: Sign = field(default_factory=Sign)
 
 
@@ -111,6 +113,8 @@ def _settle_sides(parts: list[Part], parties: Parties) -> None:
     """A file is all ours or all the partner's, unless each table says what it is."""
     tables = {p: p.content for p in parts if p.matches and isinstance(p.content, Table)}
     signs = {p: list(signs_in(table, p.matches, p.guess, parties)) for p, table in tables.items()}
+    for part in tables:
+        signs[part] = signs[part] or list(signs_above(part.titles, parties))
     sheets = {
         part.content.sheet.name: part.content.sheet
         for part in parts

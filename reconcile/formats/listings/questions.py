@@ -103,12 +103,14 @@ class _Column:
 
     def seems_to_hold(self, offered: list[Field]) -> Field | None:
         mapping = self._grid.mapping
-        # A person who chose a field's column, or none, has answered for its other candidates.
+        # To choose a field's column answers for its other candidates, unless they tell worse.
         field = field_of_kind(self._kind, self._grid.block)
         is_replied = field in _DATES and field in map(mapping.reply_to, self._grid.table.header)
-        if field in mapping.columns or is_replied or not self._sample:
+        if is_replied or not self._sample:
             return None
-        if are_dates(self._sample):
+        if field in mapping.columns:
+            signs = self._worse_than_the_chosen(field) if mapping.columns[field] else iter(())
+        elif are_dates(self._sample):
             signs = self._signs_in_dates()
         else:
             if len(self._values) > _SAMPLE and not self._says("fatal", "failed"):
@@ -122,6 +124,12 @@ class _Column:
 
     def _says(self, *names: str) -> bool:
         return any(has_sign(name, self._heading) for name in names)
+
+    def _worse_than_the_chosen(self, field: Field) -> Iterator[Field]:
+        if field is Field.SERIOUSNESS:
+            yield from self._signs_of_seriousness()
+        elif field in (*_STATUSES.values(), Field.ACK_STATUS) and self._tells_bad_news(False):
+            yield field
 
     def _signs_in_dates(self) -> Iterator[Field]:
         block, read = self._grid.block, self._grid.values

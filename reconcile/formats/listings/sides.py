@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import NamedTuple
 
 from agreements.contract.procedures import Block
@@ -12,13 +13,12 @@ from reconcile.formats.listings.headings import Match, kind_of, owner_of_number
 from reconcile.formats.listings.listing import Side
 from reconcile.formats.listings.tables import Table
 from reconcile.formats.listings.titles import route_of
-from reconcile.formats.vocabulary import has_sign, word_key, words
+from reconcile.formats.vocabulary import has_sign, sign, word_key, words
 
 # Signs that speak for one table, and not for its whole file.
 EXPLICIT = ("its row ids say so", "it is named as the partner's", "each listing has its own sheet")
 
 _NAMES_TRIED = 200
-_COMMON_WORDS = {"partner", "the", "pharma", "safety", "global", "case", "cases"}
 _SIDES: dict[Side, tuple[Block, Block]] = {
     "ours": (Block.OUTBOUND, Block.INBOUND),
     "partner": (Block.PARTNER_SENT, Block.PARTNER_RECEIVED),
@@ -41,9 +41,12 @@ class Parties:
     def is_a_partner(self, name: str) -> bool:
         return word_key(name) in map(word_key, self.partners)
 
-    def partner_in(self, titles: Sequence[str]) -> str:
-        """The name, if the titles speak of just one partner."""
-        names = _named(" ".join(titles), self.partners)
+    def partner_in(self, titles: Sequence[str], letter: str = "") -> str:
+        """The name, if the titles speak of just one partner, or else its e-mail does in full."""
+        text = f" {words(letter)} ".replace("\n", " ")
+        names = _named(" ".join(titles), self.partners) or [
+            name for name in self.partners if " " in name and f" {words(name)} " in text
+        ]
         return names[0] if len(names) == 1 else ""
 
 
@@ -53,16 +56,15 @@ class Sign(NamedTuple):
 
 
 def _named(text: str, names: Sequence[str]) -> list[str]:
-    """The names that stand in the text whole, or else those whose first word does."""
+    """The names that stand in the text whole, or else those whose first own word does."""
     text = f" {words(text)} "
     spelt = {name: words(name) for name in names if words(name)}
     whole = [name for name, own in spelt.items() if f" {own} " in text]
-    firsts = {name: own.split()[0] for name, own in spelt.items()}
-    return whole or [
-        name
-        for name, first in firsts.items()
-        if len(first) > 2 and first not in _COMMON_WORDS and f" {first} " in text
-    ]
+    firsts = {
+        name: next(filterfalse(sign("company").fullmatch, own.split()), "")
+        for name, own in spelt.items()
+    }
+    return whole or [n for n, first in firsts.items() if len(first) > 2 and f" {first} " in text]
 
 
 def with_owners(table: Table, kinds: list[str], parties: Parties) -> list[str]:
@@ -122,10 +124,22 @@ def signs_in(
         yield Sign("ours", "it has a column of our partners")
 
 
+def signs_above(titles: Sequence[str], parties: Parties) -> Iterator[Sign]:
+    """A form that is addressed as a letter is: "From: Medilat" and "To: Acme"."""
+    ends = {
+        name: parties.side_named(rest)
+        for label, _, rest in (line.partition(":") for line in titles)
+        for name in ("from", "to")
+        if sign(name).fullmatch(words(label))
+    }
+    if ends == {"from": "partner", "to": "ours"}:
+        yield Sign("partner", "it is addressed to us by the partner")
+
+
 def whose_file(signs: Sequence[Sign], parties: Parties) -> Sign:
     if parties.whose:
         return Sign(parties.whose, "a person said so")
-    return signs[0] if len({sign.whose for sign in signs}) == 1 else Sign()
+    return signs[0] if len({each.whose for each in signs}) == 1 else Sign()
 
 
 def guess_for(

@@ -17,6 +17,7 @@ from reconcile.formats.listings.layout import (
     filled,
     is_date,
     is_dated_case,
+    is_label,
     looks_like_id,
     looks_like_record,
     says_no_cases,
@@ -163,9 +164,13 @@ def table_by_shape(sheet: Sheet) -> list[Table] | None:
 def _open_table(tables: list[Table], header: list[str], index: int) -> Table:
     """A header that is repeated, as at the top of each page, continues its table."""
     last = tables[-1]
-    above = (filled(last.sheet.rows[row]) for row in reversed(last.body[-3:]))
-    nearest = next(filter(None, above), [])
+    above = [cells for row in reversed(last.body[-3:]) if (cells := filled(last.sheet.rows[row]))]
+    nearest = above[0] if above else []
     title = nearest[0] if len(nearest) == 1 else ""
+    if not (last.header or blocks_named(title)):
+        # The period, or who ran the report, may stand between a title and its table.
+        lines = (cells[0] for cells in above if len(cells) == 1 and not is_label(cells[0]))
+        title = next((line for line in lines if blocks_named(line) and any(route_of(line))), title)
     named = blocks_named(title)
     is_new = named and (named, route_of(title)) != (blocks_named(last.title), route_of(last.title))
     if _keys(header) != _keys(last.header) or is_new:

@@ -31,6 +31,7 @@ class Route(NamedTuple):
 
 def route_of(title: str) -> Route:
     text = words(title[:_LONGEST_TITLE].replace("->", " to ").replace("→", " to "))
+    text = re.sub(rf"{pattern('made')} (?:\w+ ){{0,8}}?(?:by|from)\b.*", "", text)
     english = re.split(r"\b(by|from|to)\b(?! ?\d)", text)
     named = {word: _name(name) for word, name in zip(english[1::2], english[2::2], strict=True)}
     if "by" in named:
@@ -40,6 +41,8 @@ def route_of(title: str) -> Route:
         named["from"] = _name(english[0])
     if not named and (both := _from_and_to().search(text)):
         return Route(both[1], both[2])
+    if not named and (one := _one_end().search(text)):
+        return Route(one["sender"] or "", one["receiver"] or one["first"] or "")
     return Route(named.get("from", ""), named.get("to", ""))
 
 
@@ -51,6 +54,16 @@ def _name(text: str) -> str:
 def _from_and_to() -> re.Pattern[str]:
     name = r"[^\W\d]\w*"
     return re.compile(rf"{pattern('from')} ({name}(?: \w+)??) {pattern('to')} ({name}.*)")
+
+
+@cache
+def _one_end() -> re.Pattern[str]:
+    """As in "Casos enviados a Acme", "An Acme gesendete Fälle" and "Cas reçus de Acme"."""
+    sent, to, name = pattern("sent_title"), pattern("to"), r"[^\W\d]\w*"
+    return re.compile(
+        rf"{sent} (?:\w+ )?{to} (?P<receiver>{name}.*)|{to} (?P<first>{name}(?: \w+){{0,3}}) {sent}"
+        rf"|{pattern('received_from')} (?P<sender>{name}.*)"
+    )
 
 
 def period_of(lines: Iterable[str], order: DateOrder | None) -> tuple[date, date] | None:

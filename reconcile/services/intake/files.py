@@ -252,7 +252,9 @@ def _remember_layout(preview: Preview, file: SourceFile, by: Actor) -> None:
     is_theirs = set(file.blocks) <= set(THEIRS) and not preview.of_unknown_side
     is_said = upload.block or upload.whose or upload.all_partners is not None
     dates = next((each.date_order for each in preview.listings if each.date_order), upload.dates)
-    if not (preview.shape and (is_said or is_theirs or dates)):
+    tables = [each for each in preview.listings if each.block]
+    from_0 = upload.counts_from_0 or all(each.counts_from_0 for each in tables)
+    if not (preview.shape and (is_said or is_theirs or dates or from_0)):
         return
     stem = replies.stem_of(file.name)
     holds = listed([BLOCK_NAMES[Block(block)].lower() for block in file.blocks])
@@ -264,6 +266,7 @@ def _remember_layout(preview: Preview, file: SourceFile, by: Actor) -> None:
         by=by,
         stem=stem,
         dates=dates,
+        counts_from_0=from_0,
         partner=partner and partner.pk,
         block=upload.block or "",
         whose=upload.whose or "",

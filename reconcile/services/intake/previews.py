@@ -60,6 +60,7 @@ class Upload:
     alongside: bool = False  # it does not correct an earlier file, though it looks so
     corrections: tuple[Correction, ...] = ()
     dates: DateOrder | None = None  # as the last file like it proved; a mapping outranks it
+    counts_from_0: bool = False  # as the versions of the last file like it did
     checked: Sequence[str] = ()  # the codes of questions that say a person has looked at a file
 
 
@@ -183,9 +184,11 @@ def _read(upload: Upload, parties: Parties) -> Preview:
     mappings = saved_mappings(partner) | (upload.mappings or {})
     parties = replace(parties, whose=upload.whose)
     dated = dict(mappings)
-    for block in Block if upload.dates or upload.checked else ():
+    for block in Block if upload.dates or upload.checked or upload.counts_from_0 else ():
         mapping = mappings.get(block) or ListingMapping()
         mapping = mapping.having_checked(upload.checked)
+        if upload.counts_from_0 and mapping.first_version is None:
+            mapping = replace(mapping, first_version=0)
         dated[block] = replace(mapping, dates=mapping.dates or upload.dates)
     listings = read_listings(upload.data, name, upload.block, dated, parties, upload.corrections)
     listings = shown_in(listings, upload.corrections)
@@ -212,11 +215,12 @@ def _recognised(read: Preview, parties: Parties) -> Preview:
             partner = Partner.objects.filter(pk=layout["partner"]).first()
         if any(each.errors and not each.date_order for each in read.listings):
             upload = replace(upload, dates=layout.get("dates"))
+        upload = replace(upload, counts_from_0=layout.get("counts_from_0", False))
     if partner and not read.partner and not any(map(names_partners, read.listings)):
         upload = replace(upload, partner=partner)
     partner = read.partner or upload.partner
     mappings = saved_mappings(partner) | (upload.mappings or {})
-    if blocks == held and mappings == read.mappings and not upload.dates:
+    if blocks == held and mappings == read.mappings and not (upload.dates or upload.counts_from_0):
         return replace(read, partner=partner, upload=upload)
     return replace(_read(upload, parties), shape=read.shape)
 

@@ -82,7 +82,7 @@ def _of_whose(
             f"Whose file is {preview.name}?",
             [("ours", "Ours, from our own records"), ("partner", "The partner's own list")],
             lambda reply, drafts, by: say(drafts[at], by=by, whose=reply),
-            "What the partner sent, we received. Nothing in the file says who wrote it.",
+            "What the partner sent, we received. Its titles do not say who sent to whom.",
         )
     tables = [each for each in preview.listings if each.block]
     unnamed = [t for t in tables if not (names_partners(t) or is_of_all_our_cases(t))]
@@ -94,7 +94,9 @@ def _of_whose(
             f"Which partner is {preview.name} about?",
             sorted(partners, key=lambda choice: not likely or choice[0] != str(likely.pk)),
             lambda reply, drafts, by: say(drafts[at], by=by, partner=_partner(reply)),
-            f"It mentions {likely.name or likely.code}." if likely else "It has no partner column.",
+            f"It mentions “{likely.name or likely.code}”."
+            if likely
+            else "It has no partner column.",
         )
 
 

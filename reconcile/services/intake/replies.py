@@ -1,6 +1,5 @@
 """What people have said of their files, so that next month's ask nothing."""
 
-import calendar
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -12,14 +11,13 @@ from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import tenant_transaction
 from cxr_site.text import digest
+from reconcile.formats.listings.layout import is_date
 from reconcile.formats.listings.listing import Listing
 from reconcile.formats.listings.partners import partner_key
 from reconcile.models import Reply
 
 Kind = Reply.Kind
 Layout = dict[str, Any]  # what `files` remembers of a file
-
-_MONTHS = {name.casefold() for name in (*calendar.month_name, *calendar.month_abbr, "sept")}
 
 
 @tenant_transaction()
@@ -68,7 +66,7 @@ def shape_of(listings: Sequence[Listing]) -> str:
 def stem_of(name: str) -> str:
     """A file's name without what changes from month to month."""
     words = re.findall(r"[^\W\d_]+", name.rpartition(".")[0].casefold() or name)
-    return " ".join(word for word in words if word not in _MONTHS)
+    return " ".join(word for word in words if not is_date(f"1 {word} 2000"))
 
 
 def layouts_of(shape: str) -> list[Layout]:

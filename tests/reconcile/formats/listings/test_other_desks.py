@@ -1,0 +1,133 @@
+"""Headings and titles in the manner of other safety databases, and of partners' own forms."""
+
+from email.message import EmailMessage
+
+import pytest
+
+from agreements.contract.procedures import Block
+from reconcile.engine.numbering import Numbering
+from reconcile.engine.records import Seriousness
+from reconcile.formats.listings.fields import Field
+from reconcile.formats.listings.files import read_listings
+from reconcile.formats.listings.mapping import ListingMapping
+from reconcile.formats.listings.sides import Parties
+from reconcile.services.intake.replies import stem_of
+from tests.listing_files import csv_file
+
+PARTIES = Parties(ours=("Acme Pharma",), partners=("Medilat SA", "Laboratoires Duval"))
+CASE = {
+    "Case Number": "C-1001",
+    "Version": "Initial",
+    "Product": "Cardexa",
+    "Serious": "Yes",
+    "Day 0": "2026-10-01",
+    "Transmission Date": "2026-10-05",
+}
+RECEIPT = {**CASE, "Transmission Date": None, "Date Received": "2026-10-05"}
+
+
+def file_of(columns, titles=()):
+    given = {heading: cell for heading, cell in columns.items() if cell is not None}
+    return csv_file([*([title] for title in titles), list(given), list(given.values())])
+
+
+def read(columns, titles=(), name="a.csv", mapping=None):
+    listings = read_listings(file_of(columns, titles), name, None, mapping, PARTIES)
+    return next(each for each in listings if each.block)
+
+
+def row_of(columns, **more):
+    (entry,) = read(columns, **more).entries
+    return entry.row
+
+
+@pytest.mark.parametrize(
+    ("criteria", "tier"), [("Life threatening", Seriousness.FATAL), ("", Seriousness.SERIOUS)]
+)
+def test_seriousness_beside_serious_gives_the_criteria(criteria, tier):
+    row = row_of(CASE | {"Seriousness": criteria})
+    assert (row.seriousness, row.fatal_unknown) == (tier, False)
+
+
+@pytest.mark.parametrize(
+    ("chosen", "other", "cell", "asked"),
+    [
+        ({Field.SEND_STATUS: "Report Status"}, "Gateway Status", "Failed", True),
+        ({Field.SEND_STATUS: "Report Status"}, "Gateway Status", "Delivered", False),
+        ({Field.SERIOUSNESS: "Case Serious"}, "Serious", "Yes", True),
+    ],
+)
+def test_choosing_one_column_does_not_hide_worse_news_in_another(chosen, other, cell, asked):
+    columns = CASE | {"Serious": None, "Case Serious": "No", "Report Status": "Sent", other: cell}
+    listing = read(columns, mapping=ListingMapping(columns=chosen))
+    assert [question.heading for question in listing.open_questions] == [other] * asked
+
+
+def test_who_exported_a_file_did_not_send_its_cases():
+    listing = read(CASE, ["Exported by Acme PV on 1 Nov 2026"], name="Inbound transmissions.csv")
+    assert listing.block is Block.INBOUND
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        ["ICSRs sent to Acme Pharma", "Reporting period: October 2026"],
+        ["Casos enviados a Acme"],
+        ["Cas transmis à Acme"],
+        ["An Acme gesendete Fälle"],
+        ["From: Medilat SA", "To: Acme Pharma"],
+    ],
+)
+def test_a_list_of_cases_sent_to_us_is_the_partners(titles):
+    listing = read(CASE, titles)
+    assert (listing.block, listing.whose) == (Block.PARTNER_SENT, "partner")
+
+
+def test_a_foreign_heading_may_name_whose_number_it_is():
+    columns = {"Nº de caso Acme": "C-1001", "Fecha de recepción": "2026-10-05"}
+    listing = read(columns, ["Casos recibidos de Acme"])
+    assert (listing.block, listing.entries[0].row.case) == (Block.PARTNER_RECEIVED, "C-1001")
+
+
+@pytest.mark.parametrize(
+    ("title", "named"), [("Laboratoires Martin", ""), ("Duval", "Laboratoires Duval")]
+)
+def test_a_word_that_many_companies_share_names_no_partner(title, named):
+    assert read(CASE, [title]).named_partner == named
+
+
+def test_an_attachment_is_about_the_partner_that_signs_its_e_mail():
+    message = EmailMessage()
+    message["From"], message["To"] = "pv@medilat.example", "pv@acme.example"
+    message.set_content("Our list is attached.\n\nDrug safety\nMedilat SA\n")
+    message.add_attachment(file_of(CASE), "text", "csv", filename="list.csv")
+    listings = read_listings(bytes(message), "a.eml", parties=PARTIES)
+    assert [each.named_partner for each in listings if each.block] == ["Medilat SA"]
+
+
+@pytest.mark.parametrize("heading", ["Sender's Case Number", "Safety Report ID"])
+def test_beside_the_senders_number_a_plain_one_is_ours(heading):
+    receipt = row_of(RECEIPT | {heading: "ML-2041"})
+    assert (receipt.case, receipt.other_case) == ("ML-2041", "C-1001")
+
+
+def test_our_log_may_give_only_our_own_number_for_a_receipt():
+    receipt = row_of(RECEIPT | {"Sender's Case Number": "ML-2041"})
+    logged = row_of({"Case Number": "C-1001", "Version": "Initial", "Promoted Date": "2026-10-06"})
+    numbering = Numbering([receipt], rules=())
+    assert numbering.named_in([logged]) == [numbering.named_by("ML-2041")] != [()]
+    assert Numbering([receipt]).named_in([logged]) == [()]
+
+
+@pytest.mark.parametrize(("heading", "is_read"), [("PREFERRED_PRODUCT_DESC", True), ("Lek", False)])
+def test_sent_cases_with_an_odd_product_heading_are_not_acknowledgements(heading, is_read):
+    listing = read(CASE | {"Product": None, heading: "Cardexa", "ACK Date": "2026-10-06"})
+    assert (listing.block, bool(listing.entries)) == (Block.OUTBOUND, is_read)
+
+
+def test_follow_up_number_1_is_no_initial_report():
+    assert row_of(CASE | {"Version": None, "Follow-up No": "1"}).version == "FU1"
+
+
+def test_a_files_name_is_known_again_whatever_the_language_of_its_month():
+    assert stem_of("Abgleich März 2026.xlsx") == stem_of("Abgleich Oktober 2026.xlsx")
