@@ -125,9 +125,8 @@ def _order_of_other_columns(tables: Sequence[Matched], others: Sequence[Table]) 
 
 
 def _first_version(tables: Sequence[Matched]) -> int:
-    headings = [
-        t.header[at] for t, m, _ in tables if (at := m.positions.get(Field.VERSION, -1)) >= 0
-    ]
+    columns = ((table, match.positions.get(Field.VERSION)) for table, match, _ in tables)
+    headings = [table.header[at] for table, at in columns if at is not None]
     if headings and all(has_sign("follow_up_number", heading) for heading in headings):
         return 0
     if all(bare_version(text) != 0 for text in _texts(tables, [Field.VERSION])):

@@ -94,9 +94,7 @@ def _of_whose(
             f"Which partner is {preview.name} about?",
             sorted(partners, key=lambda choice: not likely or choice[0] != str(likely.pk)),
             lambda reply, drafts, by: say(drafts[at], by=by, partner=_partner(reply)),
-            f"It mentions “{likely.name or likely.code}”."
-            if likely
-            else "It has no partner column.",
+            f"It mentions {likely.code}." if likely else "It has no partner column.",
         )
 
 

@@ -131,3 +131,14 @@ def test_follow_up_number_1_is_no_initial_report():
 
 def test_a_files_name_is_known_again_whatever_the_language_of_its_month():
     assert stem_of("Abgleich März 2026.xlsx") == stem_of("Abgleich Oktober 2026.xlsx")
+
+
+def test_a_tracker_of_cases_e_mailed_is_of_cases_sent():
+    columns = CASE | {"Transmission Date": None, "Date e-mailed": "2026-10-05"}
+    assert read(columns).block is Block.OUTBOUND
+
+
+def test_a_list_named_from_partners_asks_for_its_date_and_is_not_taken_for_eligible_cases():
+    columns = CASE | {"Transmission Date": None, "Came on": "2026-10-05"}
+    listing = read(columns, name="From partners.csv")
+    assert (listing.block, bool(listing.errors)) == (Block.INBOUND, True)
