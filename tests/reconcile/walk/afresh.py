@@ -1,0 +1,86 @@
+"""What a new tenant makes of a desk's final files, notes, decisions and closures."""
+
+from agreements.models import Partner
+from cxr_site.tenancy.scope import tenant_scope
+from cxr_site.tenancy.tenants import create_tenant
+from reconcile.models import Finding
+from tests.reconcile.services.kit import BY
+from tests.reconcile.walk.desk import Desk, Written, cycles, key_of, row_of
+
+
+def findings_by_cycle():
+    return {
+        str(cycle): sorted(
+            (each.finding.case, each.kind, each.days)
+            for each in cycle.current_run.findings.select_related("finding")
+        )
+        for cycle in cycles(status="done")
+    }
+
+
+def standing_findings():
+    """The desk's list of work."""
+    found = Finding.objects.unclosed().filter(outcome=Finding.Outcome.STANDS)
+    return sorted((*row_of(each), each.kind) for each in found)
+
+
+def afresh(old, slug, finish_runs):
+    partners = list(Partner.objects.values_list("code", flat=True))
+    notes = [(str(each.note.cycle), each) for each in old.standing_notes()]
+    decisions = [
+        (str(each.decision.cycle), each)
+        for each in old.standing_decisions()
+        if not _cycle(str(each.decision.cycle)).current_run.why_lapsed(each.decision.pk)
+    ]
+    closed = {(key, finding.kind) for finding, key in old.closed.items()}
+    tenant = create_tenant(slug, name="Acme Pharma", owner=old.approver, by=BY, reader="vocabulary")
+    with tenant_scope(tenant):
+        desk = Desk(tenant, old.blocks)
+        for code in partners:
+            desk.add_partner(code)
+        for code in old.spellings:
+            desk.name_partner(code)
+        for export in dict.fromkeys(old.exports.values()):
+            desk.upload(export, export.month, alongside=True)
+        finish_runs()
+        written = {}
+        for name in map(str, cycles()):
+            for each in (each for its_cycle, each in notes if its_cycle == name):
+                written[each] = _write_again(desk, _cycle(name), each)
+            finish_runs()
+            for each in (each for its_cycle, each in decisions if its_cycle == name):
+                _decide_again(desk, _cycle(name), each, written)
+                finish_runs()
+            for finding in Finding.objects.unclosed():
+                if (row_of(finding), finding.kind) in closed:
+                    desk.close(finding)
+                    finish_runs()
+        return findings_by_cycle(), standing_findings()
+
+
+def _cycle(name):
+    return next(each for each in cycles() if str(each) == name)
+
+
+def _write_again(desk, cycle, old):
+    """It names the row by the id that this tenant has for it."""
+    _, block, case, day = old.about
+    if not old.by_id:
+        return desk.write(cycle, old.words, old.about)
+    row = cycle.current_run.rows.filter(block=block, case=case, date=day).first()
+    return row and desk.write(cycle, old.words, old.about, row.row_id)
+
+
+def _decide_again(desk, cycle, old, written):
+    run = cycle.current_run
+    about = written.get(old.about) if isinstance(old.about, Written) else old.about
+    for entry in run.review.filter(kind=old.decision.kind) if about else ():
+        if desk.subject_of(run, entry) == about:
+            for choice, offered in enumerate(entry.choices):
+                if _gist(offered["effects"]) == _gist(old.decision.effects):
+                    return desk.decide(run, entry, choice)
+    return None
+
+
+def _gist(effects):
+    return [(each["effect"], each.get("case")) for each in effects]
