@@ -155,6 +155,14 @@ class CycleInputQuerySet(TenantQuerySet["CycleInput"]):
     def standing(self) -> Self:
         return self.filter(withdrawn_at=None)
 
+    def own(self) -> Self:
+        """Those that supply their cycle, less files of other days that were only chosen for it."""
+        before = models.Q(covers_to__lt=models.OuterRef("cycle__start"))
+        after = models.Q(covers_from__gt=models.OuterRef("cycle__end"))
+        same = {name: models.OuterRef(name) for name in ("file", "block")}
+        shares = FileShare.objects.filter(partner=models.OuterRef("cycle__partner"), **same)
+        return self.standing().filter(~models.Exists(shares.filter(before | after)), complete=True)
+
 
 class CycleInput(TenantModel):
     """One block of a cycle: fed by a file or, with no file, declared empty."""

@@ -11,6 +11,7 @@ from reconcile.engine.results import RECONCILED
 from reconcile.models import Cycle, Finding, Run, SourceFile
 from reconcile.models.findings import FindingQuerySet
 from reconcile.services.findings import closures
+from reconcile.services.intake.account import rows_in_no_run
 from reconcile.services.runs import gate
 from reconcile.services.runs.freshness import why_out_of_date
 
@@ -71,6 +72,9 @@ def changes_since(run: Run) -> Iterator[str]:
                 f"{count(rows, 'row')} of these dates came later: "
                 f"the cycle to {day(end)} has the findings."
             )
+    if run.cycle.frozen and (rows := rows_in_no_run(run.cycle)):
+        them = "it" if rows == 1 else "them"
+        yield f"{count(rows, 'row')} of these dates came later, and no run has {them}."
     yield from closures.since_signing(run.cycle)
     used = SourceFile.objects.filter(AnyOf("pk", run.file_ids))
     for file in used.exclude(withdrawn_at=None):

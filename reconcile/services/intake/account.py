@@ -18,6 +18,7 @@ from cxr_site.tenancy.scope import current_tenant
 from reconcile.engine.records import Note, Row
 from reconcile.formats.listings.listing import Listing
 from reconcile.models import Cycle, FileShare, RunRow, SourceFile
+from reconcile.services.carry_over.identity import identities_in
 from reconcile.services.cycles.periods import ONE_DAY, period_of
 from reconcile.services.intake.file_rows import listings_of
 
@@ -26,7 +27,7 @@ class Why(Enum):
     UNKNOWN_PARTNER = "unknown-partner"
     FUTURE = "future"
     NO_CYCLE = "no-cycle"
-    CLOSED = "closed"  # its own cycle is signed or runs on a pack, and none comes after it
+    CLOSED = "closed"  # its own cycle is signed or runs on a pack, and no later one takes it
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +103,22 @@ def account_of_file(file: SourceFile) -> list[Went]:
     return account_of(file.shares.select_related("partner", "file"))
 
 
+def rows_in_no_run(cycle: Cycle) -> int:
+    """For a signed cycle: rows of its days that came later, and that no later run has yet."""
+    shares = FileShare.objects.standing().filter(partner=cycle.partner_id, set_aside_by="")
+    of_its_days = (
+        share
+        for share in shares.select_related("partner", "file")
+        if any(cycle.start <= when <= cycle.end for when in share.rows_by_day)
+    )
+    return sum(
+        went.rows
+        for went in account_of(of_its_days)
+        if went.instead_of == cycle
+        and went.share.file_id not in (getattr(went.cycle, "file_ids", None) or ())
+    )
+
+
 def unplaced_in(account: Iterable[Went]) -> int:
     return sum(went.rows for went in account if went.why)
 
@@ -142,7 +159,7 @@ class Whereabouts:
         self._share, self._cycles = share, cycles
         self._given, self._is_target = listings, is_target
         self._tomorrow = current_tenant().today() + ONE_DAY  # it is, somewhere
-        self._lacking: dict[int, Counter[date]] = {}
+        self._lacking: dict[int, Counter[tuple[date, bool]]] = {}
 
     def account(self) -> list[Went]:
         groups: dict[object, Went] = {}
@@ -168,9 +185,11 @@ class Whereabouts:
             yield replace(went, cycle=own)
             return
         if own and own.current_run_id and not self._takes(own):
-            lacking = self._lacked_by(own)[when]
-            if lacking < went.rows:
-                yield replace(went, rows=went.rows - lacking, cycle=own)
+            lacking, corrected = (self._lacked_by(own)[when, each] for each in (False, True))
+            if lacking + corrected < went.rows:
+                yield replace(went, rows=went.rows - lacking - corrected, cycle=own)
+            if corrected:  # a later cycle would pass over them, as rows that have been judged
+                yield replace(went, rows=corrected, why=Why.CLOSED, instead_of=own)
             if not lacking:
                 return
             went = replace(went, rows=lacking)
@@ -184,10 +203,17 @@ class Whereabouts:
             return True
         return self._share.file_id in (getattr(cycle, "file_ids", None) or ())
 
-    def _lacked_by(self, cycle: Cycle) -> Counter[date]:
+    def _lacked_by(self, cycle: Cycle) -> Counter[tuple[date, bool]]:
+        """By day, and by whether its run has the row with other details."""
         if cycle.pk not in self._lacking:
-            rows = not_held_by(cycle, Block(self._share.block), self._listings)
-            self._lacking[cycle.pk] = Counter(row.date for row in rows)
+            block = Block(self._share.block)
+            rows = [
+                (row.date, "" if isinstance(row, Note) else identities_in(block, (row,))[row.id])
+                for row in not_held_by(cycle, block, self._listings)
+            ]
+            same = AnyOf("identity", [identity for _, identity in rows])
+            held = set(RunRow.objects.of(cycle.current_run).filter(same).values_list("identity"))
+            self._lacking[cycle.pk] = Counter((when, (each,) in held) for when, each in rows)
         return self._lacking[cycle.pk]
 
     @cached_property

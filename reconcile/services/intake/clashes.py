@@ -16,7 +16,7 @@ from reconcile.engine.records import Note, number_of
 from reconcile.formats.listings.listing import Listing
 from reconcile.models import Cycle, CycleInput, FilePart, SourceFile
 from reconcile.services.intake.file_rows import assemble_with, listings_of, standing_parts
-from reconcile.services.intake.placement import Plan
+from reconcile.services.intake.placement import Placement, Plan
 
 _DETAILS = ("day0", "seriousness", "products", "accepted")
 
@@ -64,9 +64,7 @@ class Neighbours:
                     (own if part.file_id in beside[partner.pk] else others).extend(
                         self._listings(part)
                     )
-            supplied: set[object] = {
-                each.end for each in plan.placements if each.complete and each.partner == partner
-            }
+            supplied: set[object] = {each.end for each in _own(plan) if each.partner == partner}
             for its_cycles, sibling in self._new[partner]:
                 (own if supplied & its_cycles else others).extend(sibling)
             self._new[partner].append((supplied, listings))
@@ -78,8 +76,8 @@ class Neighbours:
 
     def _beside(self, plan: Plan) -> dict[int, set[int | None]]:
         """By partner, the files that supply the cycles that this one would."""
-        supplied = {each.cycle.pk for each in plan.placements if each.complete and each.cycle.pk}
-        inputs = CycleInput.objects.standing().filter(AnyOf("cycle_id", supplied), complete=True)
+        supplied = {each.cycle.pk for each in _own(plan) if each.cycle.pk}
+        inputs = CycleInput.objects.own().filter(AnyOf("cycle_id", supplied))
         files: dict[int, set[int | None]] = defaultdict(set)
         for partner_id, file_id in inputs.values_list("cycle__partner", "file"):
             files[partner_id].add(file_id)
@@ -96,6 +94,15 @@ class Neighbours:
         if part.pk not in self._read:
             self._read[part.pk] = listings_of(part)
         return self._read[part.pk]
+
+
+def _own(plan: Plan) -> Iterator[Placement]:
+    """As `CycleInputQuerySet.own` will have them."""
+    covers = {(share.partner, share.block): share.covers for share in plan.shares}
+    for each in plan.placements:
+        first, last = covers.get((each.partner, each.block)) or (each.start, each.end)
+        if each.complete and first <= each.end and each.start <= last:
+            yield each
 
 
 class _Said(NamedTuple):

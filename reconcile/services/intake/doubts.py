@@ -1,5 +1,6 @@
 """What holds a cycle's PASS back on account of its files: E-15, E-16 and open questions."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
 
@@ -23,12 +24,21 @@ from reconcile.services.intake.placement import share_of
 _NEXT_MONTH = timedelta(days=31)
 
 
-def doubts_about(cycle: Cycle) -> tuple[Question, ...]:
+def doubts_about(cycle: Cycle, disputed: Iterable[str] = ()) -> tuple[Question, ...]:
+    """`disputed` says which rows its own files and another month's give differently."""
     inputs = list(cycle.inputs.standing().select_related("file"))
     files = list({given.file: None for given in inputs if given.file})
     if cycle.pack_id and not files:
         return ()
-    return (*_of_cover(cycle, inputs), *_of_unplaced_rows(cycle), *_of_files(files, inputs))
+    return (
+        *_of_cover(cycle, inputs),
+        *_of_unplaced_rows(cycle),
+        *_of_files(files, inputs),
+        *(
+            _question("question", "E-15", reason, "This cycle's own file is right")
+            for reason in dict.fromkeys(disputed)
+        ),
+    )
 
 
 def covering(cycle: Cycle) -> list[FileShare]:
@@ -133,13 +143,14 @@ def _of_cover(cycle: Cycle, inputs: list[CycleInput]) -> Iterator[Question]:
 def _of_unplaced_rows(cycle: Cycle) -> Iterator[Question]:
     own = Q(partner=None) | Q(partner=cycle.partner_id)
     waiting = FileShare.objects.waiting().filter(own).select_related("file", "partner")
+    by_cause: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
     for went in account_of(waiting):
         if went.why and Cycle.objects.filter(_could_belong(went), pk=cycle.pk).exists():
-            reason = (
-                f"{went.share.file} has {count(went.rows, 'row')} of {went.listing} "
-                f"in no cycle: {went.cause}."
-            )
-            yield _question("unplaced", "E-15", reason, "They do not belong to this cycle")
+            by_cause[went.cause][went.share.file.name, went.listing] += went.rows
+    for cause, found in by_cause.items():  # one unknown name is one question, in however many files
+        held = [f"{file} has {count(n, 'row')} of {what}" for (file, what), n in found.items()]
+        reason = f"{listed(held)} in no cycle: {cause}."
+        yield _question("unplaced", "E-15", reason, "They do not belong to this cycle")
 
 
 def _of_files(files: list[SourceFile], inputs: list[CycleInput]) -> Iterator[Question]:

@@ -1,8 +1,11 @@
 """The rows that a partner's files give one cycle."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import date
+from functools import partial
+from statistics import median_low
 from typing import Any
 
 from django.db.models import QuerySet
@@ -12,7 +15,7 @@ from agreements.models import Partner
 from cxr_site.desk.wording import count
 from cxr_site.storage.lookups import AnyOf
 from cxr_site.text import squash
-from reconcile.engine.records import ID_PREFIXES, Note, Pack
+from reconcile.engine.records import ID_PREFIXES, CaseRow, Note, Pack, Row
 from reconcile.engine.rulebook import rulebook_named
 from reconcile.formats.listings.assembly import Assembly, assemble
 from reconcile.formats.listings.listing import Entry, Listing
@@ -36,29 +39,33 @@ def listings_of(part: FilePart) -> tuple[Listing, ...]:
 
 def assemble_with(own: list[Listing], others: Iterable[Listing], procedure: str) -> Assembly:
     """A cycle's own files, and those of other cycles, which give way where row ids are reused."""
-    cases = {id_: case for listing in own for id_, case in _cases_by_id(listing).items()}
-    listings = list(own)
-    for listing in others:
-        ids = _cases_by_id(listing)
+    by_month: dict[object, list[Listing]] = defaultdict(list)  # a quarter may have three months'
+    for listing in own:
+        dates = [entry.row.date for entry in listing.entries]
+        by_month[listing.block, median_low(dates).replace(day=1) if dates else None].append(listing)
+    cases: dict[tuple[Block | None, str], tuple[str, str]] = {}
+    listings: list[Listing] = []
+    for group in (*by_month.values(), *([listing] for listing in others)):
+        ids = {id_: case for listing in group for id_, case in _cases_by_id(listing).items()}
         if any(cases.get(id_, case) != case for id_, case in ids.items()):
-            listings.append(_without_own_ids(listing))
+            listings += map(_without_own_ids, group)
         else:
-            listings.append(listing)
+            listings += group
             cases |= ids
     return assemble(listings, procedure)
 
 
 def with_files(
     pack: Pack, cycle: Cycle, history: History, *, is_printed: bool
-) -> tuple[Pack, tuple[int, ...], tuple[str, ...]]:
-    """The pack with its files' rows added, the ids of those files, and their warnings.
+) -> tuple[Pack, tuple[int, ...], tuple[str, ...], tuple[str, ...]]:
+    """The pack with its files' rows added, their ids, their warnings, and where they disagree.
 
     Files of every month are assembled together, because an E2B acknowledgement is tied to its
     report through a message id. An uploaded pack takes only the files that were added to it.
     """
     inputs = list(cycle.inputs.standing().select_related("file"))
-    own = {given.file_id for given in inputs if given.complete}
-    feeding = own if is_printed else {given.file_id for given in inputs}
+    own = set(cycle.inputs.own().values_list("file", flat=True))
+    feeding = {given.file_id for given in inputs if given.complete or not is_printed}
     first = _first_day(pack, cycle, inputs)
     wanted = [
         part.pk
@@ -71,16 +78,15 @@ def with_files(
         is_shared = part.file.partner_id is None
         listings = owed_to(cycle.partner, listings_of(part)) if is_shared else listings_of(part)
         files.setdefault(part.file_id, []).extend(listings)
-    assembly = assemble_with(
-        [listing for file_id in files if file_id in own for listing in files[file_id]],
-        [
-            listing if file_id in feeding else replace(listing, problems=())
-            for file_id in files
-            if file_id not in own
-            for listing in files[file_id]
-        ],
-        pack.procedure,
-    )
+    ours = [listing for file_id in files if file_id in own for listing in files[file_id]]
+    others = [
+        listing if file_id in feeding else replace(listing, problems=())
+        for file_id in files
+        if file_id not in own
+        for listing in files[file_id]
+    ]
+    others, at_odds = _less_other_accounts(ours, others)
+    assembly = assemble_with(ours, others, pack.procedure)
     blocks: Blocks = {
         block: tuple(row for row in rows if first <= row.date <= pack.as_at)
         for block, rows in assembly.blocks.items()
@@ -100,7 +106,48 @@ def with_files(
         if file_id in feeding
         or any((e.row.source, e.row.date) in taken for listing in listings for e in listing.entries)
     )
-    return replace(_joined(pack, blocks), given=given), used, tuple(warnings)
+    disputed = tuple(words for day, words in at_odds if cycle.start <= day <= cycle.end)
+    return replace(_joined(pack, blocks), given=given), used, tuple(warnings), disputed
+
+
+def _less_other_accounts(
+    own: list[Listing], others: list[Listing]
+) -> tuple[list[Listing], list[tuple[date, str]]]:
+    """Last month's export runs into this one, and may give a report as it was before a correction.
+
+    That is no second report, so the cycle's own file is read. A person says whether it is right.
+    """
+
+    def report(listing: Listing, row: Row | Note) -> tuple[object, ...] | None:
+        if not isinstance(row, CaseRow) or listing.part_of:
+            return None
+        return listing.block, row.case, row.version, row.date, row.unsent
+
+    ours: dict[object, list[tuple[CaseRow, str]]] = defaultdict(list)
+    for listing in own if others else ():
+        for entry in listing.entries:
+            if isinstance(entry.row, CaseRow) and not entry.envelope:
+                ours[report(listing, entry.row)].append((entry.row, listing.file))
+    ours.pop(None, None)
+    at_odds: list[tuple[date, str]] = []
+
+    def agrees(listing: Listing, entry: Entry) -> bool:
+        row, same = entry.row, ours.get(report(listing, entry.row))
+        if not (same and listing.block and isinstance(row, CaseRow)) or entry.envelope:
+            return True
+        if content_id_of(listing.block, row) in {content_id_of(listing.block, r) for r, _ in same}:
+            return True
+        said = (
+            f"{row.case} of {row.date} is taken from {same[0][1]}, which has {_facts(same[0][0])}"
+        )
+        at_odds.append((row.date, f"{said}. {listing.file} has {_facts(row)}."))
+        return False
+
+    return [listing.keeping(partial(agrees, listing)) for listing in others], at_odds
+
+
+def _facts(row: CaseRow) -> str:
+    return f"{', '.join(row.products)}, {row.seriousness.lower()}, day 0 {row.day0}"
 
 
 def _may_bear_on(first: date, part: FilePart, history: History) -> bool:

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 
+from django.db.models import Q
+
 from agreements.contract.procedures import Block
 from agreements.models import Partner
 from cxr_site.tenancy.actors import Actor
@@ -19,6 +21,7 @@ from reconcile.services.cycles.periods import Period
 from reconcile.services.intake import doubts, replies
 from reconcile.services.intake.cover import rows_between
 from reconcile.services.intake.placement import Placement, Plan
+from reconcile.services.runs.new_terms import check_again
 
 INTAKE = Actor.system("intake")
 
@@ -86,6 +89,8 @@ def feed(file: SourceFile, placements: Iterable[Placement], *, by: Actor, why: s
         supplied: list[Block] = [each.block for each in its_own if each.complete]
         for declared in cycle.inputs.standing().filter(file=None, block__in=supplied):
             withdraw_declaration(declared, by=by, reason=f"{file} supplies it")
+        if cycle.current_run_id is None:  # until it runs, later cycles read its rows themselves
+            check_again([partner.pk], only=Q(end__gt=cycle.end))
     return fed
 
 

@@ -57,8 +57,10 @@ def gather(cycle: Cycle, uploaded: models.Pack | None) -> Gathered:
         pack = replace(pack, number_rules=tuple(rules))
     file_ids: tuple[int, ...] = ()
     warnings: tuple[str, ...] = ()
+    disputed: tuple[str, ...] = ()
     if not uploaded or cycle.inputs.exists():
-        pack, file_ids, warnings = with_files(pack, cycle, history, is_printed=bool(uploaded))
+        read = with_files(pack, cycle, history, is_printed=bool(uploaded))
+        pack, file_ids, warnings, disputed = read
     added = list(cycle.added_notes.standing())
     cross_references = tuple(partner.cross_references.values_list("one", "other"))
     pack = replace(pack, notes=pack.notes + tuple(note.as_engine() for note in added))
@@ -80,7 +82,7 @@ def gather(cycle: Cycle, uploaded: models.Pack | None) -> Gathered:
         cross_references,
         file_ids,
         warnings,
-        questions=doubts_about(cycle),
+        questions=doubts_about(cycle, disputed),
         written_as=desk_notes.written_as,
         doubted_notes=tuple(desk_notes.doubts.items()),
     )

@@ -1,11 +1,15 @@
 """What a new tenant makes of a desk's final files, notes, decisions and closures."""
 
+from dataclasses import replace
+
 from agreements.models import Partner
 from cxr_site.tenancy.scope import tenant_scope
 from cxr_site.tenancy.tenants import create_tenant
 from reconcile.models import Finding
+from reconcile.services.review.decisions import decide
+from reconcile.services.review.named_rows import effect_in
 from tests.reconcile.services.kit import BY
-from tests.reconcile.walk.desk import Desk, Written, cycles, key_of, row_of
+from tests.reconcile.walk.desk import Desk, Written, cycles, row_of
 
 
 def findings_by_cycle():
@@ -41,7 +45,7 @@ def afresh(old, slug, finish_runs):
         for code in old.spellings:
             desk.name_partner(code)
         for export in dict.fromkeys(old.exports.values()):
-            desk.upload(export, export.month, alongside=True)
+            desk.upload(replace(export, ids="none"), export.month, alongside=True)
         finish_runs()
         written = {}
         for name in map(str, cycles()):
@@ -55,6 +59,10 @@ def afresh(old, slug, finish_runs):
                 if (row_of(finding), finding.kind) in closed:
                     desk.close(finding)
                     finish_runs()
+        print(
+            list(Finding.objects.values_list("case", "kind", "outcome", "cycle__end")),
+            findings_by_cycle(),
+        )
         return findings_by_cycle(), standing_findings()
 
 
@@ -72,14 +80,18 @@ def _write_again(desk, cycle, old):
 
 
 def _decide_again(desk, cycle, old, written):
-    run = cycle.current_run
-    about = written.get(old.about) if isinstance(old.about, Written) else old.about
-    for entry in run.review.filter(kind=old.decision.kind) if about else ():
-        if desk.subject_of(run, entry) == about:
-            for choice, offered in enumerate(entry.choices):
-                if _gist(offered["effects"]) == _gist(old.decision.effects):
-                    return desk.decide(run, entry, choice)
-    return None
+    run, decision = cycle.current_run, old.decision
+    if isinstance(old.about, Written):
+        ids = dict(run.rows.values_list("identity", "row_id"))
+        ids = {old_id: ids.get(identity) for old_id, identity in decision.rows.items()}
+        effects = [effect_in(ids, each) for each in decision.engine_effects]
+        if again := written.get(old.about):
+            decide(cycle, again.note.as_engine().id, by=desk.by, reason="Again", effects=effects)
+    elif old.about:
+        for entry in run.review.filter(kind=decision.kind):
+            offered = [_gist(choice["effects"]) for choice in entry.choices]
+            if desk.subject_of(run, entry) == old.about and _gist(decision.effects) in offered:
+                desk.decide(run, entry, offered.index(_gist(decision.effects)))
 
 
 def _gist(effects):

@@ -8,12 +8,12 @@ from rest_framework.test import APIClient
 
 from agreements.contract.procedures import Block
 from agreements.contract.terms import Window
+from agreements.models import Partner
 from cxr_site.accounts.models import User
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.api_keys import create_api_key
 from cxr_site.tenancy.members import add_member
 from cxr_site.tenancy.roles import Role
-from agreements.models import Partner
 from reconcile.models import AddedNote, Cycle, Decision, Finding, RunRow
 from reconcile.services.findings.changes import change_findings
 from reconcile.services.intake import files, unplaced
@@ -38,7 +38,6 @@ class Written:
 class Decided:
     decision: Decision
     about: object  # a `Written`, a row's key, or None for the cycle
-    choice: int
 
 
 class Desk:
@@ -60,7 +59,9 @@ class Desk:
         windows = {"acknowledgement": Window(ANSWER_DAYS), "logging": Window(ANSWER_DAYS)}
         agreed = terms(effective=date(2025, 1, 1), serious=Window(SEND_DAYS), **windows)
         cadence = "quarterly" if code == "QUARTERLY" else "monthly"
-        partner_on_file(code, agreed, as_at_offset=DAYS_TO_AS_AT, cadence=cadence, required_inputs=self.blocks)
+        partner_on_file(
+            code, agreed, as_at_offset=DAYS_TO_AS_AT, cadence=cadence, required_inputs=self.blocks
+        )
 
     def name_partner(self, code):
         unplaced.name_partner(f"{code} Holdings", Partner.objects.get(code=code), by=self.by)
@@ -98,7 +99,7 @@ class Desk:
 
     def decide(self, run, entry, choice):
         made = decide(run.cycle, entry.key, by=self.by, reason="Checked", choice=choice, seen=run)
-        self.decisions.append(Decided(made, self.subject_of(run, entry), choice))
+        self.decisions.append(Decided(made, self.subject_of(run, entry)))
 
     def close(self, finding):
         change_findings(finding, by=self.by, status=Finding.Status.CLOSED, reason="Dealt with")

@@ -1,6 +1,9 @@
 """What a hurried desk may do next. A step says what it does, then does it, and may be refused."""
 
+from dataclasses import replace
+
 from agreements.models import Partner
+from cxr_site.files.problems import BadInputError
 from cxr_site.tenancy.actors import Actor
 from reconcile.models import Finding
 from reconcile.services.findings.changes import change_findings
@@ -12,9 +15,21 @@ from tests.reconcile.walk.desk import cycles, key_of
 from tests.reconcile.walk.world import FAULTS, MONTHS
 
 WEIGHTS = {
-    **{"upload": 8, "upload_for_the_wrong_month": 2, "repeat": 1, "renumber": 2, "correct": 4},
-    **{"withdraw": 1, "add_partner": 2, "name_partner": 1, "note": 3, "decide": 6},
-    **{"take_back": 1, "close": 2, "reopen_finding": 1, "sign": 3, "reopen_cycle": 1},
+    "upload": 8,
+    "upload_for_the_wrong_month": 2,
+    "repeat": 1,
+    "renumber": 2,
+    "correct": 4,
+    "withdraw": 1,
+    "add_partner": 2,
+    "name_partner": 1,
+    "note": 3,
+    "decide": 6,
+    "take_back": 1,
+    "close": 2,
+    "reopen_finding": 1,
+    "sign": 3,
+    "reopen_cycle": 1,
 }
 
 
@@ -34,7 +49,7 @@ class Steps:
     def lacking(self):
         """Exports that the desk has yet to give, by month and partner."""
         given = {export.topic for export in self.desk.exports.values()}
-        partners = [None] if self.world.is_exported_together else _on_file()
+        partners = [None] if self.world.is_exported_together else on_file()
         months = ([(m, block, p) for block in self.world.blocks] for m in MONTHS for p in partners)
         return list(filter(None, ([t for t in topics if t not in given] for topics in months)))
 
@@ -42,6 +57,19 @@ class Steps:
         how = f"in place of file {replaces.pk}" if replaces else f"for {month or 'its own dates'}"
         self.say(f"{export.name} {how}")
         self.desk.upload(export, month, replaces)
+
+    def insist(self, export):
+        """If it is refused, do as the refusal says."""
+        try:
+            self.give(export, export.month)
+        except BadInputError:
+            self.desk.upload(replace(export, ids="none"), export.month, alongside=True)
+
+    def tidy(self):
+        """A run fails when files contradict each other: take out those that are out of date."""
+        for file, export in list(self.desk.exports.items()):
+            if export != self.world.export(*export.topic):
+                self.desk.withdraw(file)
 
     def upload(self):
         lacking = self.lacking()
@@ -73,7 +101,7 @@ class Steps:
             self.world.correct(row := self.pick(rows))
             self.say(f"{row.case} of {row.day}")
         else:
-            partner = export.partner or self.pick(_on_file())
+            partner = export.partner or self.pick(on_file())
             self.world.add_case(partner, export.month, self.pick(FAULTS))
         self.give(self.world.export(*export.topic), replaces=self.pick([file, file, None]))
 
@@ -83,12 +111,12 @@ class Steps:
         self.desk.withdraw(file)
 
     def add_partner(self):
-        self.say(code := self.pick(each for each in self.world.partners if each not in _on_file()))
+        self.say(code := self.pick(each for each in self.world.partners if each not in on_file()))
         self.desk.add_partner(code)
 
     def name_partner(self):
         misspelt = {row.partner for row in self.world.rows if row.misspelt} - self.desk.spellings
-        self.say(code := self.pick(each for each in _on_file() if each in misspelt))
+        self.say(code := self.pick(each for each in on_file() if each in misspelt))
         self.desk.name_partner(code)
 
     def note(self):
@@ -138,5 +166,5 @@ class Steps:
         del self.desk.signatures[cycle]
 
 
-def _on_file():
+def on_file():
     return sorted(Partner.objects.values_list("code", flat=True))

@@ -9,13 +9,13 @@ from django.core.exceptions import ValidationError
 from cxr_site.errors import ConflictError, FrozenError
 from cxr_site.files.problems import BadInputError
 from cxr_site.jobs import queue as jobs
-from reconcile.models import Job
+from reconcile.models import Finding, Job
 from reconcile.services.cycles import schedule
 from tests.reconcile.walk import invariants
 from tests.reconcile.walk.afresh import afresh, findings_by_cycle, standing_findings
 from tests.reconcile.walk.desk import Desk, cycles
-from tests.reconcile.walk.steps import WEIGHTS, NothingToDoError, Steps
-from tests.reconcile.walk.world import World
+from tests.reconcile.walk.steps import WEIGHTS, NothingToDoError, Steps, on_file
+from tests.reconcile.walk.world import MONTHS, World
 
 REFUSALS = (ValidationError, BadInputError, ConflictError, FrozenError)
 
@@ -59,12 +59,17 @@ class Walk:
         ]
         for cycle in signed:
             self.steps.reopen_cycle(cycle)
-        has_changed = self._give_the_rest()
+        self._finish_runs()
+        is_tidied = bool(cycles(status="failed")) and self._try("tidy")
+        has_changed = self._give_the_rest() or is_tidied
         fresh, fresh_work = afresh(self.desk, "fresh", self._finish_runs)
         for name in () if has_changed else unsigned:
             assert ours[name] == fresh[name], name
         assert findings_by_cycle() == fresh
-        assert standing_findings() == fresh_work
+        assert len(fresh) >= len(MONTHS)
+        assert standing_findings() == fresh_work, list(
+            Finding.objects.values_list("case", "kind", "outcome", "cycle__end")
+        )
         self.tally["cycles compared"] += len(fresh)
 
     def check(self):
@@ -104,7 +109,13 @@ class Walk:
         before = dict(self.desk.exports)
         for topics in self.steps.lacking():
             for topic in topics:
-                self._try("give", self.steps.world.export(*topic), topic[0])
+                self._try("insist", self.steps.world.export(*topic))
+        self._finish_runs()
+        for export in list(self.desk.exports.values()):  # those given for a wrong month
+            days = {"start__lte": export.month, "end__gte": export.month}
+            done = {cycle.partner.code for cycle in cycles(status="done", **days)}
+            if not done.issuperset([export.partner] if export.partner else on_file()):
+                self._try("insist", export)
         self._finish_runs()
         self.check()
         return before != self.desk.exports

@@ -1,0 +1,118 @@
+"""One month's export runs into the next, and may be given late, or for the wrong month."""
+
+import pytest
+
+from agreements.contract.procedures import Block
+from reconcile.models import Cycle
+from reconcile.services.cycles import schedule
+from reconcile.services.intake import unplaced
+from reconcile.services.intake.files import add_file
+from reconcile.signoff.readiness import changes_since
+from tests.builders import ack, terms, tx
+from tests.reconcile.services.kit import BY, day, listing, partner_on_file, settle, worked
+from tests.reconcile.signoff.kit import sign_off
+
+pytestmark = pytest.mark.usefixtures("tenant")
+
+JUNES, JULYS = tx(1, "A-1", on=10), tx(2, "B-22", on=45)
+
+
+@pytest.fixture
+def partner():
+    return partner_on_file(agreed=terms(acknowledgement=None), required_inputs=["outbound"])
+
+
+def give(partner, month, *rows, block=Block.OUTBOUND, ids=False):
+    data = listing(block, rows, ids=ids)
+    file = add_file(data, f"{block} {month}.csv", by=BY, partner=partner, month=day(month, 1))
+    schedule.tick()
+    return file
+
+
+def cycle(month):
+    return worked(Cycle.objects.get(start=day(month, 1)))
+
+
+@pytest.mark.parametrize("ids", [False, True])
+def test_an_export_given_for_the_wrong_month_does_not_keep_the_right_one_out(partner, ids):
+    give(partner, 6, tx(1, "C-333", on=32), JULYS, tx(3, "D-4444", on=50), ids=ids)
+    assert cycle(6).gate == "BLOCK"
+
+    give(partner, 6, JUNES, tx(2, "C-333", on=32), ids=ids)
+
+    assert (cycle(6).gate, cycle(7).gate) == ("PASS", "PASS")
+
+
+def test_a_row_corrected_since_last_months_export_is_no_duplicate(partner):
+    give(partner, 6, JUNES, tx(3, "C-333", on=32))
+    give(partner, 7, tx(3, "C-333", on=32, day0=20), JULYS)
+
+    assert (cycle(6).gate, cycle(7).current_run.exceptions) == ("PASS", ["LATE"])
+
+
+def test_a_lateness_that_only_last_months_export_shows_is_asked_about(partner):
+    give(partner, 6, JUNES, tx(3, "C-333", on=32, day0=20))
+    give(partner, 7, tx(3, "C-333", on=32), JULYS)
+
+    assert "outbound 6.csv has PRD-1, serious, day 0 2026-06-20" in (
+        cycle(7).current_run.review.get().reason
+    )
+    settle(cycle(7))
+    assert cycle(7).gate == "PASS"
+
+
+def test_a_name_that_is_no_partners_is_one_question_in_however_many_files():
+    partner_on_file(required_inputs=["outbound", "acks"])
+    for block, rows in (
+        (Block.OUTBOUND, [tx(), tx(2, "B-22")]),
+        (Block.ACKS, [ack(), ack(2, "B-22")]),
+    ):
+        add_file(listing(block, rows, more={"Partner": ["PTR-7", "DELTA"]}), f"{block}.csv", by=BY)
+    schedule.tick()
+
+    reason = cycle(6).current_run.review.get().reason
+    assert ("outbound.csv" in reason, "acks.csv" in reason) == (True, True)
+
+
+def test_unanswered_cases_of_a_month_that_has_not_run_end_the_next_months_pass():
+    partner = partner_on_file(required_inputs=["outbound", "acks"])
+    give(partner, 7, JULYS)
+    give(partner, 7, ack(2, "B-22", on=45), block=Block.ACKS)
+    assert cycle(7).gate == "PASS"
+
+    give(partner, 6, JUNES)
+    assert (cycle(6).missing_inputs, cycle(7).verdict) == (["acks"], "MISSING")
+
+    give(partner, 6, ack(1, "A-1", on=10), block=Block.ACKS)
+    assert (cycle(6).gate, cycle(7).gate) == ("PASS", "PASS")
+
+
+def test_a_quarters_monthly_exports_may_each_number_their_rows_from_one():
+    fields = {"required_inputs": ["outbound"], "cadence": "quarterly"}
+    partner = partner_on_file(agreed=terms(acknowledgement=None), **fields)
+    for month, case in (7, "A-1"), (8, "B-22"), (9, "C-333"):
+        give(partner, month, tx(1, case, on=day(month, 10)), ids=True)
+
+    assert (cycle(7).gate, cycle(7).current_run.rows.count()) == ("PASS", 3)
+
+
+@pytest.fixture
+def signed(partner, analyst, approver):
+    give(partner, 6, JUNES)
+    sign_off(cycle(6), analyst, approver)
+    return cycle(6).current_run
+
+
+def test_a_correction_of_a_signed_row_waits_for_a_person(partner, signed):
+    give(partner, 7, tx(1, "A-1", on=10, day0=1), JULYS, tx(3, "C-333", on=50))
+
+    assert cycle(7).status == "done"
+    assert [(went.rows, went.instead_of) for went in unplaced.waiting()] == [(1, signed.cycle)]
+    assert any(changes_since(signed))
+
+
+def test_a_signed_cycle_tells_of_later_rows_before_any_cycle_has_them(partner, signed):
+    data = listing(Block.OUTBOUND, [JUNES, tx(2, "B-22", on=20, day0=1)], ids=False)
+    add_file(data, "june again.csv", by=BY, partner=partner, block=Block.OUTBOUND)
+
+    assert list(changes_since(signed)) == ["1 row of these dates came later, and no run has it."]

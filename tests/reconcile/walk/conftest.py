@@ -1,0 +1,3 @@
+import pytest
+
+pytest.register_assert_rewrite("tests.reconcile.walk.invariants", "tests.reconcile.walk.walk")
