@@ -8,6 +8,7 @@ from functools import cached_property
 
 from django.db.models import Q
 
+from agreements.contract.procedures import EXTENDED
 from cxr_site.audit import trail
 from cxr_site.storage.bulk import insert_many, update_many
 from cxr_site.storage.lookups import AnyOf
@@ -227,7 +228,7 @@ def _follow(finding: Finding, cycle: Cycle, evidence: Evidence, elsewhere: int |
         finding.cycle_id = cycle.pk
     elif finding.cycle_id != cycle.pk:
         return
-    elif elsewhere:
+    elif elsewhere and not (row is None and _was_settled_between(finding, cycle)):
         outcome, finding.cycle_id = Outcome.STANDS, elsewhere
     elif finding.outcome in RESOLVED and row is None:
         return
@@ -246,6 +247,13 @@ def _follow(finding: Finding, cycle: Cycle, evidence: Evidence, elsewhere: int |
     if outcome != finding.outcome:
         cause = evidence.causes.get(key)
         _move(finding, outcome, evidence.as_at, cause.words if cause else outcome.label)
+
+
+def _was_settled_between(finding: Finding, cycle: Cycle) -> bool:
+    """E-2 brings in every open row, so a resolved one that is absent was answered on the way."""
+    is_carried = (cycle.pack or cycle.partner).procedure == EXTENDED
+    is_resolved = finding.outcome in RESOLVED and not finding.closed_by
+    return is_carried and is_resolved and finding.kind == Kind.MISSING
 
 
 def _move(finding: Finding, outcome: Outcome, as_at: date, why: str) -> None:

@@ -159,3 +159,14 @@ def test_a_sum_across_a_mistyped_year_gives_its_years():
 
     arithmetic = cycle.current_run.findings.get().arithmetic
     assert "June 2025; sent 2 June 2026" in arithmetic
+
+
+def test_a_finding_answered_in_a_middle_month_stays_closed_when_a_later_one_runs_again():
+    kit.reconcile(tx())
+    august = kit.reconcile(month=kit.AUGUST)
+    kit.reconcile(ack(on=40), month=kit.JULY)
+    assert kit.the_finding().outcome == Finding.Outcome.ARRIVED
+
+    request_run(august, by=kit.BY)
+
+    assert kit.the_finding().outcome == Finding.Outcome.ARRIVED

@@ -59,10 +59,6 @@ def afresh(old, slug, finish_runs):
                 if (row_of(finding), finding.kind) in closed:
                     desk.close(finding)
                     finish_runs()
-        print(
-            list(Finding.objects.values_list("case", "kind", "outcome", "cycle__end")),
-            findings_by_cycle(),
-        )
         return findings_by_cycle(), standing_findings()
 
 

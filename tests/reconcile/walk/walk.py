@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 from cxr_site.errors import ConflictError, FrozenError
 from cxr_site.files.problems import BadInputError
 from cxr_site.jobs import queue as jobs
-from reconcile.models import Finding, Job
+from reconcile.models import Job
 from reconcile.services.cycles import schedule
 from tests.reconcile.walk import invariants
 from tests.reconcile.walk.afresh import afresh, findings_by_cycle, standing_findings
@@ -67,9 +67,7 @@ class Walk:
             assert ours[name] == fresh[name], name
         assert findings_by_cycle() == fresh
         assert len(fresh) >= len(MONTHS)
-        assert standing_findings() == fresh_work, list(
-            Finding.objects.values_list("case", "kind", "outcome", "cycle__end")
-        )
+        assert standing_findings() == fresh_work
         self.tally["cycles compared"] += len(fresh)
 
     def check(self):
