@@ -72,6 +72,8 @@ def changes_since(run: Run) -> Iterator[str]:
                 f"{count(rows, 'row')} of these dates came later: "
                 f"the cycle to {day(end)} has the findings."
             )
+    if run.cycle.frozen and (pending := gate.pending_before(run.cycle)):
+        yield f"{pending}."
     if run.cycle.frozen and (rows := rows_in_no_run(run.cycle)):
         them = "it" if rows == 1 else "them"
         yield f"{count(rows, 'row')} of these dates came later, and no run has {them}."

@@ -42,7 +42,12 @@ def settle(partner_ids: Iterable[int]) -> None:
 
 def earlier_change(cycle: Cycle) -> str:
     """Names an earlier cycle whose next run may leave this one something else, if there is one."""
-    if cycle.frozen or not cycle.current_run or cycle.current_run.procedure != EXTENDED:
+    return "" if cycle.frozen else pending_before(cycle)
+
+
+def pending_before(cycle: Cycle) -> str:
+    """As `earlier_change`, and also for a signed cycle, which can only tell of it."""
+    if not cycle.current_run or cycle.current_run.procedure != EXTENDED:
         return ""
     earlier = Cycle.objects.filter(partner=cycle.partner_id, end__lt=cycle.end, frozen=False)
     if changed := earlier.filter(_HAS_CHANGED).order_by("end").first():

@@ -6,7 +6,7 @@ from agreements.contract.procedures import Block
 from reconcile.models import Cycle
 from reconcile.services.cycles import schedule
 from reconcile.services.intake import unplaced
-from reconcile.services.intake.files import add_file
+from reconcile.services.intake.files import add_file, withdraw_file
 from reconcile.signoff.readiness import changes_since
 from tests.builders import ack, terms, tx
 from tests.reconcile.services.kit import BY, day, listing, partner_on_file, settle, worked
@@ -116,3 +116,15 @@ def test_a_signed_cycle_tells_of_later_rows_before_any_cycle_has_them(partner, s
     add_file(data, "june again.csv", by=BY, partner=partner, block=Block.OUTBOUND)
 
     assert list(changes_since(signed)) == ["1 row of these dates came later, and no run has it."]
+
+
+def test_a_signed_cycle_tells_of_an_earlier_one_that_has_lost_a_file(partner, analyst, approver):
+    junes = give(partner, 6, JUNES)
+    give(partner, 7, JULYS)
+    sign_off(cycle(7), analyst, approver)
+
+    withdraw_file(junes, by=BY, reason="The wrong file")
+
+    assert list(changes_since(cycle(7).current_run)) == [
+        "June 2026 has changed, and has no newer answer yet."
+    ]

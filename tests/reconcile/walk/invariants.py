@@ -122,6 +122,10 @@ def _is_anothers(row, cycle):
             return True
         if run and run.findings.filter(finding__case=row.case, kind="LATE").exists():
             return True
+        if run and each.review_count:  # a note would clear it, and waits for a person
+            ids = run.rows.filter(case=row.case).values_list("row_id", flat=True)
+            if any(f"{row_id}:LATE" in run.notes_clear for row_id in ids):
+                return True
     return False
 
 
