@@ -79,7 +79,7 @@ def not_checked(record: Record) -> Iterator[str]:
     ):
         lacks = {name for row in rows_in(rows) for name in _what_it_lacks(row)}
         if words := [word for name, word in _COMPARED.items() if name in lacks]:
-            yield f"{BLOCK_NAMES[block]}: {', '.join(words)} not compared where a row has none"
+            yield f"{BLOCK_NAMES[block]}: not compared where it gives none: {', '.join(words)}"
 
 
 def _what_it_lacks(row: CaseRow) -> list[str]:
