@@ -6,16 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from enum import StrEnum
+from itertools import zip_longest
 
 from labels.engine.claims import without_subheadings
 from labels.engine.coverage import views
-from labels.engine.documents import Document, Role
+from labels.engine.documents import Document, Kind, Role
 from labels.engine.findings import Finding
 from labels.engine.flags import flags_of
 from labels.engine.following import findings_between
 from labels.engine.pairs import Pair
 from labels.engine.results import Flag, FlagType, Side, Triage
-from labels.engine.statements import Statement, Topic, own_names
+from labels.engine.statements import Statement, Topic, own_names, statements
 from labels.engine.vectors import Vectors
 
 _REWORDED = "Reworded, with no change of meaning found"
@@ -23,6 +24,8 @@ _SAME = 0.6
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|\w+|[<>≤≥=%/±+]|-(?=\d)")
 _TENSES = (
     ("is not in the document that this follows", "is new"),
+    ("is not among the reactions there", "is a new reaction"),
+    ("is not among the reactions here", "is dropped from the reactions"),
     ("is not here", "is gone"),
     (" there", " before"),
     (" here", " now"),
@@ -73,8 +76,23 @@ def changes(old: Document, new: Document, vectors: Vectors) -> tuple[Change, ...
         source, target = (statement, partner) if statement in gone else (partner, statement)
         if partner not in seen or partner is None:
             found.append(_unexplained(source, target))
+    found += [_unexplained(each, None) for each in _subheadings_only_in(old, new, before, gone)]
+    found += [_unexplained(None, each) for each in _subheadings_only_in(new, old, after, come)]
     flags = {flag.key: flag for flag in flags_of(found, Pair(old, new))}
-    return tuple(_change(flag, before, after) for flag in flags.values())
+    return tuple(_change(flag, statements(old), statements(new)) for flag in flags.values())
+
+
+def _subheadings_only_in(
+    document: Document, other: Document, body: Sequence[Statement], changed: Sequence[Statement]
+) -> list[Statement]:
+    """A line that heads changed text goes with that text. Any other is a change of its own."""
+    every = statements(document)
+    own = set(_only_in(every, statements(other))) - set(body)
+    return [
+        each
+        for each, following in zip_longest(every, every[1:])
+        if each in own and not (each.passage.kind == Kind.LINE and following in changed)
+    ]
 
 
 def _only_in(side: Sequence[Statement], other: Sequence[Statement]) -> list[Statement]:

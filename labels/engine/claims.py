@@ -23,6 +23,9 @@ FOR_PATIENTS = frozenset(
 # The line that says which piece of packaging a text is for.
 _PACKAGING = re.compile(r"(?:[A-Z]+ ){0,2}(?:CARTON|LABEL|BLISTERS?)\b")
 _LONG = 13  # words
+_VERB = re.compile(
+    r"\w (?:is|are|was|were|has|have|may|can|will|occur(?:s|red)?|causes|contains|reported)\b"
+)
 _TRIAL_FIGURES = "Trial figures that only one region prints"
 
 
@@ -42,6 +45,10 @@ def _is_a_subheading(statement: Statement) -> bool:
         return False
     if passage.kind == Kind.TABLE_ROW:
         return not passage.columns and len(statement.text.split()) <= 4 * len(passage.cells)
+    # However short, "Angioedema has been reported" is a warning. Only a leaflet heads with verbs.
+    is_a_leaflet_s = passage.kind == Kind.LINE and statement.document.role == Role.LEAFLET
+    if _VERB.search(statement.text) and not (is_a_leaflet_s or statement.text.endswith(":")):
+        return False
     if passage.kind == Kind.LINE:
         return len(statement.text.split()) <= 8
     is_an_act = any(term.kind in ("precaution", "action", "route") for term in read.terms)

@@ -30,6 +30,21 @@ _TOPIC = (
     r"|effects on (?:the )?ability to drive.*|name of the .*|(?:list of )?excipients"
 )
 _USUAL_TITLE = re.compile(rf"(?:{_TOPIC})(?:(?:, and |, | and | & | ?/ ?)(?:{_TOPIC}))*:?", re.I)
+# A word for each topic that a label must have, however its heading is put.
+_TOPIC_WORDS = [
+    re.compile(words, re.I)
+    for words in (
+        r"(?<![\w-])indications?\b|\buses\b|(?:is|used) for$",
+        r"\bdos(?:age|ing)\b|^doses?\b|posology|how to (?:take|use|give)",
+        r"contra-?indicat|when not to|who (?:must|should) not",
+        r"warning|precaution",
+        r"interaction",
+        r"pregnan|lactation",
+        r"adverse|undesirable|unwanted|side.effect",
+        r"overdos",
+        r"storage|how to store",
+    )
+]
 LEAFLET_HEADING = re.compile(
     r"What .* is|What you need to know|How .*(?:take|use|given|store)|Possible side|Contents of the"
     r"|Was ist|Was sollten Sie|Wie ist|Welche Nebenwirkungen|Inhalt der Packung"
@@ -196,8 +211,18 @@ def _unnumbered_headings(short: dict[int, str], blocks: Sequence[Block]) -> dict
         chosen = [index for index in chosen if index + 1 < len(blocks)]
     return {
         index: Heading(lines[index]["number"] or "", lines[index]["title"].rstrip(": "), 1)
-        for index in (usual if chosen is None else chosen)
+        for index in (_with_the_other_topics(usual, lines) if chosen is None else chosen)
     }
+
+
+def _with_the_other_topics(usual: list[int], lines: dict[int, re.Match[str]]) -> list[int]:
+    """A topic that no usual title names is headed by the first short line that does."""
+    chosen = set(usual)
+    for topic in _TOPIC_WORDS:
+        naming = [index for index, match in lines.items() if topic.search(match["title"])]
+        if chosen.isdisjoint(naming):
+            chosen.update([i for i in naming if re.fullmatch(r"[^\d:]{1,50}", lines[i][0])][:1])
+    return sorted(chosen)
 
 
 def _us_headings(short: dict[int, str], first: int, last: int) -> dict[int, Heading]:

@@ -20,6 +20,8 @@ _OPENS_A_SENTENCE = re.compile(
     r"(?:The|This|These|If|Do|You|Your|There|Tell|Contact|Der|Die|Das|Wenn|Bei|Les?|La|Si|Vous"
     r"|(?:Such|Nehm|Informier|Sprech|Wend|Frag)en Sie|[A-Z]\w+ez)\s"
 )
+# As in "Rare (up to 1 in 1,000 people): liver failure".
+_LABELLED = re.compile(r"[A-ZÀ-Ý][^.,:()]{1,30}(?:\([^()]{1,80}\))?\s?:")
 _REFERENCE = re.compile(r"\([\d., ]+\)")
 _LONE_NUMBER = re.compile(r"\d\d?\.\d?")
 _MID_SENTENCE = re.compile(r"(?:\d+\s)?[a-zà-ÿ]{2}")
@@ -207,7 +209,8 @@ def _continues(first: Line, above: Line, line: Line) -> bool:
         is_a_subheading = not line.is_full and not _CLOSED.search(line.text[-20:])
         runs_on = line.text[0].islower() or line.text[0] in "(["
         return runs_on or not (is_a_subheading or is_item)
-    return above.text[-1] in ",;(" or not _OPENS_A_SENTENCE.match(line.text)
+    is_the_next_entry = _LABELLED.match(first.text) and _LABELLED.match(line.text)
+    return above.text[-1] in ",;(" or not (is_the_next_entry or _OPENS_A_SENTENCE.match(line.text))
 
 
 def _runs_on(line: Line) -> bool:

@@ -10,6 +10,7 @@ from labels.engine.results import Decision, Ruling, Triage, Verdict
 from labels.engine.vectors import ReplayError
 from labels.model import encoder
 from labels.pipeline import Check, changes_between, replay
+from tests.label_files import read
 from tests.model_server import Stream, model_server
 
 
@@ -80,3 +81,23 @@ def test_the_hosted_judge_can_confirm_a_doubt_with_a_true_quote_and_cannot_clear
 
     assert len(server.requests) == 1
     assert [flag["triage"] for flag in json.loads(capsys.readouterr().out)["flags"]] == [triage]
+
+
+def core(text):
+    return read(f"4.4 Warnings\n{text}\nCheck the potassium every week.\n", "ccds")
+
+
+@pytest.mark.parametrize("warning", ["Angioedema has been reported. ", "Angioedema may occur\n"])
+def test_a_short_warning_is_not_taken_for_a_subheading(labels, warning):
+    labels.pair("smpc-en").edit("ccds", "\nHyperkalaemia\n", f"\nHyperkalaemia\n{warning}")
+
+    assert warning.strip() in [flag.source.quote for flag in labels.flags()]
+
+
+def test_a_subheading_that_changes_over_the_same_text_is_a_safety_change():
+    found = changes_between(core("Elderly"), core("Children"))
+
+    assert [(each.old.quote, each.new.quote, each.safety) for each in found] == [
+        ("Elderly", None, True),
+        (None, "Children", True),
+    ]

@@ -94,6 +94,25 @@ def test_a_core_data_sheet_needs_no_numbers():
     ]
 
 
+def test_a_heading_in_a_company_s_own_words_is_found_among_the_usual_ones():
+    headings = ["Therapeutic Uses", "Dosage and Method of Use", "Contraindications", "Warnings"]
+    headings += ["Unwanted Effects Seen So Far", "Storage"]
+    text = "".join(f"{each}\nSome text.\nDosing in the elderly\nMore.\n" for each in headings[1:])
+
+    assert [h for _, h, _ in outline(f"{headings[0]}\nTremor.\n{text}", "ccds")] == headings
+
+
+def test_an_entry_that_fills_its_line_does_not_take_in_the_next():
+    entries = [
+        "Very common (may affect more than 1 in 10 people): headache, swollen ankles and legs",
+        "Common (may affect up to 1 in 10 people): anaemia, flushing, low blood pressure",
+        "Rare (may affect up to 1 in 1,000 people): liver failure",
+    ]
+    filler = "Tell your doctor if " + "you feel faint or " * 20 + "worse."
+
+    assert texts(wrapped("\n".join([filler, *entries]), 80), "leaflet-en")[1:] == entries
+
+
 def test_a_character_that_was_lost_is_reported():
     (unread,) = read("Clearance \ufffd 30 ml/min.")[0].unread
 
