@@ -10,6 +10,7 @@ class EvalsConfig(AppConfig):
         from cxr_site.jobs import queue
         from evals.services import grading, hosted
         from evals.views import grades
+        from labels.services import checks
         from reconcile.services.runs import note_readers
         from reconcile.signals import run_finished
         from reconcile.signoff import records
@@ -17,6 +18,7 @@ class EvalsConfig(AppConfig):
 
         note_readers.register(hosted.BindingReader.name, hosted.BindingReader)
         records.add_receipts(hosted.receipts)
+        checks.add_judge(hosted.judge_labels)
         queue.register(grading.JOB_KIND, grading.execute, on_failure=grading.record_failure)
         run_finished.connect(grading.grade_next)
         add_link("Evals", "evals", order=60)

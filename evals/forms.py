@@ -45,6 +45,11 @@ class HostedForm(Guarded, forms.Form):
         required=False,
         help_text="A whole pack is not masked: it holds the partner's name and every case number.",
     )
+    judges_labels = forms.BooleanField(
+        label="Ask it about label flags that stay unclear",
+        required=False,
+        help_text="From the next check on. It can call a flag an error, and cannot clear one.",
+    )
 
     def __init__(
         self, setup: HostedSetup | None, endpoints: list[str], binding: bool, data: QueryDict | None

@@ -30,6 +30,7 @@ class HostedSetup(TenantModel):
     )
     only_unsure = models.BooleanField(default=True)
     whole_packs = models.BooleanField(default=False)
+    judges_labels = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["tenant"], name="one_hosted_setup")]

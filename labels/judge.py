@@ -42,8 +42,8 @@ def judged(checked: Check, client: HostedClient) -> tuple[Check, list[Call]]:
             continue
         calls.append(call := client.ask(_question(flag, checked.input.label_set)))
         if call.outcome is Outcome.ANSWERED and _is_quoted(call.answer["quote"], flag):
-            why = " ".join(call.answer["why"].split())[:_LONGEST_REASON]
-            opinions.append(Opinion(flag.key, call.answer["differs"], why))
+            why = "".join(filter(str.isprintable, " ".join(call.answer["why"].split())))
+            opinions.append(Opinion(flag.key, call.answer["differs"], why[:_LONGEST_REASON]))
     given = replace(checked.input, opinions=tuple(opinions))
     return Check(given, replay(given)) if opinions else checked, calls
 

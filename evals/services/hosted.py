@@ -7,6 +7,8 @@ from cxr_site.encryption import DecryptionError, decrypt
 from cxr_site.tenancy.scope import tenant_transaction
 from evals.models import HostedSetup, ModelCall, Receipt
 from evals.services.ledger import TenantLedger
+from labels.judge import judged
+from labels.pipeline import Check
 from reconcile.engine.effects import NoteReading
 from reconcile.engine.mentions import HeldIds
 from reconcile.engine.records import Note
@@ -63,6 +65,17 @@ class BindingReader:
         with tenant_transaction():  # an earlier attempt at the run may have left the same ones
             Receipt.objects.bulk_create(receipts, ignore_conflicts=True)
         return readings
+
+
+def judge_labels(checked: Check) -> tuple[Check, list[dict[str, Any]]]:
+    """With the ledger's line of each call that the check rests on."""
+    setup = HostedSetup.objects.filter(enabled=True, judges_labels=True).first()
+    if setup is None:
+        return checked, []
+    ledger = TenantLedger()
+    with open_client(setup, ledger) as client:
+        checked, _ = judged(checked, client)
+    return checked, [row.line for row in ledger.rows.values()]
 
 
 def receipts(run: Run) -> Iterator[dict[str, Any]]:

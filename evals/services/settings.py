@@ -20,7 +20,7 @@ from reconcile.readers.hosted import HostedError, Key
 
 HOSTED = Tenant.Reader.HOSTED.value
 SHADOW_READERS = (Tenant.Reader.LOCAL, Tenant.Reader.VOCABULARY, Tenant.Reader.HOSTED)
-CHOICES = ("provider", "url", "model", "monthly_cap", "only_unsure", "whole_packs")
+CHOICES = ("provider", "url", "model", "monthly_cap", "only_unsure", "whole_packs", "judges_labels")
 
 
 @sensitive_variables("key")

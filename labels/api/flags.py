@@ -48,6 +48,7 @@ class LabelSideSerializer(serializers.Serializer[Any]):
     name = serializers.CharField(help_text="Tells the parts of one file apart.")
     section = serializers.CharField()
     quote = serializers.CharField(allow_null=True, help_text="Null on the side that lacks it.")
+    passage = serializers.IntegerField(allow_null=True, help_text="Its index in the check.")
     place = serializers.CharField()
     marks = serializers.ListField(
         child=serializers.ListField(child=serializers.IntegerField()),
@@ -81,6 +82,20 @@ class LabelFollowUpSerializer(Body):
         return user
 
 
+class LabelPassageSerializer(Body):
+    name = serializers.CharField(help_text="The document's, as in the check's download.")
+    passage = serializers.IntegerField(
+        default=None, allow_null=True, help_text="Its index there. Null on the side that lacks it."
+    )
+
+
+class NewLabelFlagSerializer(ReasonSerializer):
+    check = IdField(queryset=LabelCheck.objects.all(), help_text="The medicine's current one.")
+    type = serializers.CharField(help_text=f"One of {', '.join(review.ADDABLE)}.")
+    source = LabelPassageSerializer()  # type: ignore[assignment]
+    target = LabelPassageSerializer()
+
+
 class LabelFlagFilter(OfAMedicine):
     open = django_filters.BooleanFilter("closed_at", lookup_expr="isnull")
 
@@ -95,6 +110,18 @@ class LabelFlags(Resource[LabelFlag]):
     queryset = LabelFlag.objects.select_related("owner")
     serializer_class = LabelFlagSerializer
     filterset_class = LabelFlagFilter
+
+    @extend_schema(request=NewLabelFlagSerializer, responses={201: LabelFlagSerializer})
+    def create(self, request: Request) -> Response:
+        """Add an error that the check missed."""
+        body = self.body(NewLabelFlagSerializer)
+        check, source, target = (body.pop(name) for name in ("check", "source", "target"))
+        pair = check.medicine.pairs.filter(source=source["name"], target=target["name"]).first()
+        if pair is None:
+            raise serializers.ValidationError({"target": "It was not compared with that source."})
+        passages = {"source": source["passage"], "target": target["passage"]}
+        flag = review.add_flag(pair, by=self.actor, check=check.pk, **passages, **body)
+        return self.showing(flag, status.HTTP_201_CREATED)
 
     @extend_schema(request=LabelFollowUpSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:

@@ -88,9 +88,11 @@ class Statement:
         if not medicine.pairs.exists():
             return "No two of its documents pair, so nothing was compared."
         pending = Uptake.objects.pending().filter(document__medicine=medicine).count()
+        likely = medicine.flags.errors().filter(ruling="").count()
+        among = f" ({count(likely, 'likely error')})" if likely else ""
         counts = [
-            (medicine.errors, "open error", ""),
-            (medicine.to_review, "flag", " to review"),
+            (medicine.errors - likely, "open error", ""),
+            (medicine.to_review, "flag", f" to review{among}"),
             (pending, "label update", " awaited after changes of the core data sheet"),
         ]
         found = [f"{count(number, noun)}{rest}" for number, noun, rest in counts if number]

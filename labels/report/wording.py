@@ -3,7 +3,7 @@
 from collections import Counter
 
 from labels.engine.documents import LabelSet
-from labels.engine.results import Flag, NotCompared, Result, Side, Triage
+from labels.engine.results import Flag, FlagType, NotCompared, Result, Side, Triage
 
 ABSENT = "(no such passage)"
 HEADINGS = {
@@ -11,6 +11,7 @@ HEADINGS = {
     Triage.UNCLEAR: "Unclear",
     Triage.LIKELY_DELIBERATE: "Likely deliberate",
 }
+_MANY_HEADINGS = 5
 
 
 def tally(result: Result) -> str:
@@ -42,12 +43,18 @@ def remarks(label_set: LabelSet, result: Result) -> dict[str, list[str]]:
         follower = "its own other parts" if pair.target == pair.source else pair.target
         followers.setdefault(pair.source, {})[follower] = None
     gaps = result.not_compared
+    headings = Counter(f.target.name for f in result.flags if f.type == FlagType.HEADING)
     found = {
         "Not compared, and may hold safety text": [_gap(g) for g in gaps if _needs_review(g)],
         "Not compared": [_gap(gap) for gap in gaps if not _needs_review(gap)],
         "How the files were read": [
             *(f"{each.stem}: {note}" for each in label_set.documents for note in each.notes),
-            *(f"{name}: ignored, since its name gives it no role" for name in label_set.ignored),
+            *(
+                f"{stem}: {count} flags are on headings. Check that the file has the role and the "
+                "language that its name gives it."
+                for stem, count in headings.items()
+                if count >= _MANY_HEADINGS
+            ),
         ],
         "Compared": [f"{source} with {', '.join(each)}" for source, each in followers.items()],
     }

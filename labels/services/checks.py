@@ -1,11 +1,12 @@
 """The job that checks a medicine. The slow work is outside any transaction."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from cxr_site.audit import trail
+from cxr_site.errors import ReaderError
 from cxr_site.jobs import queue
 from cxr_site.jobs.models import Job
 from cxr_site.storage.models import Blob
@@ -31,6 +32,15 @@ from labels.report.side_by_side import layout
 from labels.services import flags, medicines, standing, uptakes
 
 WORKER = Actor.system("worker")
+_RECEIPT = ("question", "model", "at", "outcome", "request_id", "charged")
+Receipts = list[dict[str, Any]]
+Judge = Callable[[pipeline.Check], tuple[pipeline.Check, Receipts]]
+_judges: list[Judge] = []
+
+
+def add_judge(judge: Judge) -> None:
+    """It sees each check before that is stored, and gives the hosted calls that it made."""
+    _judges.append(judge)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +51,7 @@ class Outcome:
     content: Blob
     layouts: list[Blob]
     changes: dict[LabelVersion, list[LabelChange]]
+    receipts: Receipts
 
 
 def execute(job: Job) -> None:
@@ -49,7 +60,7 @@ def execute(job: Job) -> None:
         return  # a later job has all that this one would read
     try:
         outcome = work_out(medicine)
-    except ModelError as error:
+    except (ModelError, ReaderError) as error:
         raise queue.JobFailedError(str(error)) from None
     with queue.finishing(job):
         store(outcome)
@@ -80,6 +91,10 @@ def work_out(medicine: Medicine, encode: Encode | None = None) -> Outcome:
         progress=progress,
         encode=encode,
     )
+    receipts: Receipts = []
+    for judge in _judges:
+        check, calls = judge(check)
+        receipts += calls
     texts = flags.Texts(given.label_set.documents).documents
     return Outcome(
         medicine,
@@ -91,6 +106,7 @@ def work_out(medicine: Medicine, encode: Encode | None = None) -> Outcome:
             for pair in check.result.compared
         ],
         dict(_changes(medicine, last, encode)),
+        receipts,
     )
 
 
@@ -119,7 +135,9 @@ def store(outcome: Outcome) -> None:
     flags.carry(medicine, result, texts, new, WORKER)
     uptakes.follow(medicine, result, texts)
     standing.restate(medicine)
-    after = {"verdict": medicine.last_verdict, "sha256": check.content.sha256}
+    after: dict[str, Any] = {"verdict": medicine.last_verdict, "sha256": check.content.sha256}
+    if outcome.receipts:
+        after["hosted_calls"] = [{key: call[key] for key in _RECEIPT} for call in outcome.receipts]
     trail.record("label_check.finished", check, by=WORKER, after=after, within=medicine)
 
 

@@ -72,6 +72,11 @@ class Texts:
     def find(self, side: Side) -> int | None:
         return self._by_quote.get(side.name, {}).get((side.section, side.quote or ""))
 
+    def has(self, side: Side) -> bool:
+        """Whether its quote still stands, as a passage or as a heading."""
+        headings = (section.quote for section in self.documents[side.name].sections)
+        return self.find(side) is not None or side.quote in headings
+
     def basis(self, flag: LabelFlag) -> str:
         """Each quoted passage while it stands, and otherwise its whole document."""
         sides = flag.sides
@@ -162,7 +167,9 @@ def _why_gone(
     source, target = flag.sides
     if gone := [side.name for side in (target, source) if side.name not in texts.documents]:
         return f"{gone[0]} is no longer in the set."
-    versions = [str(new[stem]) for stem in {target.document: 0, source.document: 0} if stem in new]
+    renewed = [side for side in (target, source) if side.document in new]
+    changed = [side for side in renewed if not texts.has(side)] or renewed
+    versions = list(dict.fromkeys(str(new[side.document]) for side in changed))
     if not versions:
         return "The check no longer raises it, though no text has changed."
     if successor := next((each for each in first_seen if _is_successor(each, flag)), None):

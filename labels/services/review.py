@@ -151,6 +151,8 @@ def add_flag(
     """An error that the check missed, in passages named by their indexes in that check."""
     by.require(Role.ANALYST)
     reason = required_text(reason)
+    if type not in ADDABLE:
+        raise ValidationError({"type": f"Choose one of {', '.join(ADDABLE)}."})
     if source is None and target is None:
         raise ValidationError("Choose a passage on one side, or on both.")
     medicine = _as_checked(pair.medicine_id, check)
@@ -167,6 +169,7 @@ def add_flag(
         flag.save()
         trail.record("flag.added", flag, by=by, after={"type": type}, within=medicine)
         decide({flag.pk: None}, Ruling.ERROR, by=by, reason=reason)
+        flag.refresh_from_db()
     return flag
 
 

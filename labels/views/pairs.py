@@ -40,10 +40,13 @@ class _Page:
         own = pair.medicine.flags.raised().filter(
             source__name=pair.source, target__name=pair.target
         )
+        self._headings: dict[tuple[int, str], LabelFlag] = {}
         gravity = Triage.values.index
         for flag in sorted(own, key=lambda each: (each != focus, gravity(each.standing))):
             for side, facts in enumerate((flag.source, flag.target)):
                 self._flags[side, facts["passage"]].append(flag)
+                if facts["quote"] and facts["passage"] is None:
+                    self._headings.setdefault((side, facts["section"]), flag)
 
     def row_of(self, flag: LabelFlag) -> int:
         """Where its passage is, or else its section's heading."""
@@ -73,20 +76,29 @@ class _Page:
     def _entry(self, side: int, index: int | None, text: str, is_compared: bool) -> str:
         if index is None:
             note = "" if is_compared else ' <span class="badge plain">Not compared</span>'
-            return f'<p class="section">{escape(text)}{note}</p>' if text or note else ""
+            css = "section"
+            if flag := self._headings.get((side, text.partition(" ")[0])):
+                css, note = f"section {self._style(flag)}", _link(flag) if side else ""
+            return f'<p class="{css}">{escape(text)}{note}</p>' if text or note else ""
         css, words = "" if is_compared else "uncompared", escape(text)
         if flags := self._flags.get((side, index)):
-            css = f"flagged {statement.flag_tone(flags[0])}{' focus' * (flags[0] == self._focus)}"
+            css = self._style(flags[0])
             # A flag is named once: on the label's side, unless that lacks the passage.
             named = (each for each in flags if side or each.target["passage"] is None)
-            links = (f' <a href="{e.get_absolute_url()}">{flag_badge(e)}</a>' for e in named)
-            words = "".join([marked(flags[0].sides[side]), *links])
+            words = "".join([marked(flags[0].sides[side]), *map(_link, named)])
         if self._chosen is not None:
             name = _SIDES[side]
             is_checked = " checked" * (self._chosen.get(name) == str(index))
             radio = f'<input type="radio" name="{name}" value="{index}"{is_checked}>'
             return f'<label class="{css}">{radio} {words}</label>'
         return f'<p class="{css}">{words}</p>' if css else f"<p>{words}</p>"
+
+    def _style(self, flag: LabelFlag) -> str:
+        return f"flagged {statement.flag_tone(flag)}{' focus' * (flag == self._focus)}"
+
+
+def _link(flag: LabelFlag) -> str:
+    return f' <a href="{flag.get_absolute_url()}">{flag_badge(flag)}</a>'
 
 
 def around(pair: ComparedPair, flag: LabelFlag) -> SafeString:

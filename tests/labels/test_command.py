@@ -77,7 +77,12 @@ def test_fail_on_drift_passes_only_a_consistent_set(cxr, name, status):
 def test_the_terminal_quotes_both_sides_as_text_and_says_what_was_not_read(cxr):
     _, out, _ = cxr("check", "drifted", "unread")
 
-    for expected in ("Take 7 mg.", "Take 14 mg <script>[red]", "x.txt: ignored", "may hold safety"):
+    for expected in (
+        "Take 7 mg.",
+        "Take 14 mg <script>[red]",
+        "x.txt: Its name",
+        "may hold safety",
+    ):
         assert expected in out
     assert "drifted: DRIFTED (1 likely error, 0 unclear, 0 likely deliberate)" in out
     assert "\x1b" not in out

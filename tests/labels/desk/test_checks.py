@@ -11,7 +11,7 @@ from cxr_site.jobs import periodic, queue
 from cxr_site.storage.models import Original
 from labels import pipeline
 from labels.demo import spelling
-from labels.demo.story import DRIFT, text
+from labels.demo.story import CORE_CHANGE, DRIFT, text
 from labels.model.files import ModelError
 from labels.models import LabelVersion, Medicine, Ruling
 from labels.services import checks, deviations, intake, medicines, review
@@ -170,3 +170,11 @@ def test_one_bad_file_stores_nothing_of_its_upload(by, files, cause):
         add(by, ccds=text("ccds"), **files)
     assert not Medicine.objects.exists()
     assert not Original.objects.exists()
+
+
+def test_an_error_is_mended_by_the_version_whose_passage_changed(by):
+    flag = drifted(by).flags.errors().get()
+    add(by, ccds=text("ccds", CORE_CHANGE), us_pi=text("us-pi"))
+    flag.refresh_from_db()
+
+    assert flag.closed_because == "Mended by version 2 of us-pi."

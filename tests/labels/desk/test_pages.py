@@ -15,6 +15,7 @@ from cxr_site.storage.models import Original
 from labels.demo.story import CORE_CHANGE, DRIFT, text
 from labels.models import LabelDraft, Medicine, Ruling, Uptake
 from labels.services import attention
+from tests.label_files import SMPC
 from tests.labels.desk.kit import add, decide, drifted, work
 
 HOSTILE = '=HYPERLINK("x") <script>alert(1)</script> <b>'
@@ -150,6 +151,32 @@ def test_a_program_uploads_reads_decides_and_assigns(api_for, analyst):
     url = f"/api/v1/label-flags/{flag['id']}/"
     assert api.patch(url, {"owner": analyst.email}, "json").data["owner"] == analyst.email
     assert api.patch(url, {"status": "closed"}, "json").status_code == 400
+
+
+def test_a_program_adds_a_flag_that_the_check_missed(api_for, by):
+    api, medicine = api_for("analyst"), add(by, ccds=text("ccds"), us_pi=text("us-pi"))
+    body = {"check": medicine.current_check_id, "type": "added", "reason": "Not in the core"}
+    body |= {"source": {"name": "ccds"}, "target": {"name": "us-pi", "passage": 3}}
+    for wrong in {"type": "odd"}, {"source": {"name": "us-pi"}}, {"target": {"name": "us-pi"}}:
+        assert api.post("/api/v1/label-flags/", body | wrong, "json").status_code == 400
+
+    flag = api.post("/api/v1/label-flags/", body, "json").data
+    assert (flag["ruling"], flag["target"]["passage"], work().verdict) == ("error", 3, "DRIFTED")
+
+
+def test_the_summary_does_not_count_an_undecided_error_twice(client, by):
+    medicine = drifted(by)
+
+    assert "1 flag to review (1 likely error)." in client.get(medicine.get_absolute_url()).text
+
+
+def test_a_flagged_heading_is_marked_beside_its_original(client, by):
+    medicine = add(by, smpc_en=SMPC.encode(), smpc_de=SMPC.encode())
+    flag = medicine.flags.filter(type="heading", section="4.3").first()
+
+    assert re.search(
+        r'class="section flagged bad focus">4.3 Contra', client.get(flag.get_absolute_url()).text
+    )
 
 
 def test_a_label_is_uploaded_through_the_admin(client, by):

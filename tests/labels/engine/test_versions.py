@@ -10,6 +10,7 @@ from labels.engine.results import Decision, Ruling, Triage, Verdict
 from labels.engine.vectors import ReplayError
 from labels.model import encoder
 from labels.pipeline import Check, changes_between, replay
+from labels.report.wording import remarks
 from tests.label_files import read
 from tests.model_server import Stream, model_server
 
@@ -87,9 +88,11 @@ def core(text):
     return read(f"4.4 Warnings\n{text}\nCheck the potassium every week.\n", "ccds")
 
 
-@pytest.mark.parametrize("warning", ["Angioedema has been reported. ", "Angioedema may occur\n"])
+@pytest.mark.parametrize(
+    "warning", ["Pancreatitis has been reported. ", "Pancreatitis may occur\n"]
+)
 def test_a_short_warning_is_not_taken_for_a_subheading(labels, warning):
-    labels.pair("smpc-en").edit("ccds", "\nHyperkalaemia\n", f"\nHyperkalaemia\n{warning}")
+    labels.pair("smpc-en").edit("ccds", "5.2 Hypotension\n", f"5.2 Hypotension\n{warning}")
 
     assert warning.strip() in [flag.source.quote for flag in labels.flags()]
 
@@ -101,3 +104,13 @@ def test_a_subheading_that_changes_over_the_same_text_is_a_safety_change():
         ("Elderly", None, True),
         (None, "Children", True),
     ]
+
+
+def test_a_file_in_another_language_than_its_name_says_is_pointed_out(labels):
+    labels.take("smpc-en")
+    (labels.folder / "smpc-de.txt").write_bytes((labels.folder / "smpc-en.txt").read_bytes())
+    checked = labels.check()
+
+    (remark,) = remarks(checked.input.label_set, checked.result)["How the files were read"]
+    assert remark.startswith("smpc-de: ")
+    assert "language that its name gives it" in remark
