@@ -24,6 +24,7 @@ def compare(label_set, **options):
     )
     flag = Flag("key", FlagType.NUMBER, Triage.LIKELY_ERROR, "The dose differs", *sides)
     gaps = [NotCompared("gap", "us-pi", "us-pi", u.why) for u in label_set.documents[1].unread]
+    gaps += [NotCompared(each, each, each, "Ignored", safety=False) for each in label_set.ignored]
     pair = Compared("ccds", "us-pi", "ccds", "us-pi", links=(Link((0,), (0,)),))
     flags = () if source.text == target.text else (flag,)
     return SimpleNamespace(result=Result(label_set.name, flags, (pair,), tuple(gaps)))
@@ -77,12 +78,7 @@ def test_fail_on_drift_passes_only_a_consistent_set(cxr, name, status):
 def test_the_terminal_quotes_both_sides_as_text_and_says_what_was_not_read(cxr):
     _, out, _ = cxr("check", "drifted", "unread")
 
-    for expected in (
-        "Take 7 mg.",
-        "Take 14 mg <script>[red]",
-        "x.txt: Its name",
-        "may hold safety",
-    ):
+    for expected in ("Take 7 mg.", "Take 14 mg <script>[red]", "x.txt: Ignored", "may hold safety"):
         assert expected in out
     assert "drifted: DRIFTED (1 likely error, 0 unclear, 0 likely deliberate)" in out
     assert "\x1b" not in out

@@ -3,7 +3,6 @@ import pytest
 from cxr_site.audit.models import Event
 from cxr_site.tenancy.actors import Actor
 from evals.models import ModelCall
-from labels.demo.story import text
 from labels.pipeline import replay
 from labels.services import medicines
 from tests.evals.services.kit import turn_on
@@ -19,9 +18,8 @@ def by(analyst):
 
 
 def checked(by):
-    return add(
-        by, ccds=text("ccds"), local_ch=f"{text('ccds').decode()}\nOther\n{DOUBTFUL}".encode()
-    )
+    core = "4.4 Warnings\nCheck the potassium every week.\n"
+    return add(by, ccds=core.encode(), local_ch=f"{core}{DOUBTFUL}".encode())
 
 
 @pytest.mark.parametrize("choices", [{}, {"judges_labels": True, "monthly_cap": 0}])
