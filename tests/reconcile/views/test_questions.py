@@ -173,7 +173,8 @@ def test_all_partners_is_remembered_but_asked_again_of_an_export_that_looks_filt
     page = export(40, ["A", "B"])
     assert (asked(page), "for all partners" in words(page)) == ([], True)
     submit(desk, page, "Leave out")
-    assert asked(export(40, ["A"] * 5)) == ["all"]
+    # A partner may write its own name under "Partner", so one name does not say whose it is.
+    assert asked(export(40, ["A"] * 5)) == ["all", "whose"]
 
 
 def test_a_refused_upload_opens_no_cycle(desk, partner):
