@@ -51,6 +51,7 @@ MOVED = {
     "reconcile.formats.calendars": "agreements.contract.calendars",
     "reconcile.formats.decoding": "cxr_site.files.decoding",
     "reconcile.formats.limits": "cxr_site.files.limits",
+    "reconcile.formats.listings.cells": "reconcile.formats.listings.statuses",
     "reconcile.formats.listings.countries": "cxr_site.files.countries",
     "reconcile.formats.listings.headings": "cxr_site.text",
     "reconcile.formats.pack_amendments": "agreements.contract.pack_amendments",

@@ -12,7 +12,7 @@ from cxr_site.files.problems import BadInputError, Problem
 from cxr_site.files.sheets.sheet import Sheet
 from cxr_site.text import heading_key, squash
 from reconcile.exports.discrepancies import COLUMNS, Discrepancy
-from reconcile.formats.listings.cells import cleaned
+from reconcile.formats.listings.cleaning import cleaned
 from reconcile.formats.listings.file_kinds import open_file
 
 _OURS = {heading_key(column.heading) for column in COLUMNS}

@@ -10,7 +10,7 @@ from cxr_site.files.problems import quoted
 from cxr_site.files.xml_tree import LINE
 from reconcile.engine.records import NULLIFICATION
 from reconcile.formats.e2b.message import ElementError
-from reconcile.formats.listings.cells import cleaned, parse_id
+from reconcile.formats.listings.cleaning import cleaned, parse_id
 from reconcile.formats.values import parse_products
 
 SUSPECT_ROLES = ("1", "3")  # suspect and interacting

@@ -6,7 +6,7 @@ from datetime import date
 from agreements.contract.procedures import OPTIONAL_BLOCKS, Block
 from cxr_site.files.limits import MAX_PROBLEMS
 from reconcile.engine.records import INITIAL, Acknowledgement, CaseRow, Row, Seriousness
-from reconcile.formats.listings.cells import replacements
+from reconcile.formats.listings.cleaning import replacements
 from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.listing import Account, Entry, Envelope, Listing, ListingProblem
 from reconcile.formats.listings.mapping import ListingMapping

@@ -1,7 +1,6 @@
 """Reads the cells of one column. A cell that cannot be read gives a `Refusal` for its value."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -11,12 +10,20 @@ from agreements.contract.pack_lines import holds_two_codes
 from agreements.contract.procedures import Block
 from cxr_site.files.countries import country_code
 from cxr_site.files.dates import parse_date, slashed_date
-from cxr_site.files.decoding import plain
-from cxr_site.files.limits import MAX_ID_CHARACTERS, MAX_NOTE_CHARACTERS
+from cxr_site.files.limits import MAX_NOTE_CHARACTERS
 from cxr_site.files.problems import quoted
-from cxr_site.files.sheets.sheet import EPOCH_1900, UNCALCULATED
+from cxr_site.files.sheets.sheet import EPOCH_1900
 from reconcile.engine.records import FOLLOW_UP, ID_PREFIXES, Seriousness
 from reconcile.formats.listings import statuses
+from reconcile.formats.listings.cleaning import (
+    NOTHING,
+    WHOLE_NUMBER,
+    check_not_an_error,
+    cleaned,
+    one_line,
+    parse_id,
+    replacements,
+)
 from reconcile.formats.listings.fields import PARTNER_BLOCKS, Field, label
 from reconcile.formats.listings.layout import is_date, is_label
 from reconcile.formats.listings.mapping import SKIP, DateOrder, ListingMapping
@@ -24,31 +31,16 @@ from reconcile.formats.listings.row_ids import block_of_id
 from reconcile.formats.values import (
     numbered_version,
     parse_products,
-    parse_status,
     parse_version,
 )
-from reconcile.formats.vocabulary import has_sign, meanings
+from reconcile.formats.vocabulary import meanings
 
-_ESCAPE = re.compile(r"_x000([9AD])_", re.I)
-_CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
-# What exporters put around a value to stop a spreadsheet from changing it.
-_TEXT_GUARD = re.compile(r"""="([^"]*)"|'([^']*)""")
-_ERROR_VALUE = re.compile(r"#(?:N/A|[A-Z/0_]{3,15}[!?]|#+)")
-_NOTHING = frozenset({"", "-", "--", "?", "n/a", "na", "nan", "none", "null", "unk", "unknown"})
 _ID_FIELDS = (Field.ID, Field.CASE, Field.WORLDWIDE_ID, Field.LOCAL_CASE, Field.MESSAGE_ID)
 _PLAIN_ID = re.compile(r"[0-9]{0,8}[A-Za-z][-A-Za-z0-9]{0,60}[0-9]")
-_ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d+|\d\.\d+E\d+", re.I)
-_WHOLE_NUMBER = re.compile(r"(\d+)\.0", re.A)
 _ISO_DATE = re.compile(r"(?:19|20)\d\d-[01]\d-[0-3]\d")
 _BARE_VERSION = re.compile(r"(?:v|ver|version)?\.? ?(\d{1,4})(?:[.,]0+)?", re.I)
 _SERIAL_DATE = re.compile(r"([3-6]\d{4})(?:[.,]\d+)?", re.A)
 _EARLIEST_YEAR = 1971
-_REJECTION = re.compile(
-    r"(?:(?:report|message|import|load|validation|parsing) )?"
-    r"(?:reject(?:ed)?\b|refused\b|fail(?:ed)?\b|(?:failure|error)\W?$|nack\b"
-    r"|not (?:accepted|loaded|imported|logged)\b)",
-    re.I,
-)
 _NOT_YET_LOGGED = re.compile(r"(?:pending|queued|awaiting)(?: (?:import|intake|book-?in))?", re.I)
 # E-11: what a counterpart may leave blank.
 _LEFT_OUT = {
@@ -77,22 +69,6 @@ class _DoubtError(ValueError):
     pass
 
 
-def cleaned(cell: str) -> str:
-    """A cell without escapes, invisible characters and the spaces around it."""
-    if "_x" in cell:
-        cell = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), cell)
-    if not cell.isprintable():
-        cell = _CONTROL.sub("", cell)
-    cell = (cell if cell.isascii() else unicodedata.normalize("NFC", plain(cell))).strip()
-    if cell.startswith(("=", "'")) and (guarded := _TEXT_GUARD.fullmatch(cell)):
-        return (guarded[1] or guarded[2] or "").strip()
-    return cell
-
-
-def one_line(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).split())
-
-
 def bare_version(text: str) -> int | None:
     number = _BARE_VERSION.fullmatch(one_line(text))
     return int(number[1]) if number else None
@@ -104,45 +80,6 @@ def parse_any_version(text: str) -> str:
 
 def _is_blank(text: str) -> bool:
     return not text or "blank" in meanings(text)
-
-
-def replacements(mapping: ListingMapping, field: Field) -> Callable[[str], str]:
-    """A cell's text once it is cleaned and a value mapping has been applied."""
-    mapped = {_key(cleaned(old)): new for old, new in mapping.values.get(field, {}).items()}
-    if not mapped:
-        return cleaned
-    return lambda cell: cleaned(mapped.get(_key(cleaned(cell)), cell))
-
-
-def _key(text: str) -> str:
-    return one_line(text).casefold()
-
-
-def parse_id(text: str) -> str:
-    """A case number or other id. Empty if the cell only says that there is none."""
-    if "\n" in text or "\r" in text:
-        raise ValueError("holds several lines, where one id is expected")
-    text = one_line(text)
-    if len(text) > MAX_ID_CHARACTERS:
-        raise ValueError(f"is longer than the limit of {MAX_ID_CHARACTERS} characters")
-    if _ROUNDED.fullmatch(text):
-        raise ValueError(
-            f"{quoted(text)} is an id that a spreadsheet rounded, and its digits are lost: "
-            "export the column as text"
-        )
-    check_not_an_error(text)
-    whole = _WHOLE_NUMBER.fullmatch(text)
-    return whole[1] if whole else "" if text.lower() in _NOTHING else text
-
-
-def check_not_an_error(text: str) -> None:
-    if text == UNCALCULATED:
-        raise ValueError(
-            "is a formula with no stored result: open the workbook in a spreadsheet program "
-            "and save it again"
-        )
-    if _ERROR_VALUE.fullmatch(text):
-        raise ValueError(f"{quoted(text)} is a spreadsheet error, not a value")
 
 
 class ColumnReader(dict[str, Any]):
@@ -224,7 +161,7 @@ class ColumnReader(dict[str, Any]):
     def _required(self, text: str) -> str:
         if not text:
             raise ValueError(f"is blank, and every row needs its {label(self._field, self._block)}")
-        whole = _WHOLE_NUMBER.fullmatch(text)
+        whole = WHOLE_NUMBER.fullmatch(text)
         return whole[1] if whole else text
 
     def _required_id(self, text: str) -> str:
@@ -269,7 +206,7 @@ class ColumnReader(dict[str, Any]):
             product
             for name in names
             for product in (parse_products(self._text(name)) if len(names) > 1 else (name,))
-            if product.lower() not in _NOTHING - {"unknown"}
+            if product.lower() not in NOTHING - {"unknown"}
         )
         if any(map(holds_two_codes, products)):
             raise ValueError(f"{quoted(text)} looks like several products: separate them with ;")
@@ -317,17 +254,19 @@ class ColumnReader(dict[str, Any]):
         text = self._required(text)
         if text.upper() == SKIP and Field.STATUS in self._mapping.values:
             return None
-        return None if is_delivery_receipt(text) else statuses.acceptance(text)
+        return None if statuses.is_delivery_receipt(text) else statuses.acceptance(text)
 
     def _logged(self, text: str) -> bool | None:
         """A report that intake rejected, or has yet to take, was not logged."""
-        is_rejected = text == "2" or known_status(text) is False
-        is_unlogged = is_rejected or tells_of_rejection(text) or is_delivery_receipt(text)
+        is_rejected = text == "2" or statuses.known_status(text) is False
+        is_unlogged = (
+            is_rejected or statuses.tells_of_rejection(text) or statuses.is_delivery_receipt(text)
+        )
         is_waiting = _NOT_YET_LOGGED.fullmatch(text) or meanings(text) & {"failed", "unanswered"}
         return None if is_unlogged or is_waiting or text.upper() == SKIP else True
 
     def _country(self, text: str) -> str:
-        if text != "NA" and text.lower() in _NOTHING:
+        if text != "NA" and text.lower() in NOTHING:
             return ""
         if (code := country_code(text)) is None:
             self._warn(f"{quoted(text)} is not a known country, so its rows have none")
@@ -337,19 +276,3 @@ class ColumnReader(dict[str, Any]):
         if len(text) > MAX_NOTE_CHARACTERS:
             raise ValueError(f"is longer than the limit of {MAX_NOTE_CHARACTERS:,} characters")
         return " ".join(self._required(text).split())
-
-
-def tells_of_rejection(text: str) -> bool:
-    """Words such as "Import failed" and "Rejected - duplicate", which are no standard status."""
-    return bool(_REJECTION.match(text))
-
-
-def is_delivery_receipt(text: str) -> bool:
-    return has_sign("receipt", text)
-
-
-def known_status(text: str) -> bool | None:
-    try:
-        return parse_status(text)
-    except ValueError:
-        return None

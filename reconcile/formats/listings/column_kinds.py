@@ -4,7 +4,8 @@ from collections.abc import Callable
 from itertools import islice
 
 from reconcile.formats.listings import statuses
-from reconcile.formats.listings.cells import cleaned, parse_any_version
+from reconcile.formats.listings.cells import parse_any_version
+from reconcile.formats.listings.cleaning import cleaned
 from reconcile.formats.listings.headings import kind_of
 from reconcile.formats.listings.layout import is_date, parses
 from reconcile.formats.listings.tables import Table

@@ -7,7 +7,8 @@ from statistics import median_low
 
 from cxr_site.files.dates import slashed_date
 from cxr_site.files.problems import quoted
-from reconcile.formats.listings.cells import Conventions, bare_version, one_line, replacements
+from reconcile.formats.listings.cells import Conventions, bare_version
+from reconcile.formats.listings.cleaning import one_line, replacements
 from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.headings import Match
 from reconcile.formats.listings.layout import filled, is_label

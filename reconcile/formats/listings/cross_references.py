@@ -7,7 +7,7 @@ from cxr_site.files.limits import MAX_PROBLEMS
 from cxr_site.files.problems import BadInputError, Problem, quoted
 from cxr_site.files.sheets.sheet import Sheet
 from cxr_site.text import squash
-from reconcile.formats.listings.cells import cleaned, parse_id
+from reconcile.formats.listings.cleaning import cleaned, parse_id
 from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.file_kinds import open_file
 from reconcile.formats.listings.headings import field_named

@@ -6,7 +6,8 @@ from itertools import compress
 from typing import Any
 
 from reconcile.engine.records import Seriousness, Unsent
-from reconcile.formats.listings.cells import ColumnReader, Conventions, Refusal, cleaned
+from reconcile.formats.listings.cells import ColumnReader, Conventions, Refusal
+from reconcile.formats.listings.cleaning import cleaned
 from reconcile.formats.listings.conventions import Matched, cells_of
 from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.layout import filled

@@ -4,14 +4,11 @@ import re
 
 from agreements.contract.procedures import Block
 from cxr_site.files.problems import quoted
-from reconcile.formats.listings.cells import (
-    cleaned,
-    known_status,
-    tells_of_rejection,
-)
+from reconcile.formats.listings.cleaning import cleaned
 from reconcile.formats.listings.fields import Field, label
 from reconcile.formats.listings.headings import Match, usual_heading
 from reconcile.formats.listings.mapping import ListingMapping
+from reconcile.formats.listings.statuses import known_status, tells_of_rejection
 from reconcile.formats.listings.table_problems import TableProblems, heading_at
 from reconcile.formats.listings.tables import Table
 

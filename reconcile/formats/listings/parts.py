@@ -10,7 +10,7 @@ from cxr_site.files.sheets.sheet import Sheet
 from reconcile.formats.listings.bands import with_bands
 from reconcile.formats.listings.blank_workbook import is_the_guide
 from reconcile.formats.listings.block_names import blocks_in_path, blocks_named, pieces_of_path
-from reconcile.formats.listings.cells import replacements
+from reconcile.formats.listings.cleaning import replacements
 from reconcile.formats.listings.column_kinds import column_kinds, values_of
 from reconcile.formats.listings.fields import PARTNER_BLOCKS, Field
 from reconcile.formats.listings.file_kinds import open_file

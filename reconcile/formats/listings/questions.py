@@ -7,7 +7,7 @@ from itertools import chain, filterfalse
 
 from agreements.contract.procedures import Block
 from reconcile.engine.records import Seriousness
-from reconcile.formats.listings.cells import cleaned, tells_of_rejection
+from reconcile.formats.listings.cleaning import cleaned
 from reconcile.formats.listings.column_kinds import are_dates, are_flags
 from reconcile.formats.listings.fields import REPLIES, Field, fields_of, label
 from reconcile.formats.listings.grid import Grid
@@ -15,7 +15,7 @@ from reconcile.formats.listings.headings import field_of_kind
 from reconcile.formats.listings.layout import is_date, looks_like_id
 from reconcile.formats.listings.listing import Question
 from reconcile.formats.listings.mapping import IGNORE
-from reconcile.formats.listings.statuses import flag, says_fatal, says_nothing
+from reconcile.formats.listings.statuses import flag, says_fatal, says_nothing, tells_of_rejection
 from reconcile.formats.listings.table_problems import heading_at
 from reconcile.formats.vocabulary import has_sign, meanings
 

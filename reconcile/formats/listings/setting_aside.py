@@ -3,11 +3,12 @@
 from agreements.contract.procedures import Block
 from cxr_site.files.problems import quoted
 from reconcile.engine.wording import counted
-from reconcile.formats.listings.cells import Refusal, is_delivery_receipt
+from reconcile.formats.listings.cells import Refusal
 from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.grid import Grid
 from reconcile.formats.listings.layout import is_label
 from reconcile.formats.listings.listing import SetAside
+from reconcile.formats.listings.statuses import is_delivery_receipt
 from reconcile.formats.listings.table_problems import heading_at
 from reconcile.formats.vocabulary import has_sign, meanings
 

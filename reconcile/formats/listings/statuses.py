@@ -40,6 +40,12 @@ _CODE_AND_WORDS = re.compile(r"(\w\w) ?[-:(=] ?([^()]+)\)?|([^()]+)\((\w\w)\)")
 _CLAUSES = re.compile(r"\s-\s|[,;:/()\n|]")
 # A spreadsheet strips the zero from 01 and 02.
 _STRIPPED_STATUSES = {"1": True, "2": False}
+_REJECTION = re.compile(
+    r"(?:(?:report|message|import|load|validation|parsing) )?"
+    r"(?:reject(?:ed)?\b|refused\b|fail(?:ed)?\b|(?:failure|error)\W?$|nack\b"
+    r"|not (?:accepted|loaded|imported|logged)\b)",
+    re.I,
+)
 _FATAL_CODES = {"outcome": {"5"}, "criteria": {"d", "de", "f", "l"}}
 
 
@@ -146,3 +152,19 @@ def report_kind(text: str) -> str:
     if len(found) == 1 and not words(text).startswith(("non ", "not ")):
         return found[0]
     return OTHER_KIND if "other_kind" in meanings(text) else ""
+
+
+def tells_of_rejection(text: str) -> bool:
+    """Words such as "Import failed" and "Rejected - duplicate", which are no standard status."""
+    return bool(_REJECTION.match(text))
+
+
+def is_delivery_receipt(text: str) -> bool:
+    return has_sign("receipt", text)
+
+
+def known_status(text: str) -> bool | None:
+    try:
+        return parse_status(text)
+    except ValueError:
+        return None

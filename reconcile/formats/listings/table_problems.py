@@ -3,7 +3,7 @@
 from typing import Literal
 
 from cxr_site.files.limits import MAX_PROBLEMS
-from reconcile.formats.listings.cells import one_line
+from reconcile.formats.listings.cleaning import one_line
 from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.headings import Match
 from reconcile.formats.listings.listing import ListingProblem

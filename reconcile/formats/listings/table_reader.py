@@ -5,7 +5,8 @@ from itertools import compress, repeat
 from agreements.contract.procedures import Block
 from cxr_site.files.limits import MAX_PROBLEMS
 from reconcile.engine.records import Seriousness, Unsent
-from reconcile.formats.listings.cells import Conventions, Refusal, one_line
+from reconcile.formats.listings.cells import Conventions, Refusal
+from reconcile.formats.listings.cleaning import one_line
 from reconcile.formats.listings.conventions import Matched
 from reconcile.formats.listings.counterparts import counterpart_of, refuse_acknowledgements_in_doubt
 from reconcile.formats.listings.doubts import check_rows
