@@ -11,7 +11,8 @@ from cxr_site.files.problems import quoted
 _YEARS = range(1900, 2200)
 _LONGEST = 100
 _BUDDHIST_YEARS = range(2500, 2700)
-_ERAS = {"令和": 2018, "平成": 1988, "民國": 1911}
+_ERAS = {"令和": 2018, "r": 2018, "平成": 1988, "民國": 1911}
+_ROMAN_MONTHS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
 _OFFSET = r"(?:z|utc|gmt|msk|wib|mes?z|[a-z]{1,4}t)? ?(?:[+-]\d{1,2}:?(?:\d{2})?)?"
 _ZONE_NAME = r"(?:[^\W\d]+[ -]){0,4}(?:time|\w*zeit)|(?:heure|hora|horario|ora) \D{3,40}"
 _ZONE = rf"(?: ?{_OFFSET})(?: ?[(\[]?(?:{_OFFSET}|{_ZONE_NAME}|[a-z]+/[a-z_/]+)[)\]]?)?"
@@ -33,8 +34,10 @@ _DATES = [
     rf"(?P<y>\d{{4}})(?P<s>[-/]|\. ?)(?P<m>\d{{1,2}})(?P=s)(?P<d>\d{{1,2}}){_END}",
     r"(?P<y>\d{4})(?P<m>\d{2})(?P<d>\d{2})(?:[t ]?(?:\d{2}){1,3}(?:\.\d+)?)?",
     rf"(?P<d>\d{{1,2}})\. ?(?P<m>\d{{1,2}})\. ?(?P<y>\d{{4}}|\d{{2}}){_END}",
-    r"(?P<era>令和|平成|民國)?(?P<y>\d{1,4}) ?[年년] ?"
+    r"(?P<era>令和|r|平成|民國)?(?P<y>\d{1,4}) ?[年년] ?"
     r"(?P<m>\d{1,2}) ?[月월] ?(?P<d>\d{1,2}) ?[日일]",
+    r"(?P<era>r)(?P<y>\d\d?)(?P<s>[./])(?P<m>\d{1,2})(?P=s)(?P<d>\d{1,2})",
+    rf"(?P<d>\d{{1,2}})(?P<s>[-/ ]|\. ?)(?P<m>{'|'.join(_ROMAN_MONTHS)})(?P=s)(?P<y>\d{{4}}){_END}",
     r"(?:ngay )?(?P<d>\d{1,2}) (?:thang|thg) (?P<m>\d{1,2}),? (?:nam )?(?P<y>\d{4})",
     rf"{_DAY}(?:\. |[-/ .])?{_OF}{_MONTH}[,،]?[-/ ]?{_OF}(?P<y>\d{{4}}|\d{{2}}){_END}",
     rf"{_MONTH}[-/ ]{_DAY}(?:, ?|[-/ ])(?P<y>\d{{4}}){_END}",
@@ -102,7 +105,9 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 def _readings(match: re.Match[str], words: Words) -> Iterator[date]:
     """A weekday must fit, and so may tell the Polish "listopada" from the Croatian."""
     month, year = match["m"], match["y"]
-    if era := match.groupdict().get("era"):
+    if month in _ROMAN_MONTHS and "s" in match.groupdict():
+        month = str(_ROMAN_MONTHS.index(month) + 1)
+    elif era := match.groupdict().get("era"):
         year = str(_ERAS[era] + int(year))
     elif int(year) in _BUDDHIST_YEARS and "\u0e00" < month[0] < "\u0e7f":
         year = str(int(year) - 543)

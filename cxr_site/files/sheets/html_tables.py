@@ -6,13 +6,16 @@ from dataclasses import dataclass, field
 from html.parser import HTMLParser
 
 from cxr_site.files.decoding import decode_as
+from cxr_site.files.documents.symbols import raised
 from cxr_site.files.limits import MAX_XML_DEPTH
 from cxr_site.files.problems import BadInputError, Problem
+from cxr_site.files.sheets.marked_text import as_corrected
 from cxr_site.files.sheets.sheet import Sheet, check_extent
 from cxr_site.files.xml_tree import decode_markup
 
 _BREAKS = frozenset({"br", "p", "div", "li", "h1", "h2", "h3", "h4", "caption"})
 _UNSEEN = frozenset({"script", "style", "title", "xml"})
+_STRIKING = frozenset({"s", "strike", "del"})
 _SPACE = re.compile(r"[ \t\r\n\f]+")
 _WIDEST_SPAN = 1000
 
@@ -28,7 +31,7 @@ def read_html(text: str, name: str) -> Sheet:
     if page.tables or "<" in page.rawdata:
         raise BadInputError([Problem(name, "is cut off inside a table or tag: export it again")])
     page.end_text()
-    sheet = Sheet(rows=page.rows)
+    sheet = Sheet(rows=page.rows, struck_rows=page.struck_rows)
     sheet.merge_down(page.spans, name)
     return sheet
 
@@ -50,6 +53,7 @@ def read_web_archive(data: bytes, name: str) -> list[Sheet]:
 class _Table:
     row: int | None = None
     cell: list[str] | None = None  # the pieces of the open cell's text
+    struck: list[str] = field(default_factory=list)  # and those that are struck through
     column: int = 0
     spanned_until: dict[int, int] = field(default_factory=dict)  # by column, the last row
 
@@ -60,7 +64,10 @@ class _Page(HTMLParser):
         self.rows: list[list[str]] = []
         self.spans: list[tuple[int, int, int]] = []
         self.tables: list[_Table] = []
+        self.struck_rows: set[int] = set()
         self._name = name
+        self._striking: list[str] = []  # the tag that began it, and any like tags within
+        self._is_raised = False
         self._text: list[str] = []
         self._unseen = ""
         self._size = 0
@@ -80,8 +87,16 @@ class _Page(HTMLParser):
             self._start_row(self.tables[-1])
         elif tag in ("td", "th") and self.tables:
             self._start_cell(self.tables[-1], dict(attrs))
+        self._is_raised |= tag == "sup"
+        if self._striking:
+            self._striking += [tag] * (tag == self._striking[0])
+        elif tag in _STRIKING or any("line-through" in (text or "") for _, text in attrs):
+            self._striking = [tag]
 
     def handle_endtag(self, tag: str) -> None:
+        self._is_raised &= tag != "sup"
+        if tag in self._striking:
+            self._striking.pop()
         if tag == self._unseen:
             self._unseen = ""
         elif tag in _BREAKS:
@@ -94,8 +109,13 @@ class _Page(HTMLParser):
                 self.tables.pop()
 
     def handle_data(self, data: str) -> None:
-        if not self._unseen:
-            self._add_text(_SPACE.sub(" ", data))
+        if self._unseen:
+            return
+        text = _SPACE.sub(" ", raised(data) if self._is_raised else data)
+        if self._striking and self.tables and self.tables[-1].cell is not None:
+            self.tables[-1].struck.append(text)
+        else:
+            self._add_text(text)
 
     def end_text(self) -> None:
         """Text outside any cell becomes rows of its own, so that a title or "No cases" is seen."""
@@ -109,7 +129,7 @@ class _Page(HTMLParser):
     def _start_row(self, table: _Table) -> int:
         self._end_cell(table)
         self.end_text()
-        table.row = len(self.rows)
+        table.row, self._striking = len(self.rows), []
         self.rows.append([])
         return table.row
 
@@ -130,8 +150,10 @@ class _Page(HTMLParser):
 
     def _end_cell(self, table: _Table) -> None:
         if table.cell is not None and table.row is not None:
-            self.rows[table.row][table.column] = "".join(table.cell).strip()
-        table.cell = None
+            self.rows[table.row][table.column], is_struck = as_corrected(table.cell, table.struck)
+            if is_struck:
+                self.struck_rows.add(table.row)
+        table.cell, table.struck, self._is_raised = None, [], False
 
 
 def _span(attributes: dict[str, str | None], name: str) -> int:

@@ -5,7 +5,7 @@ Calamine gives no number formats, errors or hidden rows, and lays out every repe
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml.ElementTree import iterparse
@@ -89,7 +89,7 @@ class _Spreadsheet:
         column = 0
         for cell in row:
             across = _count(cell, "number-columns-repeated")
-            if text := _text(cell):
+            if text := _text(cell, self._struck_styles):
                 if column + across > MAX_COLUMNS:
                     cause = f"has more than the limit of {MAX_COLUMNS:,} columns"
                     raise BadInputError([Problem(self._name, cause)])
@@ -116,8 +116,13 @@ def _count(element: Element, attribute: str) -> int:
     return max(1, min(int(element.get(_TABLE + attribute, 1)), 2 * MAX_ROWS))
 
 
-def _text(cell: Element) -> str:
-    shown = "\n".join("".join(_pieces(line)) for line in cell.findall(f"{_TEXT}p"))
+def _text(cell: Element, struck_styles: Set[str | None]) -> str:
+    def without(styles: Set[str | None]) -> str:
+        return "\n".join("".join(_pieces(line, styles)) for line in cell.findall(f"{_TEXT}p"))
+
+    shown = without(frozenset())
+    if struck_styles:
+        shown = without(struck_styles).strip() or shown
     if day := cell.get(f"{_OFFICE}date-value"):
         # Typing JUN-2026 stores the 1st, which nobody meant.
         return day[:7] if day[8:10] == "01" and _MONTH_ALONE.fullmatch(shown) else day[:10]
@@ -132,11 +137,13 @@ def _text(cell: Element) -> str:
     return shown or cell.get(f"{_OFFICE}string-value", "")
 
 
-def _pieces(element: Element) -> Iterator[str]:
+def _pieces(element: Element, left_out: Set[str | None]) -> Iterator[str]:
+    if element.get(f"{_TEXT}style-name", "") in left_out:
+        return
     yield element.text or ""
     for child in element:
         if child.tag in _SPACES:
             yield _SPACES[child.tag]
         elif child.tag.startswith(_TEXT) and child.tag != f"{_TEXT}ruby-text":
-            yield from _pieces(child)
+            yield from _pieces(child, left_out)
         yield child.tail or ""

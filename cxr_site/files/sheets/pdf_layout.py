@@ -17,6 +17,7 @@ _DATE = re.compile(
     r"|\d{1,4}[-/]\w{2,3}[-/]$)"  # the rest of it is on the next line
 )
 _LABEL = re.compile(r"[^:：]*[^\W\d][ .]?[:：](?:\s|$)|(?:grand )?total\b", re.I)
+_UNSPACED = re.compile("[\u3040-\u9fff]{2}")  # Japanese and Chinese wrap between any two signs
 _LEADING = 1.5  # in ems: lines of one cell are no further apart
 _TALLEST_HEADER = 4  # lines
 
@@ -162,6 +163,13 @@ class Columns:
             _LABEL.match(line.texts[0]) or _is_an_id(line.texts[0]) for line in lines
         )
 
+    def is_ruled_off(self, lines: list[Line], below: list[Line]) -> bool:
+        """Whether words stand in further columns of a table that has only rules between rows."""
+        pieces = (piece for line in lines for piece in line.pieces)
+        is_within = all(map(self.fits, lines)) and all(map(self._column, pieces))
+        is_words = not any(_LABEL.match(line.texts[0]) for line in lines)
+        return is_within and is_words and bool(below) and below[0].is_ruled_above
+
     def cells(self, lines: list[Line]) -> list[str]:
         cells: list[list[Piece]] = [[] for _ in self._widest]
         for piece in (piece for line in lines for piece in line.pieces):
@@ -228,15 +236,23 @@ def _text(pieces: list[Piece], room: float) -> str:
             between = " "
         elif between and above.right - above.left + word + piece.size < room:
             between = "\n"  # the next word had room, so the line was ended on purpose
+        elif between == " " and _is_a_cut_id(above.text, piece.text):
+            between = ""
         text += between + piece.text
     return text
 
 
 def _between(text: str, more: str) -> str:
-    if text.endswith(("-", "/", "_")):
+    if text.endswith(("-", "/", "_")) or _UNSPACED.search(text[-1:] + more[:1]):
         return ""
     is_a_list = all(re.fullmatch(r"[^\W\d]+-\d+", each) for each in (text, more))
     return "\n" if is_a_list else " "
+
+
+def _is_a_cut_id(text: str, more: str) -> bool:
+    """A narrow column breaks a case number wherever it must."""
+    is_shorter = len(more) < len(text) - 2
+    return _is_an_id(text) and is_shorter and bool(re.fullmatch(r"\d[-\d]*", more))
 
 
 def _is_drawn_again(piece: Piece, other: Piece) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 import pypdfium2.raw as raw
@@ -139,11 +139,13 @@ class _Report:
 
     def _add_body(self, number: int, lines: list[Line]) -> None:
         assert self.columns
-        for group in rows_of(lines, self.columns):
+        groups = list(rows_of(lines, self.columns))
+        for group, below in pairwise([*groups, []]):
             cells = self.columns.cells(group)
             is_a_record = any(line.is_a_record for line in group)
             is_cut = self._last_record >= 0 and self.pages[self._last_record] == number - 1
-            if is_cut and not is_a_record and self.columns.is_boxed(group):
+            is_a_rest = self.columns.is_boxed(group) or self.columns.is_ruled_off(group, below)
+            if is_cut and is_a_rest and not is_a_record:
                 # The foot of the last page cut this row in two.
                 self.columns.go_on(self.rows[self._last_record], cells)
                 self._last_record = -1

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
 
 from cxr_site.files.archives import Archive
-from cxr_site.files.documents.symbols import in_font, symbol
+from cxr_site.files.documents.symbols import in_font, raised, symbol
 from cxr_site.files.documents.word_parts import (
     CHARACTERS,
     DELETED,
@@ -18,10 +18,10 @@ from cxr_site.files.documents.word_parts import (
 )
 from cxr_site.files.documents.word_styles import Styles, integer, properties, value
 from cxr_site.files.problems import BadInputError, Problem
+from cxr_site.files.sheets.marked_text import as_corrected, ticked
 from cxr_site.files.sheets.sheet import Sheet, check_extent
 
-_TICKED, _UNTICKED = "☒☑⊠■", "☐□"
-_OPTION = re.compile(rf"([{_TICKED}{_UNTICKED}])([^{_TICKED}{_UNTICKED}]*)")
+_LONE_BOXES = dict.fromkeys("☒☑⊠■", "Yes") | dict.fromkeys("☐□", "No")
 _MOST_COLUMNS = 63  # as in Word
 _FEWEST_LABELS = 4
 
@@ -94,14 +94,13 @@ class _Document:
                 blocks = []
             text = self._text(blocks)
             within += text.boxes
-            kept, struck = "".join(text.kept).strip(), "".join(text.struck).strip()
-            # Beside other text, what is struck through was corrected. Alone, it marks the row.
-            is_struck |= bool(struck and not kept)
+            shown, is_all_struck = as_corrected(text.kept, text.struck)
+            is_struck |= is_all_struck
             if value(cell, "tcPr/vMerge", "restart") == "restart":
                 above[len(cells)] = index
             elif len(cells) in above:
                 self.spans.append((above[len(cells)], index, len(cells)))
-            cells += [_ticked(kept) or (struck if not kept else "")]
+            cells += [_LONE_BOXES.get(shown) or ticked(shown)]
             cells += [""] * (_span(cell, "tcPr/gridSpan", 1) - 1)
         self._add_row(cells, is_struck=is_struck)
 
@@ -139,7 +138,8 @@ class _Document:
                 if not look.get("vanish"):
                     is_struck = look.get("strike") or look.get("dstrike")
                     into = text.struck if is_struck else text.kept
-                    into += self._characters(run, look.get("font", ""), text.boxes)
+                    shown = "".join(self._characters(run, look.get("font", ""), text.boxes))
+                    into.append(raised(shown) if look.get("vertAlign") == "superscript" else shown)
             # With its mark deleted, a paragraph runs on into the next.
             if not any(value(paragraph, f"pPr/rPr/{change}") for change in DELETED):
                 text.kept.append("\n")
@@ -194,16 +194,6 @@ def _form_field(field_start: Element) -> str:
         at = integer(value(choice, "result") or value(choice, "default"))
         return "".join(entries[at : at + 1])
     return ""
-
-
-def _ticked(text: str) -> str:
-    """What "☐ Serious ☒ Non-serious" says. A box alone says yes or no."""
-    options = [(box in _TICKED, label.strip(" \t\n/,;")) for box, label in _OPTION.findall(text)]
-    if len(options) == 1 and len(text) == 1:
-        return "Yes" if options[0][0] else "No"
-    if not options or not _OPTION.match(text) or not all(label for _, label in options):
-        return text
-    return "\n".join(label for is_ticked, label in options if is_ticked)
 
 
 def _turned(rows: list[list[str]]) -> list[list[str]]:

@@ -17,6 +17,7 @@ from cxr_site.files.archives import Archive
 from cxr_site.files.limits import MAX_CELLS, MAX_FILE_BYTES, MAX_ROWS
 from cxr_site.files.problems import BadInputError, Problem
 from cxr_site.files.sheets.cell_text import Restyle, cell_text, restyle_for
+from cxr_site.files.sheets.rich_text import apply_marks, marked_strings
 from cxr_site.files.sheets.sheet import EPOCH_1900, EPOCH_1904, UNCALCULATED, Sheet, check_extent
 from cxr_site.files.xml_tree import decode_markup, parse_xml
 
@@ -74,7 +75,8 @@ class _Workbook:
         self._restyles, self._struck = _restyles(styles), _struck_styles(styles)
         # Calamine unpacks this without regard to its stated size. Reading it proves that size.
         strings = archive.members.get("xl/sharedstrings.xml")
-        self._long_strings = _long_strings(archive.read(strings)) if strings else {}
+        shared = archive.read(strings) if strings else b""
+        self._long_strings, self._marked = _long_strings(shared), marked_strings(shared)
         self._repeated_bytes = -sum(self._long_strings.values())
         self._values = CalamineWorkbook.from_filelike(io.BytesIO(data))
 
@@ -114,6 +116,7 @@ class _Workbook:
         if self._struck:
             struck = _CELL + rb"[^<>]*\ss=[\"'](?:%b)" % self._struck + _NOT_EMPTY
             sheet.struck_rows = {int(row) - 1 for _, row in re.findall(struck, xml)}
+        apply_marks(sheet.rows, self._marked | marked_strings(xml))
         self._restyle(sheet, xml)
         for letters, row, text in self._cells_without_a_value(xml):
             _put(sheet, int(row) - 1, _column(letters), text, where)

@@ -111,7 +111,7 @@ def _report(element: Element, batch: str, batch_date: str) -> Report:
         worldwide_id=identifier(worldwide_id, "companynumb"),
         own_version=own_version,
         products=products_named(_suspect_drugs(element), "medicinalproduct", own_version),
-        seriousness=_seriousness(element),
+        seriousness=_seriousness(element, own_version),
         day0=day0,
         sent=day_of(batch_date or text_at(element, "transmissiondate"), "messagedate"),
         country=next(filter(None, countries), ""),
@@ -133,11 +133,13 @@ def _suspect_drugs(report: Element) -> Iterator[str]:
             yield text_at(drug, "medicinalproduct") or substance
 
 
-def _seriousness(report: Element) -> Seriousness:
+def _seriousness(report: Element, own_version: str) -> Seriousness:
     if any(text_at(report, criterion) == "1" for criterion in _FATAL):
         return Seriousness.FATAL
     if any(text_at(report, criterion) == "1" for criterion in ("serious", *_OTHER_CRITERIA)):
         return Seriousness.SERIOUS
+    if own_version == NULLIFICATION and not text_at(report, "serious"):
+        return Seriousness.SERIOUS  # so that no scope leaves it out
     if (code := required(text_at(report, "serious"), "serious")) != "2":
         raise ElementError("serious", f"{quoted(code)} is neither 1 (yes) nor 2 (no)")
     return Seriousness.NON_SERIOUS

@@ -160,6 +160,8 @@ def _seriousness(event: Element) -> Seriousness:
         for _, value, criterion in answers
     ):
         return Seriousness.NON_SERIOUS
+    if _own_version(event) == NULLIFICATION:
+        return Seriousness.SERIOUS  # so that no scope leaves it out
     cause = "the seriousness criteria are absent or unknown, which does not mean non-serious"
     raise ElementError("observation", cause)
 

@@ -25,6 +25,7 @@ _WAYS = {
     **dict.fromkeys((Block.INBOUND, Block.PARTNER_RECEIVED), "Inbound"),
 }
 _LONGEST_TITLE_WORDS = 10
+_LONGEST_BAND_WORDS = 6
 
 
 def with_bands(tables: list[Table]) -> list[Table]:
@@ -72,11 +73,20 @@ def _banded(
         for index in lines:
             if index in bands and field_named(bands[index][0]) is field:
                 value = bands[index][1]
+            elif index not in bands and _may_be_a_band(short.get(index, [])):
+                value = ""  # the rows under it are refused, rather than given the last band's
             # A subtotal is no part of the band.
             is_a_row = index not in short or looks_like_id(short[index][0])
             values[index] = value if is_a_row else ""
         table.add_band_column(label, [values[index] for index in body])
     return table
+
+
+def _may_be_a_band(texts: list[str]) -> bool:
+    """A few words between rows, such as a product's name with no "Product:" before it."""
+    if len(texts) != 1 or len(texts[0].split()) > _LONGEST_BAND_WORDS:
+        return False
+    return not (is_label(texts[0]) or says_no_cases(texts) or _is_a_title(texts))
 
 
 def _sections(table: Table, short: dict[int, list[str]]) -> Iterator[Table]:

@@ -18,6 +18,7 @@ from reconcile.formats.listings import statuses
 from reconcile.formats.listings.cleaning import (
     NOTHING,
     WHOLE_NUMBER,
+    as_marked,
     check_not_an_error,
     cleaned,
     one_line,
@@ -36,6 +37,7 @@ from reconcile.formats.values import (
 from reconcile.formats.vocabulary import meanings
 
 _ID_FIELDS = (Field.ID, Field.CASE, Field.WORLDWIDE_ID, Field.LOCAL_CASE, Field.MESSAGE_ID)
+_FREE_TEXT = (Field.TEXT, Field.AUTHOR)
 _PLAIN_ID = re.compile(r"[0-9]{0,8}[A-Za-z][-A-Za-z0-9]{0,60}[0-9]")
 _ISO_DATE = re.compile(r"(?:19|20)\d\d-[01]\d-[0-3]\d")
 _BARE_VERSION = re.compile(r"(?:v|ver|version)?\.? ?(\d{1,4})(?:[.,]0+)?", re.I)
@@ -142,6 +144,8 @@ class ColumnReader(dict[str, Any]):
         try:
             text = self._text(cell)
             check_not_an_error(text)
+            if self._field not in _FREE_TEXT and (marked := as_marked(text)) != text:
+                text = self._text(marked)
             is_left_out = self._field in _LEFT_OUT.get(self._block, ()) and _is_blank(text)
             value = self._left_out() if is_left_out else self._parse(text)
         except ValueError as error:
@@ -201,7 +205,7 @@ class ColumnReader(dict[str, Any]):
         return numbered_version(number - first)
 
     def _products(self, text: str) -> tuple[str, ...]:
-        names = parse_products(text.replace("\uff1b", ";"))
+        names = parse_products(text.replace("\uff1b", ";").replace("、", ";"))
         products = tuple(
             product
             for name in names

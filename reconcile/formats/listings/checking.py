@@ -13,16 +13,23 @@ from reconcile.formats.listings.parts import Mappings
 from reconcile.formats.listings.tables import Table
 
 _CASES = (
-    r"(?:cases?|records?|rows?|reports?|icsrs?|entries|lines?|items?|f[aä]lle?n?|meldung(?:en)?"
-    r"|berichte?|cas|rapports?|cas[oi]s?|informes?|segnalazioni|件)"
+    r"(?:cases?|records?|rows?|reports?|icsrs?|entries|lines?|items?|\w{0,20}f[aä]lle?n?"
+    r"|\w{0,20}meldung(?:en)?|berichte?|cas|rapports?|d[eé]clarations?|notifications?|signalements?"
+    r"|cas[oi]s?|informes?|reportes?|notificaci[oó]n(?:es)?|segnalazion[ei]|schede|relatos?"
+    r"|notifica[cç](?:[aã]o|[oõ]es)|件)"
 )
 _FILLER = (
     rf"(?:{_CASES}|\(s\)|number|no\.?|count|of|der|de|di|total[e]?|gesamt|anzahl|sent|received"
-    r"|listed|submitted|transmitted|found|selected|exchanged|in|this|the|for|period|listing)"
+    r"|listed|submitted|transmitted|found|selected|exchanged|in|this|the|for|period|listing|reported"
+    r"|reporting|month|des?|du|dei|delle|del|en|el|la|le|im|nel|no|sur|pour|mois|mes|mese|mês"
+    r"|\w{0,10}(?:monat|zeitraum)|p[eé]r[ií]od[eo]|(?:gemeldet|[uü]bermittelt|weitergeleitet"
+    r"|(?:ge|ver)sendet|erhalten|eingegangen|transmis|envoy|re[cç]u|enviad|recibid|recebid|reportad"
+    r"|notificad|inviat|ricevut|trasmess)\w{0,3})"
 )
 _TOTAL_WORD = (
     r"(?:(?:grand |sub-?)?total[e]?|gesamt(?:zahl|anzahl)?|insgesamt|summe|anzahl|count"
-    rf"|合計|総数|件数|(?:number|no\.?|nombre|n[uú]mero) (?:of|de|di)(?= {_CASES}))"
+    r"|合計(?:件数|症例数)?|総数|[総全]?件数|症例数"
+    rf"|(?:number|no\.?|nombre|n[uú]mero) (?:of|de|di)(?= {_CASES}))"
 )
 _NUMBER = r"(\d{1,3}(?:[,.]\d{3})+|\d{1,6})"
 _TOTAL = re.compile(

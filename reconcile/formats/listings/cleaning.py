@@ -7,9 +7,11 @@ from collections.abc import Callable
 from cxr_site.files.decoding import plain
 from cxr_site.files.limits import MAX_ID_CHARACTERS
 from cxr_site.files.problems import quoted
+from cxr_site.files.sheets.marked_text import has_an_empty_box, ticked
 from cxr_site.files.sheets.sheet import UNCALCULATED
 from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.mapping import ListingMapping
+from reconcile.formats.vocabulary import meanings
 
 _ESCAPE = re.compile(r"_x000([9AD])_", re.I)
 _CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -17,6 +19,8 @@ _CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff
 _TEXT_GUARD = re.compile(r"""="([^"]*)"|'([^']*)""")
 _ERROR_VALUE = re.compile(r"#(?:N/A|[A-Z/0_]{3,15}[!?]|#+)")
 NOTHING = frozenset({"", "-", "--", "?", "n/a", "na", "nan", "none", "null", "unk", "unknown"})
+_FOOTNOTE = re.compile(r"(?<!m)[⁰¹²³⁴-⁹]\W{0,2}$")  # "10 cm²" has none
+_LONGEST_DITTO = 14
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d+|\d\.\d+E\d+", re.I)
 WHOLE_NUMBER = re.compile(r"(\d+)\.0", re.A)
 
@@ -31,6 +35,18 @@ def cleaned(cell: str) -> str:
     if cell.startswith(("=", "'")) and (guarded := _TEXT_GUARD.fullmatch(cell)):
         return (guarded[1] or guarded[2] or "").strip()
     return cell
+
+
+def as_marked(text: str) -> str:
+    """The ticked choice, where a cell offers several. Marks that need a person are refused."""
+    text = ticked(text)
+    if has_an_empty_box(text):
+        raise ValueError(f"{quoted(text)} has boxes, and it is unclear which words are ticked")
+    if not text.isascii() and _FOOTNOTE.search(text):
+        raise ValueError(f"{quoted(text)} has a footnote: read it, and give the value alone")
+    if len(text) <= _LONGEST_DITTO and "ditto" in meanings(text):
+        raise ValueError(f"{quoted(text)} stands for the cell above: write the value out")
+    return text
 
 
 def one_line(text: str) -> str:

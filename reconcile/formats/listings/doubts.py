@@ -1,6 +1,7 @@
 """Checks on rows whose every cell could be read, but which may not be what they seem."""
 
 import re
+from datetime import date
 
 from cxr_site.files.problems import quoted
 from reconcile.engine.wording import counted
@@ -12,6 +13,7 @@ from reconcile.formats.listings.table_problems import heading_at
 from reconcile.formats.vocabulary import has_sign
 
 _LETTER_OR_DIGIT = re.compile(r"\w")
+_SHORT_DATE = re.compile(r"([2-9]\d)([-/.]) ?(\d\d?)\2 ?(\d\d)(?!\d)")
 _FULL_DATE_LENGTH = 10
 
 
@@ -19,6 +21,7 @@ def check_rows(grid: Grid) -> None:
     _refuse_repeated_ids(grid)
     _refuse_a_cut_off_date(grid)
     _refuse_swapped_dates(grid)
+    _refuse_dates_with_the_year_first(grid)
     rows = grid.rows()
     _warn_of_assumptions(grid, rows)
     _warn_of_hidden_rows(grid, rows)
@@ -66,6 +69,22 @@ def _refuse_swapped_dates(grid: Grid) -> None:
         for place in grid.rows():
             if grid.cells[name][place] == swapped:
                 grid.refuse(place, message, name)
+
+
+def _refuse_dates_with_the_year_first(grid: Grid) -> None:
+    """26/03/05 and 26/03/17 are hardly the 26th of March in two different years."""
+    names = [name for name in DATE_FIELDS if name in grid.cells]
+    cells = {
+        cell for name in names for cell, day in grid.readers[name].items() if isinstance(day, date)
+    }
+    found = [_SHORT_DATE.match(cell.strip()) for cell in cells]
+    firsts, months, lasts = ({int(each[at]) for each in found if each} for at in (1, 3, 4))
+    if not (all(found) and len(lasts) > 1 and max(firsts) - min(firsts) < 2):
+        return
+    if len(months) == 1 or max(lasts) - min(lasts) > 1:
+        message = "the dates seem to begin with the year: write it with four digits"
+        for place in grid.rows():
+            grid.refuse(place, message, names[0])
 
 
 def _warn_of_assumptions(grid: Grid, rows: list[int]) -> None:

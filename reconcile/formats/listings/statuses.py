@@ -118,7 +118,7 @@ def message_type(text: str) -> MessageType:
 
 def seriousness(text: str) -> Seriousness:
     """As `parse_seriousness`, and also a criterion, such as "Serious (hospitalisation)"."""
-    is_denied = any("no" in meanings(word) or word == "not" for word in words(text).split())
+    is_denied = has_sign("negation", text) or any("no" in meanings(w) for w in words(text).split())
     if not (is_denied or meanings(text) or "?" in text or has_sign("not_serious", text)):
         if says_fatal(text):
             return Seriousness.FATAL

@@ -136,7 +136,8 @@ def prepare(previews: Sequence[Preview]) -> list[Prepared]:
             )
             errors.append(Problem(preview.name, cause))
         cause = (
-            "is a PDF, whose rows a person must check first: preview it, and answer its question"
+            "is a PDF, whose rows a person must check first: give it to the desk's Upload page, "
+            "or preview it through the API, and answer its question"
         )
         errors += [Problem(each.file, cause) for each in preview.listings if each.needs_checking]
     if errors:
