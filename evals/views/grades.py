@@ -27,7 +27,7 @@ from evals.views.cells import FIELD_NAMES, arm_name, beside
 from reconcile.models import Cycle, Run, RunNote
 from reconcile.readers.hosted import dollars
 from reconcile.views.cycle import get_cycle
-from reconcile.views.notes import effects_in_words, marked
+from reconcile.views.notes import effects_in_words, marked, what_it_did
 
 
 @role_required(Role.VIEWER, to_change=Role.ANALYST)
@@ -169,15 +169,18 @@ def _disagreements(run: Run, readers: list[Grade]) -> Table:
     def fetch(page: list[dict[str, Any]]) -> None:
         notes.update({n.key: n for n in run.notes.filter(key__in=[row["note"] for row in page])})
 
+    def reading(row: dict[str, Any], whose: str) -> str:
+        return effects_in_words(row[whose], notes[row["note"]])
+
     def second(row: dict[str, Any]) -> str:
         who = f"{row['by'].arm}: {row['by'].reader}{'' if row['second_is_sure'] else ', not sure'}"
-        return format_html("{}<small>{}</small>", effects_in_words(row["second"]), who)
+        return format_html("{}<small>{}</small>", reading(row, "second"), who)
 
     def binding(row: dict[str, Any]) -> str:
         note = notes[row["note"]]
         url = to("review", run.cycle_id, item=note.key)
         who = "Decided by a person" if note.decided else "Look at this note"
-        words = effects_in_words(note.applied)
+        words = what_it_did(note)
         return format_html('{}<small><a href="{}">{}</a></small>', words, url, who)
 
     columns = [
@@ -187,8 +190,8 @@ def _disagreements(run: Run, readers: list[Grade]) -> Table:
             kind="prose",
             html=lambda row: marked(notes[row["note"]], run.cycle_id),
         ),
-        Column("The cycle's reader", lambda row: effects_in_words(row["first"])),
-        Column("The second reader", lambda row: effects_in_words(row["second"]), html=second),
-        Column("What binds", lambda r: effects_in_words(notes[r["note"]].applied), html=binding),
+        Column("The cycle's reader", lambda row: reading(row, "first")),
+        Column("The second reader", lambda row: reading(row, "second"), html=second),
+        Column("What binds", lambda r: what_it_did(notes[r["note"]]), html=binding),
     ]
     return Table("Disagreements", columns, rows, "None.", prepare=fetch, prefix="notes_")

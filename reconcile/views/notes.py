@@ -91,9 +91,9 @@ def marked(note: RunNote, cycle_id: int) -> SafeString:
     return html + conditional_escape(note.text[at:])
 
 
-def effects_in_words(effects: Iterable[object], note: RunNote) -> str:
+def effects_in_words(effects: Iterable[object], note: RunNote | None = None) -> str:
     text = "; ".join(str(effect_from_json(effect)) for effect in effects) or "no effect"
-    if ids := made_ids(text):
+    if note and (ids := made_ids(text)):
         rows = note.run.rows.filter(AnyOf("row_id", ids))
         text = plainly(text, {row.row_id: row.as_engine() for row in rows})
     return text[0].upper() + text[1:]
