@@ -111,8 +111,11 @@ class Run(TenantModel):
 
     @property
     def written_as(self) -> dict[str, str]:
-        """For each desk note whose row ids have changed, the id of the note as it was written."""
+        """For each note whose row ids have changed, the id of the note as it was written."""
         return dict(self.decided["written_as"]) if self.decided else {}
+
+    def written_id(self, key: str) -> str:
+        return str(self.decided["written_as"].get(key, key)) if self.decided else key
 
     @property
     def answer(self) -> dict[str, Any] | None:

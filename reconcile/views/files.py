@@ -24,7 +24,7 @@ from reconcile.models import FileShare, Reply, SourceFile
 from reconcile.services.cycles import nil_months
 from reconcile.services.cycles.lifecycle import open_cycle
 from reconcile.services.cycles.periods import period_of, unopened
-from reconcile.services.intake import replies, stating, unplaced
+from reconcile.services.intake import misfiling, replies, stating, unplaced
 from reconcile.services.intake.account import Why, account_of, account_of_file
 from reconcile.services.intake.files import cycles_fed_by
 from reconcile.views.wording import block_names
@@ -77,7 +77,10 @@ def cover(request: TenantRequest, sourcefile_id: int) -> HttpResponseBase:
 @role_required(Role.VIEWER)
 @require_safe
 def unplaced_rows(request: TenantRequest) -> HttpResponseBase:
-    return render_page(request, "reconcile/unplaced.html", {"account": unplaced.waiting()})
+    account, like = unplaced.waiting(), request.GET.get("like", "")
+    if partner := next((each for each in Partner.objects.all() if str(each.pk) == like), None):
+        account += account_of(misfiling.set_aside_like(partner))
+    return render_page(request, "reconcile/unplaced.html", {"account": account})
 
 
 @role_required(Role.ANALYST)

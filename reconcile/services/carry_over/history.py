@@ -20,7 +20,7 @@ from reconcile.models.rows import RunRowQuerySet
 _AFTER_AS_AT = RunRow.State.AFTER_AS_AT
 _RUN_FIELDS = (
     *("cycle", "pack", "base", "has_dropped", "procedure", "procedure_revision", "as_at"),
-    *("started_at", "finished_at", "file_ids", "amendments_out", "counts"),
+    *("started_at", "finished_at", "file_ids", "amendments_out", "counts", "decided"),
 )
 _COPY_FIELDS = ("run", "identity", "date", "state", "open", "handover")
 _MOST_WORDS_IN_AN_ID = 6
@@ -172,10 +172,13 @@ class History:
         return self._place[part.run_id]
 
     def notes(self) -> dict[str, RunNote]:
-        """By id, each as the latest cycle that holds it left it. Their text loads on demand."""
+        """By id as written, as the latest cycle that holds each left it. Text loads on demand."""
         notes = RunNote.objects.filter(AnyOf("run_id", [run.pk for run in self.runs]))
         notes = notes.only("run", "key", "handed_on")
-        return {note.key: note for note in sorted(notes, key=self._place_of)}
+        return {
+            self.runs[self._place_of(note)].written_id(note.key): note
+            for note in sorted(notes, key=self._place_of)
+        }
 
     def notes_handed_on(self) -> list[Note]:
         ids = [note.pk for note in self.notes().values() if note.handed_on]

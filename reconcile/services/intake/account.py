@@ -133,9 +133,10 @@ def not_held_by(cycle: Cycle, block: Block, listings: Iterable[Listing]) -> list
         if cycle.start <= entry.row.date <= max(cycle.as_at, cycle.end)
     )
     if rows and block is Block.NOTES:
-        notes = cycle.current_run.notes.all() if cycle.current_run else ()
-        rows -= Counter(Note(note.date, note.author, note.text) for note in notes)
-    elif rows:
+        run = cycle.current_run
+        keys = set(map(run.written_id, run.notes.values_list("key", flat=True))) if run else set()
+        return [note for note in rows.elements() if note.id not in keys]
+    if rows:
         held = RunRow.objects.of(cycle.current_run).filter(block=block, carried=False)
         held = held.filter(date__gte=min(row.date for row in rows))
         rows -= Counter(_without_id(row.as_engine()) for row in held)

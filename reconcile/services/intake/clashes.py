@@ -2,8 +2,9 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
+from itertools import combinations
 from typing import NamedTuple
 
 from django.db.models import Q
@@ -14,7 +15,9 @@ from cxr_site.files.problems import BadInputError, Problem
 from cxr_site.storage.lookups import AnyOf
 from reconcile.engine.records import Note, number_of
 from reconcile.formats.listings.listing import Listing
-from reconcile.models import Cycle, CycleInput, FilePart, SourceFile
+from reconcile.formats.listings.partners import partner_key
+from reconcile.formats.listings.storage import listings_from_json
+from reconcile.models import Cycle, CycleInput, FilePart, FileShare, SourceFile
 from reconcile.services.intake.file_rows import assemble_with, listings_of, standing_parts
 from reconcile.services.intake.placement import Placement, Plan
 
@@ -47,8 +50,24 @@ class Neighbours:
             new = _said(listings) if beside[partner.pk] else {}
             for part in self._near(partner, listings) if new else ():
                 old = _said(self._listings(part)) if part.file_id in beside[partner.pk] else {}
-                if any(_corrects(new[block], old[block]) for block in new.keys() & old.keys()):
+                if _corrects_any(new, old):
                     return part.file
+        return self._held_and_corrected(plan)
+
+    def _held_and_corrected(self, plan: Plan) -> SourceFile | None:
+        """The same for rows that wait for their partner, and so have no cycle to compare in."""
+        held = FileShare.objects.waiting().filter(partner=None).exclude(file__in=self._leaving)
+        for share in (each for each in plan.shares if each.partner is None and each.covers):
+            near = held.filter(
+                block=share.block,
+                covers_from__lte=share.covers_to,
+                covers_to__gte=share.covers_from,
+            )
+            for old in near.select_related("file", "held"):
+                if old.held and partner_key(old.named) == partner_key(share.named):
+                    before = _said(listings_from_json(old.held.read_json()))
+                    if _corrects_any(_said(plan.strangers[share.named]), before):
+                        return old.file
         return None
 
     def clashes(
@@ -96,6 +115,25 @@ class Neighbours:
         return self._read[part.pk]
 
 
+def corrections_among(
+    partner: Partner, files: Sequence[SourceFile]
+) -> Iterator[tuple[SourceFile, SourceFile]]:
+    """Each file with a later one that seems to correct it, of those with rows placed afterwards.
+
+    No upload could compare such rows with their partner's others.
+    """
+    shares = FileShare.objects.filter(partner=partner, file__in=files).exclude(named="")
+    if not (placed := set(shares.values_list("file", flat=True))):
+        return
+    listings: dict[int, list[Listing]] = defaultdict(list)
+    for part in standing_parts(partner).filter(file__in=files):
+        listings[part.file_id] += listings_of(part)
+    said = {file.pk: _said(listings[file.pk]) for file in files}
+    for old, new in combinations(sorted(files, key=lambda file: file.pk), 2):
+        if placed & {old.pk, new.pk} and _corrects_any(said[new.pk], said[old.pk]):
+            yield old, new
+
+
 def _own(plan: Plan) -> Iterator[Placement]:
     """As `CycleInputQuerySet.own` will have them."""
     covers = {(share.partner, share.block): share.covers for share in plan.shares}
@@ -121,6 +159,10 @@ def _said(listings: Iterable[Listing]) -> dict[Block, set[_Said]]:
                 details = [getattr(row, name, None) for name in _DETAILS]
                 said[listing.block].add(_Said(number_of(row), row.version, row.date, (*details,)))
     return said
+
+
+def _corrects_any(new: dict[Block, set[_Said]], old: dict[Block, set[_Said]]) -> bool:
+    return any(_corrects(new[block], old[block]) for block in new.keys() & old.keys())
 
 
 def _corrects(new: set[_Said], old: set[_Said]) -> bool:

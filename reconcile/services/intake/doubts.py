@@ -11,11 +11,14 @@ from agreements.contract.procedures import BLOCK_NAMES, OPTIONAL_BLOCKS, Block
 from cxr_site.desk.wording import count, listed, period
 from cxr_site.tenancy.scope import current_tenant
 from cxr_site.text import digest
+from reconcile.engine.records import CaseRow
 from reconcile.engine.run_input import Question
 from reconcile.models import Cycle, CycleInput, FilePart, FileShare, SourceFile
 from reconcile.services.cycles import status
 from reconcile.services.cycles.periods import Period, gaps
+from reconcile.services.intake import misfiling
 from reconcile.services.intake.account import Went, Why, account_of
+from reconcile.services.intake.clashes import corrections_among
 from reconcile.services.intake.cover import Proposal, days_by_block
 from reconcile.services.intake.file_rows import listings_of
 from reconcile.services.intake.placement import share_of
@@ -24,7 +27,9 @@ from reconcile.services.intake.placement import share_of
 _NEXT_MONTH = timedelta(days=31)
 
 
-def doubts_about(cycle: Cycle, disputed: Iterable[str] = ()) -> tuple[Question, ...]:
+def doubts_about(
+    cycle: Cycle, disputed: Iterable[str] = (), receipts: Iterable[CaseRow] = ()
+) -> tuple[Question, ...]:
     """`disputed` says which rows its own files and another month's give differently."""
     inputs = list(cycle.inputs.standing().select_related("file"))
     files = list({given.file: None for given in inputs if given.file})
@@ -34,6 +39,7 @@ def doubts_about(cycle: Cycle, disputed: Iterable[str] = ()) -> tuple[Question, 
         *_of_cover(cycle, inputs),
         *_of_unplaced_rows(cycle),
         *_of_files(files, inputs),
+        *_of_misfiling(cycle, inputs, receipts),
         *(
             _question("question", "E-15", reason, "This cycle's own file is right")
             for reason in dict.fromkeys(disputed)
@@ -97,6 +103,8 @@ def cycles_covered_by(shares: Iterable[FileShare]) -> Iterator[Cycle]:
 
 
 def cycles_held_by(shares: Iterable[FileShare]) -> Iterator[Cycle]:
+    shares = list(shares)
+    yield from misfiling.cycles_deprived_by(shares)
     waiting = [share for share in shares if share.unplaced and not share.set_aside_by]
     for went in account_of(waiting):
         if went.why:
@@ -162,6 +170,22 @@ def _of_files(files: list[SourceFile], inputs: list[CycleInput]) -> Iterator[Que
         if lost and not file.shares.exclude(named="").exists():  # 0.1.0 did not keep such rows
             reason = f"{'; '.join(lost)}. Upload {file} again to place those rows."
             yield _question("unplaced", "E-15", reason, "They do not belong to this cycle")
+
+
+def _of_misfiling(
+    cycle: Cycle, inputs: list[CycleInput], receipts: Iterable[CaseRow]
+) -> Iterator[Question]:
+    files = list({given.file: None for given in inputs if given.file and given.complete})
+    for reason in misfiling.set_aside_from(cycle):
+        yield _question("set-aside", "E-15", reason, "They are not this partner's")
+    for reason in misfiling.of_another_partner(cycle, files, receipts):
+        yield _question("whose", "E-16", reason, "They are this partner's")
+    for old, new in corrections_among(cycle.partner, files):
+        reason = (
+            f"{new} changes or leaves out rows of {old}, some of which were waiting for their "
+            "partner when it came. If it is a correction, withdraw the earlier file."
+        )
+        yield _question("question", "E-15", reason, "Both files count")
 
 
 def _question(kind: str, rule: str, reason: str, label: str) -> Question:

@@ -25,9 +25,17 @@ from reconcile.formats.listings.mapping import CHECKED
 from reconcile.models import Cycle, Original, SourceFile
 from reconcile.services.cycles.lifecycle import changing
 from reconcile.services.cycles.periods import Period
-from reconcile.services.intake import corrections, doubts, replies, shares
+from reconcile.services.intake import corrections, doubts, misfiling, replies, shares
 from reconcile.services.intake.mappings import Mappings, save_mapping, to_stored
-from reconcile.services.intake.previews import MANY, THEIRS, Preview, Upload, preview_uploads
+from reconcile.services.intake.previews import (
+    MANY,
+    THEIRS,
+    Preview,
+    Upload,
+    named_partner,
+    preview_uploads,
+)
+from reconcile.services.intake.routing import names_partners
 from reconcile.services.runs.new_terms import check_again
 
 WARNINGS_KEPT = 100
@@ -103,6 +111,12 @@ def withdraw_file(file: SourceFile, *, by: Actor, reason: str) -> None:
             trail.record("file.withdrawn", file, by=by, reason=reason, within=cycle)
     if not fed:
         trail.record("file.withdrawn", file, by=by, reason=reason)
+    _check_copies_of(file)
+
+
+def _check_copies_of(file: SourceFile) -> None:
+    if partner_ids := misfiling.partners_with_a_copy(file):
+        check_again(partner_ids)
 
 
 def cycles_fed_by(file: SourceFile) -> list[Cycle]:
@@ -167,6 +181,8 @@ def _file(preview: Preview) -> SourceFile:
         for each in preview.of_unknown_side
         if each.block in THEIRS
     ]
+    if not any(map(names_partners, listings)):
+        questions += misfiling.title_doubts(preview.name, preview.partner, named_partner(listings))
     file = SourceFile(
         name=preview.name,
         sha256=hashlib.sha256(upload.data).hexdigest(),
@@ -223,6 +239,7 @@ def _store(prepared: Prepared, by: Actor) -> SourceFile:
         trail.record("file.added", file, by=by, after=after, within=cycle)
     if not fed:
         trail.record("file.added", file, by=by, after=after)
+    _check_copies_of(file)
     if any(not went.is_at_home for went in preview.plan.account):
         # Rows of a signed or skipped month fall to a later cycle, which may be done.
         check_again(partner.pk for partner in preview.parts)

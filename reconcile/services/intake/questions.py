@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from functools import partial
 from hashlib import sha256
 
@@ -24,6 +23,7 @@ from reconcile.services.intake.drafts import say
 from reconcile.services.intake.forecasts import Pairing, loss_by_replacing
 from reconcile.services.intake.mappings import to_stored
 from reconcile.services.intake.offers import LATER, Ask, Choices, of_as_at, of_numbers, of_products
+from reconcile.services.intake.partner_names import partners_like
 from reconcile.services.intake.previews import THEIRS, Preview, named_partner
 from reconcile.services.intake.routing import agreed_partners, is_of_all_our_cases, names_partners
 
@@ -185,7 +185,7 @@ def _of_names(previews: Sequence[Preview], partners: Choices) -> Iterator[Ask]:
     dismissed = replies.not_partners() if rows else {}
     for name, total in rows.most_common():
         if (key := partner_key(name)) and key not in dismissed:
-            alike = _resembled_by(key)
+            alike = next(iter(partners_like(name)), None)
             nobody = f"Not {alike}, nor any partner" if alike else "None of our partners"
             others = [
                 (_NOBODY, f"{nobody}: set these rows aside"),
@@ -201,11 +201,6 @@ def _of_names(previews: Sequence[Preview], partners: Choices) -> Iterator[Ask]:
                 hint,
                 name,
             )
-
-
-def _resembled_by(key: str) -> Partner | None:
-    known = replies.partners_by_name()
-    return next((known[each] for each in get_close_matches(key, known, n=1, cutoff=0.7)), None)
 
 
 def _of_all_partners(previews: Sequence[Preview]) -> Iterator[Ask]:

@@ -3,20 +3,22 @@
 One that does not hold has lapsed. If the answer could have rested on it, a person is asked again.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from django.db.models import Q
 
+from agreements.contract.procedures import Block
 from agreements.contract.product_names import folded
 from cxr_site.storage.lookups import AnyOf
+from cxr_site.text import digest
 from reconcile.engine import effects, run
 from reconcile.engine.effects import Repoint
 from reconcile.engine.mentions import HeldIds
-from reconcile.engine.records import Pack, Row
-from reconcile.engine.references import same_case
+from reconcile.engine.records import ID_PREFIXES, Pack, Row, number_of
+from reconcile.engine.references import same_case, search_key
 from reconcile.engine.results import Answer, ReviewEntry
 from reconcile.engine.row_review import row_key
 from reconcile.engine.run_input import Question, RunInput
@@ -27,6 +29,7 @@ from reconcile.services.review import named_rows
 NOTE = "note"
 PRODUCT = "product"  # like one about a row, it holds in the partner's later cycles
 SAME_CASE = "same-case"  # it acts through its cross-reference
+NUMBERS = "numbers"  # a person has looked again at two rows said to be one case
 LAPSED = "lapsed"  # a person has seen that an earlier decision has lapsed
 
 ROW_GONE = "a row that it rests on has changed or gone"
@@ -61,6 +64,7 @@ class Binding:
         self._doubts: dict[str, str] = {}
         standing = self._standing()
         self._own = [decision.pk for decision in standing if decision.cycle_id == cycle.pk]
+        self._same_cases = [d for d in standing if d.kind == SAME_CASE and d.cycle_id == cycle.pk]
         self._found = [each for stored in standing for each in self._renumbered(stored)]
 
     @property
@@ -73,6 +77,7 @@ class Binding:
         waiting = [each for each in self._found if each.decision.kind != NOTE]
         holding = [each for each in self._found if each.decision.kind == NOTE]
         doubted = (*run_input.doubted_notes, *self._doubts.items())
+        run_input = replace(run_input, questions=(*run_input.questions, *self._on_same_cases()))
         while True:
             run_input = replace(
                 run_input, decisions=_for_the_engine(holding), doubted_notes=doubted
@@ -107,6 +112,23 @@ class Binding:
     @cached_property
     def _held_ids(self) -> HeldIds:
         return HeldIds.of(self._pack)
+
+    def _on_same_cases(self) -> Iterator[Question]:
+        """Its cross-reference goes on pairing rows, and these may not be those that were seen."""
+        for decision in self._same_cases:
+            rows = _rows_numbered(decision.numbers, self._pack)
+            is_in_use = len({search_key(number_of(row)) for _, row in rows}) > 1
+            if decision.pk in self._lapsed or not is_in_use:
+                continue
+            seen = {self._rows.get(identity) for identity in decision.rows.values()}
+            blocks = {block for block, row in rows if row in seen}
+            if None in seen or decision.grounds not in ("", _digest_of(rows, blocks)):
+                reason = (
+                    f"It was decided that {decision.label}, and their rows have changed since. "
+                    "If they are two cases, withdraw that decision."
+                )
+                key = f"{NUMBERS}:{decision.pk}:{_digest_of(rows, ID_PREFIXES)[:12]}"
+                yield Question(key, NUMBERS, "cycle", "E-12", reason, "They are still one case")
 
     def _standing(self) -> list[Decision]:
         """Of earlier cycles, what was accepted as it stands is not asked about again."""
@@ -160,6 +182,22 @@ class Binding:
             as_it_was = replace(self._rows[identity], id=decision.subject)
             return "" if row_key(decision.kind, as_it_was) == decision.key else ROW_GONE
         return ""
+
+
+def same_case_grounds(numbers: Sequence[str], pack: Pack, blocks: Iterable[str]) -> str:
+    """A digest of all that these listings say under either number, whatever the rows' ids."""
+    return _digest_of(_rows_numbered(numbers, pack), blocks)
+
+
+def _rows_numbered(numbers: Sequence[str], pack: Pack) -> list[tuple[Block, Row]]:
+    keys = set(map(search_key, numbers))
+    rows = ((block, row) for block in ID_PREFIXES for row in pack.rows_of(block))
+    return [(block, row) for block, row in rows if search_key(number_of(row)) in keys]
+
+
+def _digest_of(rows: Iterable[tuple[Block, Row]], blocks: Iterable[str]) -> str:
+    blocks = set(blocks)
+    return digest(sorted(row_key(b, replace(row, id="")) for b, row in rows if b in blocks))
 
 
 def _for_the_engine(found: list[_Renumbered]) -> tuple[effects.Decision, ...]:

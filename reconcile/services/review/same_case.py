@@ -15,7 +15,7 @@ from cxr_site.typed_text import required_text
 from reconcile.engine import suggestions
 from reconcile.engine.references import same_case, search_keys
 from reconcile.models import Cycle, Decision, Run, RunRow
-from reconcile.services.review.binding import SAME_CASE
+from reconcile.services.review.binding import SAME_CASE, same_case_grounds
 from reconcile.services.review.cross_references import add_cross_references
 from reconcile.services.review.decisions import current_run, has_lapsed, record
 
@@ -83,7 +83,8 @@ def declare_same_case(
         kind=SAME_CASE,
         subject=one.row_id,
         label=f"{one.case} and {other.case} are the same case",
-        rows={one.row_id: one.identity},
+        rows={one.row_id: one.identity, other.row_id: other.identity},
+        grounds=same_case_grounds(numbers, run.read_input().pack, {one.block, other.block}),
         numbers=numbers,
     )
     with tenant_transaction():

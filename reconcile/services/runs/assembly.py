@@ -15,7 +15,7 @@ from reconcile.services.carry_over.carrying import Carried, carry_over
 from reconcile.services.carry_over.history import History
 from reconcile.services.intake.doubts import doubts_about
 from reconcile.services.intake.file_rows import with_files
-from reconcile.services.review.named_rows import follow_rows
+from reconcile.services.review.following import follow_rows
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,15 +58,17 @@ def gather(cycle: Cycle, uploaded: models.Pack | None) -> Gathered:
     file_ids: tuple[int, ...] = ()
     warnings: tuple[str, ...] = ()
     disputed: tuple[str, ...] = ()
+    printed_notes = pack.notes
     if not uploaded or cycle.inputs.exists():
         read = with_files(pack, cycle, history, is_printed=bool(uploaded))
         pack, file_ids, warnings, disputed = read
+    filed_notes = pack.notes[len(printed_notes) :]
     added = list(cycle.added_notes.standing())
     cross_references = tuple(partner.cross_references.values_list("one", "other"))
     pack = replace(pack, notes=pack.notes + tuple(note.as_engine() for note in added))
     carried = carry_over(cycle, pack, history, cross_references, is_printed=bool(uploaded))
-    desk_notes = follow_rows(carried, added)
-    carried = desk_notes.carried
+    followed = follow_rows(cycle, carried, added, filed_notes, printed_notes)
+    carried = followed.carried
 
     if uploaded:
         on_file = _as_known_to(pack, terms_on_file(partner, cycle.start, cycle.end))
@@ -82,9 +84,9 @@ def gather(cycle: Cycle, uploaded: models.Pack | None) -> Gathered:
         cross_references,
         file_ids,
         warnings,
-        questions=doubts_about(cycle, disputed),
-        written_as=desk_notes.written_as,
-        doubted_notes=tuple(desk_notes.doubts.items()),
+        questions=doubts_about(cycle, disputed, pack.receipts),
+        written_as=followed.written_as,
+        doubted_notes=tuple(followed.doubts.items()),
     )
 
 

@@ -8,7 +8,10 @@ from cxr_site.audit.models import Event
 from cxr_site.errors import ConflictError, FrozenError
 from reconcile.engine.effects import Repoint, Void
 from reconcile.models import CrossReference, Cycle, Decision
-from reconcile.services.intake.files import add_file
+from reconcile.services.carry_over.history import History
+from reconcile.services.intake.account import not_held_by
+from reconcile.services.intake.file_rows import listings_of
+from reconcile.services.intake.files import add_file, replace_file
 from reconcile.services.review.decisions import (
     decide,
     decide_together,
@@ -262,3 +265,50 @@ def test_a_slip_is_offered_as_one_where_acknowledgements_name_no_product():
     request_run(cycle, by=BY)
 
     assert asked(cycle) == [("slip", "ACK-1")]
+
+
+@pytest.mark.parametrize(
+    ("rows", "is_asked"),
+    [
+        ((tx(2), ack(2, "THEIRS-77"), tx(1, "B-200"), ack(1, "B-200")), False),
+        ((tx(), ack()), False),
+        ((tx(), ack(1, "THEIRS-77", on=4)), True),
+        ((tx(day0=0), ack(1, "THEIRS-77")), True),
+        ((tx(), ack(1, "THEIRS-77"), ack(2)), True),
+    ],
+    ids=["renumbered", "no longer needed", "another answer", "another day 0", "its own answer"],
+)
+def test_that_two_rows_are_one_case_is_asked_again_when_their_rows_change(rows, is_asked):
+    cycle = reconcile(tx(), ack(1, "THEIRS-77"))
+    declare_same_case(cycle, *cycle.current_run.rows.order_by("row_id"), by=BY, reason="x")
+
+    assert asked(reconcile(*rows)) == [("numbers", "cycle")] * is_asked
+    if is_asked:
+        settle(cycle)
+    assert worked(cycle).gate == "PASS"
+
+
+def test_a_note_in_a_file_keeps_to_its_row_and_stays_in_its_own_cycle():
+    partner = kit.partner_on_file(required_inputs=["outbound", "acks"])
+    cycle, july = kit.cycle_of(partner), kit.cycle_of(partner, JULY)
+    kit.add(cycle, Block.OUTBOUND, tx(1), OTHER[0])
+    answers = kit.add(cycle, Block.ACKS, ack(1), OTHER[1])
+    notes = kit.add(cycle, Block.NOTES, note("ACK-1 was recorded in error and is void."))
+    worked(request_run(cycle, by=BY))
+
+    replace_file(answers, kit.listing(Block.ACKS, SWAPPED[1::2]), "a.csv", by=BY, reason="New")
+    answer = answer_of(cycle)
+
+    assert (answer["void"], answer["findings"]) == (["ACK-2"], ["TX-1:MISSING"])
+    assert not not_held_by(cycle, Block.NOTES, listings_of(notes.parts.get()))
+    assert cycle.current_run.written_as.popitem()[1] in History(july).notes()
+
+
+def test_a_packs_note_is_read_as_printed_and_goes_to_review_when_its_rows_are_renumbered():
+    said = note("ACK-3 was recorded in error and is void.")
+    reconcile(tx(1), ack(3), *OTHER, ack(4, "B-200", on=4), said)
+
+    cycle = reconcile(tx(1), ack(4), *OTHER, ack(3, "B-200", on=4), said)
+
+    assert (cycle.current_run.answer["void"], cycle.gate) == (["ACK-3"], "BLOCK")
+    assert f"ACK-3 was the acknowledgement of {CASE}" in undecided(cycle).get().reason
