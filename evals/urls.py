@@ -2,7 +2,7 @@ from django.urls import include, path
 from rest_framework.routers import SimpleRouter
 
 from evals import api
-from evals.views import arm, board, cycles, grades, history, second_opinions, settings
+from evals.views import arm, board, cycles, grades, history, overruling, second_opinions, settings
 
 router = SimpleRouter()
 router.register("grades", api.Grades)
@@ -14,6 +14,8 @@ urlpatterns = [
     path("evals/history/", history.runs, name="evals_history"),
     path("evals/cycles/", cycles.cycles, name="evals_cycles"),
     path("evals/keys/", cycles.keys, name="evals_keys"),
+    path("evals/overruled/", overruling.overruled, name="evals_overruled"),
+    path("evals/overruled/decisions/", overruling.decisions, name="evals_decisions"),
     path("evals/shadow/", settings.shadow, name="evals_shadow"),
     path("evals/second-opinions/", second_opinions.second_opinions, name="evals_second_opinions"),
     path("evals/corpora/<slug:corpus>/", board.board, name="evals_corpus"),

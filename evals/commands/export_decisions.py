@@ -1,4 +1,4 @@
-"""Export people's decisions on notes, for `score-decisions` and `train --decisions`.
+"""Export people's decisions on notes, for `train`, `compare-models` and `score-decisions`.
 
 The file holds the notes' text. Agreement between deciders is printed on standard error.
 """
@@ -10,7 +10,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from cxr_site.audit import trail
 from cxr_site.database import prepare_database
 from cxr_site.exports.csv_tables import csv_response
 from cxr_site.files.problems import BadInputError, Problem
@@ -18,12 +17,12 @@ from cxr_site.management.base import tenant_named
 from cxr_site.tenancy.actors import COMMAND_LINE
 from cxr_site.tenancy.models import Tenant
 from cxr_site.tenancy.scope import tenant_scope
-from evals.services.golden_set import examples
+from evals.services.golden_set import as_json_lines, export
 from evals.services.second_opinions import agreement
 
 _COLUMNS = (
     *("decision", "cycle", "decided_at", "text", "ids", "effects", "effects_on_rows"),
-    *("second_opinion", "reading", "confidence"),
+    *("second_opinion", "reading", "confidence", "held_out"),
 )
 
 
@@ -40,13 +39,12 @@ def run(options: Namespace) -> int:
     suffix = options.out.suffix.lower() if options.out else ""
     as_csv = options.format == "csv" if options.format else suffix == ".csv"
     with tenant_scope(_tenant(options.tenant)):
-        lines, agreed = list(examples()), agreement()
-        text = _csv(lines) if as_csv else "".join(f"{json.dumps(line)}\n" for line in lines)
+        lines, agreed = export(by=COMMAND_LINE), agreement()
+        text = _csv(lines) if as_csv else as_json_lines(lines)
         if options.out:
             options.out.write_bytes(text.encode())
         else:
             sys.stdout.write(text)
-        trail.record("decisions.exported", by=COMMAND_LINE, after={"decisions": len(lines)})
     beyond = sum(line["effects"] is None for line in lines)
     print(
         f"Decisions: {len(lines)}, of which {beyond} rest on more than the note says.\n"

@@ -5,10 +5,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from evals.reports.tables import Table
-from evals.statistics import Rate
 from evals.terminal import print_tables
 from evals.training.decisions import read_decisions
-from evals.training.scoring import marked
+from evals.training.scoring import marked, rates_of
 from reconcile.readers import DEFAULT_READER, reader_named
 
 
@@ -20,12 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     marks = marked(reader_named(options.reader), read_decisions(options.decisions))
-    rates = {
-        "right": Rate.of(mark.right for mark in marks),
-        "right_with_an_effect": Rate.of(mark.right for mark in marks if mark.note.effects),
-        "right_with_no_effect": Rate.of(mark.right for mark in marks if not mark.note.effects),
-        "wrong_when_sure": Rate.of(not mark.right for mark in marks if mark.sure),
-    }
+    rates = rates_of(marks)
     if options.json:
         print(json.dumps({name: rate.as_json() for name, rate in rates.items()}))
     else:

@@ -10,7 +10,7 @@ from cxr_site.errors import ReaderError
 from cxr_site.files.problems import BadInputError, Problem
 from evals.banks import LabelledNote, Template, development_banks
 from evals.selection import positive
-from evals.training.decisions import read_decisions
+from evals.training.decisions import read_decisions, wording_of
 from evals.training.scoring import marked, table_by_kind
 from reconcile.readers.local import LocalReader
 
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="FILE",
-        help="people's decisions on notes, as JSON lines (repeatable)",
+        help="people's decisions on notes, as JSON lines, less those held out (repeatable)",
     )
     parser.add_argument(
         "--hold-out",
@@ -54,7 +54,9 @@ def run(options: argparse.Namespace) -> int:
     if options.hold_out not in banks:
         raise _refusal("--hold-out", f"there is no such bank: use one of {', '.join(banks)}")
     held_out = [template.specimen() for template in banks.pop(options.hold_out)]
-    decisions = [note for path in options.decisions for note in read_decisions(path)]
+    decisions = [
+        note for path in options.decisions for note in read_decisions(path, held_out=False)
+    ]
     templates = [template for bank in banks.values() for template in bank]
     # Made beside its destination first, so that a run which fails leaves no half of a model.
     with _workshop_for(options.folder) as workshop:
@@ -64,6 +66,8 @@ def run(options: argparse.Namespace) -> int:
         folder.rename(options.folder)
     print(f"Bank {options.hold_out}, which it was not trained on:\n")
     print(table_by_kind(marked(LocalReader(options.folder), held_out)))
+    for path in options.decisions:
+        print(f"\nBefore you switch: cxr evals compare-models {path} {options.folder}")
     print(f"\nTo read notes with this model, set CXR_MODEL_DIR={options.folder.resolve()}")
     return 0
 
@@ -97,7 +101,8 @@ def _train(
         )
     settings = {name: getattr(options, name) for name in ("base", "seed", "notes", "hold_out")}
     counts = {"templates": len(templates), "decisions": len(decisions)}
-    save(tagger, tokenizer, folder, held_out, settings | counts)
+    wordings = sorted({wording_of(note.text) for note in decisions})
+    save(tagger, tokenizer, folder, held_out, settings | counts | {"wordings": wordings})
 
 
 def _workshop_for(folder: Path) -> TemporaryDirectory[str]:

@@ -1,12 +1,17 @@
 """People's decisions on notes, as examples to score or train a reader on."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.db.models import QuerySet
 
+from cxr_site.audit import trail
+from cxr_site.tenancy.actors import Actor
+from cxr_site.tenancy.roles import Role
 from evals.models import SecondOpinion
+from evals.training.decisions import is_held_out
 from reconcile.engine.effects import Effect, Restore, Void, effect_from_json, effect_to_json
 from reconcile.engine.exchange import Exchange
 from reconcile.engine.grounding import Grounder
@@ -85,7 +90,19 @@ def examples() -> Iterator[dict[str, Any]]:
                 "decision": decision.pk,
                 "cycle": str(decision.cycle),
                 "decided_at": decision.decided_at.isoformat(timespec="seconds"),
+                "held_out": is_held_out(note.text),
             }
+
+
+def export(*, by: Actor) -> list[dict[str, Any]]:
+    by.require(Role.ANALYST)
+    lines = list(examples())
+    trail.record("decisions.exported", by=by, after={"decisions": len(lines)})
+    return lines
+
+
+def as_json_lines(lines: Iterable[dict[str, Any]]) -> str:
+    return "".join(f"{json.dumps(line)}\n" for line in lines)
 
 
 def _held_ids(note: RunNote) -> dict[str, list[str]]:

@@ -1,20 +1,47 @@
 """Reads people's decisions on notes, exported as JSON lines, to train on."""
 
 import json
+import re
 from pathlib import Path
 
 from cxr_site.files.decoding import decode, read_file
 from cxr_site.files.problems import BadInputError, Problem
+from cxr_site.text import digest
 from evals.banks import LabelledNote
 from reconcile.engine.effects import Restore, effect_from_json
 from reconcile.engine.mentions import HeldIds, IdKind
+from reconcile.readers.model_folder import MANIFEST, read_folder
+
+_ONE_IN = 5
+_NUMBERED = re.compile(r"\S*\d\S*")
 
 
-def read_decisions(path: Path) -> list[LabelledNote]:
+def wording_of(text: str) -> str:
+    """A digest that notes share if they differ only in ids, dates, letter case or punctuation."""
+    return digest(re.findall(r"\w+", _NUMBERED.sub(" ", text).casefold()))[:16]
+
+
+def is_held_out(text: str) -> bool:
+    """By wording, so that no export, however much later, puts a note and its copy on two sides."""
+    return int(wording_of(text), 16) % _ONE_IN == 0
+
+
+def trained_on(folder: Path) -> set[str]:
+    """The wordings of the decisions that a model was shown."""
+    read_folder(folder)
+    manifest = json.loads((folder / MANIFEST).read_bytes())
+    return set(manifest.get("training", {}).get("wordings", ()))
+
+
+def read_decisions(path: Path, *, held_out: bool | None = None) -> list[LabelledNote]:
+    """All of them, or only those that are, or are not, marked as held out."""
     notes, problems = [], []
     for number, line in enumerate(decode(read_file(path), path.name).split("\n"), start=1):
         try:
-            if line.strip() and (note := _note(json.loads(line))):
+            if not line.strip():
+                continue
+            note = _note(entry := json.loads(line))
+            if note and held_out in (None, bool(entry.get("held_out"))):
                 notes.append(note)
         except ValueError as error:
             problems.append(Problem(f"{path.name}, line {number}", str(error)))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from evals.banks import LabelledNote
+from evals.statistics import Rate
 from reconcile.engine.effects import Certainty, NoteReading
 from reconcile.engine.records import Note
 from reconcile.readers.protocol import NoteReader
@@ -29,6 +30,15 @@ def marked(reader: NoteReader, notes: Iterable[LabelledNote]) -> list[Marked]:
     return [
         Marked(note, reader.read([Note(date.min, "", note.text)], note.ids)[0]) for note in notes
     ]
+
+
+def rates_of(marks: list[Marked]) -> dict[str, Rate]:
+    return {
+        "right": Rate.of(mark.right for mark in marks),
+        "right_with_an_effect": Rate.of(mark.right for mark in marks if mark.note.effects),
+        "right_with_no_effect": Rate.of(mark.right for mark in marks if not mark.note.effects),
+        "wrong_when_sure": Rate.of(not mark.right for mark in marks if mark.sure),
+    }
 
 
 def table_by_kind(marks: list[Marked]) -> str:

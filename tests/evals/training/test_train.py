@@ -10,6 +10,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 from cxr_site.files.problems import BadInputError
 from evals.banks import development_banks
 from evals.commands import train
+from evals.training.decisions import trained_on, wording_of
 from reconcile.readers.model_folder import MANIFEST, read_folder
 from reconcile.readers.network import Network
 from reconcile.readers.slots import mask
@@ -92,12 +93,15 @@ def test_training_again_with_the_same_seed_gives_the_same_model(
     banks = {name: bank[:10] for name, bank in development_banks().items()}
     monkeypatch.setattr(train, "development_banks", banks.copy)
     decisions = tmp_path / "decisions.jsonl"
-    decisions.write_text('{"text": "TX-1 ok", "ids": {"transmission": ["TX-1"]}, "effects": []}')
+    line = {"text": "TX-1 ok", "ids": {"transmission": ["TX-1"]}, "effects": []}
+    held_out = line | {"text": "TX-1 filed", "held_out": True}
+    decisions.write_text(f"{json.dumps(line)}\n{json.dumps(held_out)}")
     options = "--base", base, "--notes", 40, "--hold-out", "g", "--threads", 1
     for name in ("one", "two"):
         assert run(tmp_path / name, *options, "--decisions", decisions) == 0
     assert read_folder(tmp_path / "one").digest == read_folder(tmp_path / "two").digest
     assert json.loads((tmp_path / "one" / MANIFEST).read_text())["training"]["decisions"] == 1
+    assert trained_on(tmp_path / "one") == {wording_of("TX-9 OK.")}
     assert "| all | 10 |" in capsys.readouterr().out
 
 
