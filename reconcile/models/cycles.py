@@ -66,6 +66,11 @@ class Cycle(TenantModel):
     def __str__(self) -> str:
         return f"{self.partner.code}, {self.start} to {self.end}"
 
+    @property
+    def unclosed_findings(self) -> int:
+        """What the desk calls open: one that has vanished stays so until a person closes it."""
+        return self.open_findings + self.vanished_findings
+
 
 class Pack(AppendOnlyModel):
     """An uploaded pack, byte for byte."""

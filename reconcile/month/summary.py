@@ -49,7 +49,7 @@ class Line:
 
     @property
     def open_findings(self) -> int:
-        return self.cycle.open_findings + self.cycle.vanished_findings
+        return self.cycle.unclosed_findings
 
     @property
     def sign_off(self) -> str:

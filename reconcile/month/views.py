@@ -19,6 +19,7 @@ from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
 from reconcile.month.summary import Line, Month
 from reconcile.services.findings.rates import DIRECTIONS, Rate
+from reconcile.views import links
 from reconcile.views.badges import cycle_badge
 
 CYCLES_ON_A_PAGE = 250
@@ -97,7 +98,7 @@ def _table(month: Month) -> Table:
             "Open",
             lambda line: line.open_findings or None,
             kind="number",
-            link=lambda line: to("findings", cycle=line.cycle.pk),
+            link=lambda line: links.open_findings(line.cycle),
             minor=True,
         ),
         *(_rate_column(way) for way in DIRECTIONS),

@@ -20,7 +20,7 @@ NEEDS = {
     "vanished": ("Vanished findings", Q(vanished_findings__gt=0)),
     "unscoped": ("No agreement", Q(status=Status.DONE, verdict=UNSCOPED, frozen=False)),
     "awaiting": ("Awaiting input", Q(status=Status.AWAITING_INPUT)),
-    "findings": ("Open findings", Q(open_findings__gt=0)),
+    "findings": ("Open findings", Q(open_findings__gt=0) | Q(vanished_findings__gt=0)),
 }
 CALM = len(NEEDS)
 

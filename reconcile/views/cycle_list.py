@@ -10,7 +10,7 @@ from cxr_site.desk.wording import period
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from reconcile.models import Cycle
-from reconcile.views import attention
+from reconcile.views import attention, links
 from reconcile.views.badges import cycle_badge, standing
 from reconcile.views.wording import block_names
 
@@ -29,10 +29,10 @@ COLUMNS = [
     ),
     Column(
         "Open findings",
-        lambda cycle: cycle.open_findings or None,
+        lambda cycle: cycle.unclosed_findings or None,
         "open_findings",
         "number",
-        lambda cycle: to("cycle_findings", cycle.pk, status="unclosed"),
+        links.open_findings,
     ),
     Column("AS AT", "as_at", "as_at", "date", minor=True),
     Column("Signed", lambda cycle: cycle.frozen or None, minor=True),

@@ -23,7 +23,7 @@ from cxr_site.tenancy.roles import Role
 from reconcile.engine.results import Kind
 from reconcile.models import Cycle, Finding, Run
 from reconcile.services.findings.closures import reopened_since_signing
-from reconcile.views import attention
+from reconcile.views import attention, links
 from reconcile.views.badges import cycle_badge, standing
 
 MONTHS_SHOWN = 6
@@ -143,9 +143,8 @@ def _cell(cycle: Cycle, is_undone: bool) -> SafeString:
     notes = []
     if cycle.status == Cycle.Status.DONE and cycle.review_count:
         notes.append((to("review", cycle.pk), f"{cycle.review_count:,} to review"))
-    if cycle.open_findings:
-        findings = to("cycle_findings", cycle.pk, status="unclosed")
-        notes.append((findings, count(cycle.open_findings, "open finding")))
+    if cycle.unclosed_findings:
+        notes.append((links.open_findings(cycle), count(cycle.unclosed_findings, "open finding")))
     elif cycle.status == Cycle.Status.DONE and cycle.verdict in tuple(Kind):
         notes.append((to("cycle_findings", cycle.pk), "All closed"))
     if cycle.status in (Cycle.Status.OVERDUE, Cycle.Status.AWAITING_INPUT):

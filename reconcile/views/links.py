@@ -15,3 +15,10 @@ def row(cycle_id: int, row_id: str) -> str:
 
 def named_cycle(cycle: Cycle) -> tuple[str, str]:
     return f"{cycle.partner.code}, {period(cycle.start, cycle.end)}", to("cycle", cycle.pk)
+
+
+def open_findings(cycle: Cycle) -> str:
+    """The cycle's own tab has only those that its current run states."""
+    if cycle.vanished_findings:
+        return to("findings", cycle=cycle.pk)
+    return to("cycle_findings", cycle.pk, status="unclosed")

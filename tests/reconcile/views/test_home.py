@@ -59,3 +59,12 @@ def test_a_case_is_found_in_any_spelling_with_its_history_across_cycles(desk):
     )
     assert "MAH-26-9" not in history
     assert "No cycle that has run holds" in words(desk.get("/cases/", {"q": "MAH-26-1412"}))
+
+
+def test_a_vanished_finding_is_open_on_every_page_that_counts(desk):
+    kit.reconcile(tx(), tx(2, "B-2"))
+    cycle = kit.reconcile(tx())
+
+    link = f'/findings/?cycle={cycle.pk}">2'
+    pages = "/", f"/partners/{cycle.partner_id}/", "/months/2026-06/"
+    assert [page for page in pages if link not in desk.get(page).text] == []
