@@ -3,6 +3,7 @@ from django.urls import include, path
 from agreements.contract.procedures import Block
 from reconcile.views import (
     cases,
+    confirmations,
     cycle,
     cycle_list,
     decisions,
@@ -44,6 +45,7 @@ urlpatterns = [
     path("oversight/", include("reconcile.oversight.urls")),
     path("months/", include("reconcile.month.urls")),
     path("cases/", cases.case, name="case"),
+    path("confirmations/", confirmations.confirmations, name="confirmations"),
     path("cycles/", cycle_list.cycles, name="cycles"),
     path("cycles/<int:cycle_id>/", include(of_a_cycle)),
     path("decisions/<int:decision_id>/withdraw/", decisions.withdraw, name="decision_withdraw"),

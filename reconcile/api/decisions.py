@@ -14,9 +14,10 @@ from cxr_site.api.resource import Resource
 from cxr_site.api.serializers import IdField, NamesField, PrintableJSONField, ReasonSerializer
 from cxr_site.errors import ConflictError
 from cxr_site.storage.lookups import AnyOf
+from reconcile.api.run_parts import NoteSerializer
 from reconcile.engine.effects import Effect, effect_from_json
 from reconcile.models import AddedNote, Cycle, Decision, Run, RunRow, Withdrawal
-from reconcile.services.review import decisions
+from reconcile.services.review import confirmations, decisions
 from reconcile.services.review.notes import withdraw_note
 from reconcile.services.review.same_case import declare_same_case
 
@@ -62,6 +63,17 @@ class TogetherSerializer(_DecidingSerializer):
     choice = serializers.IntegerField(
         min_value=0, default=0, help_text="The place of a choice. 0 leaves each as it stands."
     )
+
+
+class ConfirmationSerializer(serializers.Serializer[Any]):
+    entry = serializers.IntegerField(source="pk", help_text="Its id in review/.")
+    cycle = serializers.IntegerField(source="cycle.pk")
+    partner_code = serializers.CharField(source="cycle.partner.code")
+    note = NoteSerializer()
+
+
+class ConfirmingSerializer(ReasonSerializer):
+    entries = serializers.ListField(child=serializers.IntegerField(), allow_empty=False)
 
 
 class SameCaseSerializer(_DecidingSerializer):
@@ -135,8 +147,21 @@ class Decisions(Resource[Decision]):
     def together(self, request: Request) -> Response:
         """Decide like entries with one choice, all or none, and queue one run."""
         made = decisions.decide_together(by=self.actor, **self._on_the_run_seen(TogetherSerializer))
-        shown = self.get_queryset().filter(AnyOf("pk", [each.pk for each in made]))
-        return Response(self.get_serializer(shown, many=True).data, status.HTTP_201_CREATED)
+        return self._showing_all(made)
+
+    @extend_schema(responses=ConfirmationSerializer(many=True))
+    @action(detail=False, url_path="to-confirm", pagination_class=None, filterset_class=None)
+    def to_confirm(self, request: Request) -> Response:
+        """Notes that the reader is sure change nothing, in cycles that nothing else holds."""
+        return Response(ConfirmationSerializer(confirmations.to_confirm(), many=True).data)
+
+    @extend_schema(request=ConfirmingSerializer, responses={201: DecisionSerializer(many=True)})
+    @action(detail=False, methods=["post"], pagination_class=None, filterset_class=None)
+    def confirm(self, request: Request) -> Response:
+        """Confirm entries of to-confirm/, in any cycles, all or none. Each is one decision."""
+        body = self.body(ConfirmingSerializer)
+        made = confirmations.confirm(body["entries"], by=self.actor, reason=body["reason"])
+        return self._showing_all(made)
 
     @extend_schema(request=SameCaseSerializer, responses={201: DecisionSerializer})
     @action(detail=False, methods=["post"], url_path="same-case")
@@ -152,6 +177,10 @@ class Decisions(Resource[Decision]):
         decision = self.get_object()
         decisions.withdraw_decision(decision, by=self.actor, **self.body(ReasonSerializer))
         return self.showing(decision)
+
+    def _showing_all(self, made: list[Decision]) -> Response:
+        shown = self.get_queryset().filter(AnyOf("pk", [each.pk for each in made]))
+        return Response(self.get_serializer(shown, many=True).data, status.HTTP_201_CREATED)
 
     def _on_the_run_seen(self, kind: type[_DecidingSerializer]) -> dict[str, Any]:
         body = self.body(kind)

@@ -14,6 +14,7 @@ from reconcile.engine.trials import Trials
 from reconcile.engine.verdict import Verdicts
 from reconcile.engine.wording import some_of
 
+RELIED_ON = "without which the cycle would not reconcile."
 _MOST_CHOICES = 12
 _NOT_SURE = {
     Certainty.UNSURE: "The reader is unsure of this note",
@@ -73,7 +74,7 @@ class NoteReview:
                 change = self._trials.instead(note.id, (*outcome.applied, removal))
                 if change is None or change.adds:
                     named = ", ".join(_taken_out([removal]))
-                    return f"This note names {named}, without which the cycle would not reconcile."
+                    return f"This note names {named}, {RELIED_ON}"
         if self._exchange.input.review_every_note:
             return "This desk reviews every note."
         return None

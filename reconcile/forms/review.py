@@ -10,6 +10,7 @@ from cxr_site.desk.forms import Guarded
 from cxr_site.desk.wording import count
 from reconcile.engine import effects as engine
 from reconcile.engine.effects import Effect, effect_from_json
+from reconcile.services.review.confirmations import NO_LONGER_ASKED
 
 OTHER = "other"
 OUR_PRODUCT = "our-product"
@@ -124,3 +125,19 @@ class TogetherForm(Guarded, forms.Form):
         if not (chosen or self.errors):
             raise forms.ValidationError("Tick the items to decide.")
         return typed
+
+
+class ConfirmationsForm(forms.Form):
+    selected = forms.TypedMultipleChoiceField(
+        coerce=int,
+        error_messages={
+            "required": "Tick the notes that stand.",
+            "invalid_choice": NO_LONGER_ASKED,
+        },
+    )
+    reason = forms.CharField(help_text="What you checked. Each note gets a decision of its own.")
+
+    def __init__(self, entry_ids: Sequence[int], data: QueryDict | None) -> None:
+        super().__init__(data)
+        fields: dict[str, Any] = self.fields
+        fields["selected"].choices = [(pk, pk) for pk in entry_ids]

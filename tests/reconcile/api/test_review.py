@@ -3,6 +3,7 @@ import pytest
 from cxr_site.jobs import queue as jobs
 from reconcile.engine.records import Seriousness
 from tests.builders import ack, lg, note, pack, rx, tx
+from tests.reconcile.views.test_confirmations import _sure_reader  # noqa: F401
 
 NULLIFIED = note("TX-1 was sent in error and has been nullified.")
 
@@ -109,6 +110,18 @@ def test_on_time_rates_are_by_partner_cycle_direction_and_tier(api):
         (run["cycle"], "outbound", "NON-SERIOUS"): 1.0,
         (run["cycle"], "inbound", "SERIOUS"): 1.0,
     }
+
+
+@pytest.mark.usefixtures("_sure_reader")
+def test_notes_that_change_nothing_are_confirmed_once(api):
+    api.reconcile(pack(tx(), ack(), note("Filed ACK-1.")))
+    (listed,) = api.get("decisions/to-confirm/")
+    body = {"entries": [listed["entry"]], "reason": "Read it"}
+
+    (made,) = api.post("decisions/confirm/", 201, **body)
+
+    assert (made["key"], made["effects"]) == (listed["note"]["key"], [])
+    api.post("decisions/confirm/", 409, **body)
 
 
 def test_entries_are_decided_together_and_shared_rows_are_listed_under_each_run(api):
