@@ -10,14 +10,17 @@ class CorrespondenceConfig(AppConfig):
         from cxr_site.desk.tenant_settings.tabs import add_tab
         from reconcile.correspondence import progress, records
         from reconcile.correspondence.views import parts
+        from reconcile.services.runs import gate
         from reconcile.signals import run_finished
         from reconcile.signoff import readiness
         from reconcile.signoff.records import add_papers
         from reconcile.views.slots import Slot
 
         post_save.connect(progress.cycle_saved, sender="reconcile.Cycle")
+        post_save.connect(progress.reply_saved, sender="correspondence.PartnerReply")
         run_finished.connect(progress.cycle_ran)
         readiness.add_obstacles(progress.unread_replies)
+        gate.add_holds(progress.unread_listings)
         add_papers(records.members_of)
         add_link("Requests", "letters", order=25)
         add_tab("Messages", "letter_templates", order=30)

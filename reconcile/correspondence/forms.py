@@ -141,12 +141,12 @@ class PartnerListingForm(FromPartner):
 
 class PartnerNoCasesForm(FromPartner):
     blocks = forms.MultipleChoiceField(
-        label="In this period",
+        label="In this period, my company",
         widget=forms.CheckboxSelectMultiple,
         error_messages={"required": "Tick one or both."},
         choices=[
-            (Block.PARTNER_SENT, "We sent you no cases"),
-            (Block.PARTNER_RECEIVED, "We received no cases from you"),
+            (Block.PARTNER_SENT, "sent you no cases"),
+            (Block.PARTNER_RECEIVED, "received no cases from you"),
         ],
     )
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from agreements.contract.procedures import EXTENDED, Block
 from cxr_site.audit import trail
-from cxr_site.desk.wording import count
+from cxr_site.desk.wording import count, period
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.scope import current_tenant
 from cxr_site.text import digest
@@ -17,10 +17,12 @@ from reconcile.correspondence.files import delete_file
 from reconcile.correspondence.models import Letter, LetterKind, PartnerReply, RowResponse
 from reconcile.exports.discrepancies import Discrepancy, discrepancies_of
 from reconcile.models import Cycle, Run, SourceFile
+from reconcile.services.runs import gate
 
 Kind, Status = PartnerReply.Kind, PartnerReply.Status
 
 THEIR_BLOCKS = (Block.PARTNER_SENT, Block.PARTNER_RECEIVED)
+OF_LISTINGS = (Kind.LISTING, Kind.NO_CASES)
 _BY = Actor.system("correspondence")
 
 
@@ -46,7 +48,7 @@ def listing_received_on(cycle: Cycle) -> date | None:
         return timezone.localdate(max(added.values()), current_tenant().zone)
     if reads_their_listings(cycle):
         return None
-    stated = cycle.partner_replies.filter(kind__in=(Kind.LISTING, Kind.NO_CASES))
+    stated = cycle.partner_replies.filter(kind__in=OF_LISTINGS)
     return stated.filter(status=Status.ACCEPTED).values_list("received_on", flat=True).last()
 
 
@@ -94,6 +96,19 @@ def unread_replies(cycle: Cycle) -> Iterator[str]:
     """An obstacle to signing: a listing that nobody has looked at could change the verdict."""
     if waiting := cycle.partner_replies.filter(status=Status.WAITING).count():
         yield f"Accept or set aside {count(waiting, 'reply', 'replies')} from the partner."
+
+
+def unread_listings(partner_id: int) -> Iterator[gate.Hold]:
+    """Their listing, or their word that there is none, may show a case that went missing."""
+    waiting = PartnerReply.objects.filter(status=Status.WAITING, kind__in=OF_LISTINGS)
+    unsigned = waiting.filter(cycle__partner=partner_id, cycle__frozen=False)
+    for start, end in unsigned.values_list("cycle__start", "cycle__end"):
+        yield gate.Hold(f"the partner's reply for {period(start, end)} waits to be read", end)
+
+
+def reply_saved(instance: PartnerReply, raw: bool = False, **_: Any) -> None:
+    if instance.kind in OF_LISTINGS and not raw:
+        gate.settle([instance.cycle.partner_id])
 
 
 def _note_added(reply: PartnerReply, file: SourceFile) -> None:

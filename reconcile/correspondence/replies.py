@@ -1,11 +1,12 @@
 """Taking in what a partner sends, and a person's judgement of it.
 
-Nothing that `receive_*` stores bears on a cycle or a finding.
+Nothing that `receive_*` stores changes a run or a finding. At most it withholds a PASS.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from hashlib import sha256
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -15,6 +16,7 @@ from django.utils import timezone
 from agreements.contract.procedures import Block
 from cxr_site.audit import trail
 from cxr_site.errors import ConflictError
+from cxr_site.storage.originals import unsealed
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import current_tenant, tenant_transaction
@@ -25,7 +27,7 @@ from reconcile.correspondence.returned_sheet import Returned, read_returned_shee
 from reconcile.exports.discrepancies import Discrepancy
 from reconcile.models import Cycle, DraftFile, Run
 from reconcile.services.cycles.inputs import declare_empty, withdraw_declaration
-from reconcile.services.intake.drafts import save_draft
+from reconcile.services.intake.drafts import discard_draft, save_draft
 from reconcile.services.runs.queueing import run_if_ready
 
 Kind, Status = PartnerReply.Kind, PartnerReply.Status
@@ -144,9 +146,15 @@ def check_listing(reply: PartnerReply, *, by: Actor) -> DraftFile:
     by.require(Role.ANALYST)
     if reply.kind != Kind.LISTING or reply.status != Status.WAITING:
         raise ConflictError("Only a listing that is waiting can be checked.")
-    waiting = reply.cycle.draft_files.filter(name=reply.file_name, size=reply.size).first()
-    data = files.content_of(reply)
-    return waiting or save_draft(data, reply.file_name, by=by, cycle=reply.cycle, whose="partner")
+    return _draft_of(reply) or save_draft(
+        files.content_of(reply), reply.file_name, by=by, cycle=reply.cycle, whose="partner"
+    )
+
+
+def _draft_of(reply: PartnerReply) -> DraftFile | None:
+    alike = reply.cycle.draft_files.filter(name=reply.file_name, size=reply.size, whose="partner")
+    same = (each for each in alike if sha256(unsealed(each.original)).hexdigest() == reply.sha256)
+    return next(same, None)
 
 
 @tenant_transaction()
@@ -169,6 +177,8 @@ def review_reply(
     for declared in reply.cycle.inputs.standing().filter(pk__in=reply.declared):
         withdraw_declaration(declared, by=by, reason=reason)
     reply.declared = _declare(reply, by) if status == Status.ACCEPTED else []
+    if status == Status.SET_ASIDE and (draft := _draft_of(reply)):
+        discard_draft(draft, by=by)  # or it would go in with the cycle's next upload
     if delete_file and status == Status.SET_ASIDE:
         files.delete_file(reply)
     before = trail.snapshot(reply, "status")

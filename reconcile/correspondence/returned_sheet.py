@@ -40,7 +40,7 @@ class _Rows:
             if not (row := self.by_reference.get(squash(reference))):
                 return "this cycle has no such reference"
             is_whole = _agrees(row, cells)
-            return row if is_whole else "its reference is another row's: was one column sorted?"
+            return row if is_whole else "its reference is another row's, as after a bad sort"
         alike = self.by_case.get(_number(cells.get("case", "")), [])
         found = [row for row in alike if _agrees(row, cells)]
         if len(found) == 1:

@@ -11,7 +11,6 @@ from cxr_site.desk.wording import count, day
 from cxr_site.jobs.digest import Section
 from reconcile.feeds.models import Arrival, Feed
 from reconcile.feeds.polling import interval
-from reconcile.models import Cycle
 
 LATE_POLL = timedelta(hours=1)
 
@@ -45,13 +44,6 @@ def troubles(feed: Any) -> Iterator[str]:
 def alarms(among: QuerySet[Any] | None = None) -> list[Alarm]:
     found = ((feed, " and ".join(troubles(feed))) for feed in (feeds() if among is None else among))
     return [Alarm(feed, words) for feed, words in found if words]
-
-
-def unread_files(cycle: Cycle) -> Iterator[str]:
-    """An obstacle to signing: a file that waits could change the verdict."""
-    ours = Q(feed__partner=None) | Q(feed__partner=cycle.partner_id)
-    if unread := Arrival.objects.unsettled().filter(ours).count():
-        yield f"Add or leave out {count(unread, 'file')} that a feed has brought."
 
 
 def section() -> Section | None:

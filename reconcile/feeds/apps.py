@@ -11,7 +11,8 @@ class FeedsConfig(AppConfig):
         from cxr_site.desk.tenant_settings.tabs import add_tab
         from cxr_site.jobs import digest, periodic, queue
         from cxr_site.tenancy.roles import Role
-        from reconcile.feeds import alarms, arrivals, polling, views
+        from reconcile.feeds import alarms, arrivals, polling, unread, views
+        from reconcile.services.runs import gate
         from reconcile.signoff import readiness
         from reconcile.views.slots import Slot
 
@@ -21,7 +22,8 @@ class FeedsConfig(AppConfig):
         periodic.register(arrivals.forget_left_out)
         post_save.connect(arrivals.file_saved, sender="reconcile.SourceFile")
         digest.add_section(alarms.section)
-        readiness.add_obstacles(alarms.unread_files)
+        gate.add_holds(unread.holds)
+        readiness.add_obstacles(unread.obstacles)
         add_part("home", "feeds/alarms.html", views.on_the_home_page, order=0)
         add_part(Slot.CYCLE_PANELS, "feeds/alarms.html", views.beside_a_cycle, order=0)
         add_tab("Feeds", "settings_feeds", order=45, role=Role.ANALYST)

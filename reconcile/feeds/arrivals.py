@@ -22,6 +22,7 @@ from cxr_site.tenancy.scope import tenant_transaction
 from cxr_site.typed_text import file_name, required_text
 from reconcile.feeds.models import Arrival, Feed
 from reconcile.feeds.sources import Entry
+from reconcile.feeds.unread import settle_gates
 from reconcile.feeds.vetting import causes_to_wait
 from reconcile.formats.listings.listing import Side
 from reconcile.formats.pack_reader import is_a_pack
@@ -73,6 +74,7 @@ def receive(fetched: Fetched) -> None:
         _settle(arrival, Status.REPEAT, None)
         return
     Feed.objects.filter(pk=feed.pk).update(last_file_at=arrival.arrived_at)
+    settle_gates(feed.partner_id)
     if fetched.original is None:
         _hold(
             arrival, [f"It is over {settings.CXR_MAX_UPLOAD_BYTES >> 20} MB, so it was not read."]
@@ -179,6 +181,7 @@ def leave_out(arrival: Arrival, *, by: Actor, reason: str) -> Arrival:
     reason = required_text(reason)
     arrival.status, arrival.causes, arrival.settled_at = Status.LEFT_OUT, [reason], timezone.now()
     arrival.save()
+    settle_gates(arrival.feed.partner_id)
     trail.record("arrival.left_out", arrival, by=by, reason=reason, within=arrival.feed)
     return arrival
 
@@ -230,3 +233,4 @@ def _settle(arrival: Arrival, status: Status, file: SourceFile | None) -> None:
     row = Arrival.objects.filter(pk=arrival.pk)
     Original.objects.filter(pk__in=row.values("original")).only("pk").delete()
     row.update(status=status, file=file, causes=[], settled_at=timezone.now())
+    settle_gates(arrival.feed.partner_id)

@@ -15,7 +15,7 @@ from cxr_site.jobs import queue
 from cxr_site.jobs.models import UNFINISHED, Job
 from cxr_site.tenancy.scope import tenant_transaction
 from cxr_site.text import digest
-from reconcile.feeds import arrivals, sources
+from reconcile.feeds import arrivals, sources, unread
 from reconcile.feeds.models import Feed
 from reconcile.feeds.sources import Entry, Source, SourceError
 
@@ -111,6 +111,8 @@ def _as_polled(feed: Feed) -> QuerySet[Feed]:
 def _record(feed: Feed, error: str) -> None:
     now, error = timezone.now(), trail.UNSTORABLE.sub("\ufffd", error)
     is_there = _as_polled(feed).update(polled_at=now, next_poll_at=now + interval(), error=error)
+    if error or feed.error:
+        unread.settle_gates(feed.partner_id)
     if is_there and bool(error) != bool(feed.error):
         action = "feed.failed" if error else "feed.recovered"
         trail.record(action, feed, by=arrivals.actor_of(feed), reason=error)

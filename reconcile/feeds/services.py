@@ -11,7 +11,7 @@ from cxr_site.storage.models import Original
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import tenant_transaction
-from reconcile.feeds import arrivals, polling
+from reconcile.feeds import arrivals, polling, unread
 from reconcile.feeds.models import Feed
 from reconcile.feeds.sources import SourceError, allowed_folder
 
@@ -39,6 +39,7 @@ def change_feed(feed: Feed, *, by: Actor, secret: str = "", **changes: Any) -> F
     feed = audited.change(feed, "feed", _check, changes, by=by, reason="")
     seen = {} if changed.intersection(polling.SOURCE_FIELDS) else feed.seen
     Feed.objects.filter(pk=feed.pk).update(seen=seen, next_poll_at=timezone.now())
+    unread.settle_gates(None)  # it may have served another partner
     return feed
 
 
@@ -49,6 +50,7 @@ def delete_feed(feed: Feed, *, by: Actor, reason: str = "") -> None:
         raise ValidationError(f"{feed} has files that wait. Add them or leave them out first.")
     Original.objects.filter(pk__in=feed.arrivals.values("original")).only("pk").delete()
     audited.delete(feed, "feed", by=by, reason=reason)
+    unread.settle_gates(feed.partner_id)
 
 
 @tenant_transaction()

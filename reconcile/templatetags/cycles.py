@@ -22,16 +22,12 @@ register.filter("block_names", wording.block_names)
 register.filter("version_name", wording.version_name)
 register.filter("next_step", attention.next_step)
 register.filter("case_url", links.case)
+register.filter("why_on_hold", gate.why_withheld)
 
 
 @register.filter
 def period(cycle: Cycle) -> str:
     return desk_wording.period(cycle.start, cycle.end)
-
-
-@register.filter
-def why_on_hold(cycle: Cycle) -> str:
-    return gate.earlier_change(cycle) or gate.BEING_CHECKED
 
 
 @register.inclusion_tag("reconcile/parts/near_misses.html", takes_context=True)

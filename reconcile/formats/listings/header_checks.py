@@ -43,16 +43,17 @@ def check_header(
         problems.error(f"{message}: choose one in a mapping", index, field)
     if match.has_stand_in_date:
         message = f"is taken for the {label(Field.DATE, block)}, since no column is headed so"
-        problems.warn(message, index, Field.DATE)
+        problems.warn_of_headings(message, Field.DATE)
     if block is Block.ACKS:
         for field, message in _WITHOUT.items():
             if field not in match.found:
-                problems.warn(message, index, field)
+                problems.warn_of_headings(message, field)
     elif absent := [label(field, block) for field in match.missing if field not in match.lacking]:
-        problems.warn(f"these have no column, and are not compared: {', '.join(absent)}", index)
+        message = f"these have no column, and are not compared: {', '.join(absent)}"
+        problems.warn_of_headings(message)
     if Field.ACK_DATE in match.found and Field.ACK_STATUS not in match.found:
         message = "has no status beside it, so each date counts as an acceptance"
-        problems.warn(message, index, Field.ACK_DATE)
+        problems.warn_of_headings(message, Field.ACK_DATE)
     has_no_status = Field.STATUS not in match.found and Field.STATUS not in mapping.columns
     if has_no_status and block in (Block.ACKS, Block.LOG):
         _check_for_unread_rejections(table, match, mapping, problems)

@@ -29,6 +29,7 @@ class ListingProblem:
     line: int | None = None
     field: Field | None = None
     value: str | None = None  # the cell as written, if a value mapping could settle it
+    is_of_headings: bool = False  # any file with these headings would have it
 
     def plain(self) -> Problem:
         return Problem(self.where, self.message, self.severity)

@@ -1,5 +1,6 @@
 """Collects the problems of one table, each with its file, row and column."""
 
+from dataclasses import replace
 from typing import Literal
 
 from cxr_site.files.limits import MAX_PROBLEMS
@@ -54,6 +55,10 @@ class TableProblems:
     def warn(self, message: str, index: int, field: Field | None = None) -> None:
         if len(self._warnings) < MAX_PROBLEMS:
             self._warnings.append(self._problem(message, "warning", index, field, None))
+
+    def warn_of_headings(self, message: str, field: Field | None = None) -> None:
+        problem = self._problem(message, "warning", self._table.header_index, field, None)
+        self._warnings.append(replace(problem, is_of_headings=True))
 
     def all(self) -> tuple[ListingProblem, ...]:
         more = ListingProblem(self.name, f"only the first {MAX_PROBLEMS:,} errors are listed")

@@ -8,7 +8,7 @@ from datetime import date
 from django.core.exceptions import ValidationError
 from django.db.models import Exists, OuterRef
 
-from agreements.contract.procedures import Block
+from agreements.contract.procedures import BLOCK_NAMES, Block
 from agreements.models import Partner
 from agreements.validators import validate_day
 from cxr_site.files.problems import Problem
@@ -274,12 +274,28 @@ def _unanswered(read: Preview, answers: Block) -> Iterator[Cover]:
             yield Cover(first, last, Basis.ROWS)
 
 
+def _beyond_their_own(read: Preview, plan: Plan) -> Iterator[Problem]:
+    """A partner's file must not answer for our records, or for another partner's."""
+    if read.upload.whose != "partner":
+        return
+    for each in () if read.upload.block else read.listings:
+        if each.block and each.block not in THEIRS:
+            yield Problem(
+                each.name,
+                "it is the partner's file, but reads as our own records "
+                f"({BLOCK_NAMES[each.block].lower()}): say which listing it is, or leave it out",
+            )
+    for other, part in plan.parts.items():
+        if read.partner not in (None, other) and any(each.entries for each in part):
+            yield Problem(read.name, f"it is {read.partner}'s file, but has rows for {other}")
+
+
 def _checked(read: Preview, plan: Plan, neighbours: Neighbours) -> Preview:
     upload = read.upload
     problems = [problem.plain() for listing in read.listings for problem in listing.problems]
     twin = corrects = None
     if not any(listing.errors for listing in read.listings):
-        problems += plan.problems
+        problems += [*plan.problems, *_beyond_their_own(read, plan)]
         if not (plan.parts or plan.strangers or plan.problems):
             problems.append(Problem(read.name, "it names no partner: choose its partner or cycle"))
         elif plan.shares and not any(share.covers or share.days for share in plan.shares):

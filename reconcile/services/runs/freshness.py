@@ -24,7 +24,7 @@ def why_out_of_date(run: Run, cycle: Cycle, *, thorough: bool = False) -> str:
     if earlier := gate.earlier_change(cycle):
         return earlier
     if not cycle.gate:
-        return gate.BEING_CHECKED
+        return gate.why_withheld(cycle)
     if thorough and would_differ(run, cycle):
         return "a new run would give another answer"
     return ""

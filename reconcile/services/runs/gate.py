@@ -1,8 +1,10 @@
-"""A cycle shows its run's PASS only while no change that could end it is pending (E-16), and no
-finding has vanished from it unexplained.
+"""A cycle shows its run's PASS only while no change that could end it is pending (E-16), nothing
+that could end it waits unread, and no finding has vanished from it unexplained.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from datetime import date
+from typing import NamedTuple
 
 from django.db.models import F, Q, QuerySet
 
@@ -21,6 +23,21 @@ _HAS_CHANGED = Q(status__in=(Cycle.Status.RUNNING, Cycle.Status.FAILED)) | Q(
 )
 
 
+class Hold(NamedTuple):
+    """Something has come for a partner, and no run has read it."""
+
+    why: str
+    since: date = date.min  # it bears on the cycles that end on this day or later
+
+
+_sources: list[Callable[[int], Iterable[Hold]]] = []
+
+
+def add_holds(source: Callable[[int], Iterable[Hold]]) -> None:
+    """`source` takes a partner's id. Call `settle` whenever its answer may have changed."""
+    _sources.append(source)
+
+
 def settle(partner_ids: Iterable[int]) -> None:
     """Bring `Cycle.gate` into line, after any cycle's status or counts, or any check, changed."""
     for partner_id in partner_ids:
@@ -33,11 +50,19 @@ def settle(partner_ids: Iterable[int]) -> None:
         withheld = checked
         if first := causes.values_list("end", flat=True).first():
             withheld |= Q(end__gt=first, current_run__procedure=EXTENDED)
-        closed = set(passing.filter(withheld).values_list("pk", flat=True)) if first else set()
+        if held := min((hold.since for hold in _holds(partner_id)), default=None):
+            withheld |= Q(end__gte=held)
+        closed = set(passing.filter(withheld).values_list("pk", flat=True) if first or held else ())
         blocked = set(passing.filter(vanished_findings__gt=0).values_list("pk", flat=True)) - closed
         for gate, ids in ("", closed), (BLOCK, blocked), (PASS, gates.keys() - closed - blocked):
             if changing := [pk for pk in ids if gates[pk] != gate]:
                 cycles.filter(AnyOf("pk", changing)).update(gate=gate)
+
+
+def why_withheld(cycle: Cycle) -> str:
+    """For a cycle that is done, and has no gate."""
+    held = (hold.why for hold in _holds(cycle.partner_id) if hold.since <= cycle.end)
+    return earlier_change(cycle) or next(held, BEING_CHECKED)
 
 
 def earlier_change(cycle: Cycle) -> str:
@@ -58,6 +83,10 @@ def pending_before(cycle: Cycle) -> str:
 def checks(*statuses: str) -> QuerySet[Job]:
     """Each looks at what a change on file means for some of one partner's cycles."""
     return Job.objects.filter(kind=CHECK_JOB_KIND, status__in=statuses)
+
+
+def _holds(partner_id: int) -> list[Hold]:
+    return [hold for source in _sources for hold in source(partner_id)]
 
 
 def _being_checked(partner_id: int) -> Q:

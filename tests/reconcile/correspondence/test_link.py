@@ -10,11 +10,13 @@ from openpyxl import load_workbook
 
 from agreements.contract.procedures import Block
 from cxr_site.audit.models import Event
+from cxr_site.files.problems import BadInputError
 from cxr_site.tenancy.scope import tenant_scope
 from reconcile.correspondence import evidence, links, replies
 from reconcile.correspondence.models import PartnerReply
-from reconcile.models import Finding
+from reconcile.models import Cycle, Finding
 from reconcile.services.findings.changes import add_comment, change_findings
+from reconcile.services.intake.drafts import add_draft
 from reconcile.signoff import readiness
 from tests.builders import ack, lg, note, ps, rx, tx
 from tests.reconcile.correspondence.kit import link_to, references, send, sent, with_a_contact
@@ -154,3 +156,31 @@ def test_a_confirmation_is_of_the_rows_that_were_shown(cycle, desk):
     refused = submit(partner, opened, "Confirm the", send="confirmation", **who)
     assert "changed since this page was opened" in words(refused)
     assert "Thank you" in words(submit(partner, refused, "Confirm the", send="confirmation"))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Case Number,Ack Date,Status\nA-1,2026-06-05,Accepted", "our own records .acknowledge"),
+        ("Date,Author,Note\n2026-06-05,Us,TX-1 was a test", "our own records .notes"),
+        ("Partner,Case Number,Date Sent\nPTR-8,A-1,2026-06-05", "has rows for PTR-8"),
+    ],
+)
+def test_a_listing_cannot_answer_for_our_records_or_another_partner(awaiting, text, cause):
+    kit.partner_on_file("PTR-8")
+    reply = replies.record_reply(awaiting, "listing", by=BY, file=(text.encode(), "List.csv"))
+    with pytest.raises(BadInputError, match=cause):
+        add_draft(replies.check_listing(reply, by=BY), by=BY)
+    replies.review_reply(reply, "set_aside", by=BY, reason="Not a listing")
+    assert not awaiting.draft_files.exists()
+
+
+def test_an_unread_listing_withholds_the_pass_of_its_cycle_and_of_no_earlier_one(tenant, desk):
+    reconcile(tx(), ack())
+    july = reconcile(tx(1, "B-1", on=35), ack(1, "B-1", on=36), month=JULY)
+    reply = replies.record_reply(july, "listing", by=BY, file=(b"Unread", "List.csv"))
+    gates = Cycle.objects.order_by("end").values_list("gate", flat=True)
+    assert list(gates.all()) == ["PASS", ""]
+    assert "reply for July 2026 waits" in words(desk.get(reverse("cycle", args=[july.pk])))
+    replies.review_reply(reply, "set_aside", by=BY, reason="Not a listing")
+    assert list(gates.all()) == ["PASS", "PASS"]

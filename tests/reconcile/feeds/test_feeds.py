@@ -1,5 +1,6 @@
 import os
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
+from unittest.mock import Mock
 
 import pytest
 from django.core.exceptions import ValidationError
@@ -9,22 +10,25 @@ from django.utils import timezone
 from agreements.contract.procedures import Block
 from cxr_site.audit.models import Event
 from cxr_site.jobs import queue as jobs
-from reconcile.feeds import alarms, arrivals, services
+from reconcile.feeds import alarms, arrivals, services, sources
 from reconcile.feeds.models import Arrival, Feed
 from reconcile.models import Cycle, DraftFile, Original, SourceFile
+from reconcile.services.intake.drafts import add_draft
 from reconcile.services.intake.files import withdraw_file
+from reconcile.services.runs import gate
 from reconcile.signoff import readiness
-from tests.builders import tx
+from tests.builders import ack, tx
 from tests.reconcile.feeds.kit import JUNE_FILES, PASSWORD, SENT, TITLE, sftp_server
-from tests.reconcile.services.kit import BY, listing, pack_bytes, partner_on_file
+from tests.reconcile.services.kit import BY, listing, pack_bytes, partner_on_file, reconcile
 
 UNTITLED = SENT.removeprefix(TITLE)
 FIRST_ROW = SENT[: SENT.index(b"TX-2")]
 WRITTEN = datetime(2026, 7, 5, tzinfo=UTC).timestamp()
 
 
-def new_feed(**fields):
-    usual = {"name": "Exports", "kind": "folder", "partner": partner_on_file()}
+def new_feed(first_cycle_start=None, **fields):
+    partner = partner_on_file(first_cycle_start=first_cycle_start)
+    usual = {"name": "Exports", "kind": "folder", "partner": partner}
     return services.create_feed(by=BY, **usual | fields)
 
 
@@ -41,7 +45,7 @@ def standing():
     return list(SourceFile.objects.filter(withdrawn_at=None).values_list("rows", flat=True))
 
 
-def test_a_month_s_files_run_its_cycle_and_one_that_waits_stops_its_signature(folder, poll):
+def test_a_month_s_files_run_its_cycle_and_one_that_waits_withholds_its_pass(folder, poll):
     new_feed()
     for name, data in JUNE_FILES.items():
         put(folder, name, data)
@@ -55,7 +59,40 @@ def test_a_month_s_files_run_its_cycle_and_one_that_waits_stops_its_signature(fo
 
     put(folder, "late.csv", UNTITLED.replace(b"MAH-26-2", b"MAH-26-3"))
     poll()
-    assert "1 file that a feed has brought" in readiness.obstacles(Cycle.objects.get())[0]
+    held = Cycle.objects.get()
+    assert "1 file that a feed has brought" in readiness.obstacles(held)[0]
+    assert (held.gate, "a feed has brought" in gate.why_withheld(held)) == ("", True)
+    arrivals.leave_out(Arrival.objects.waiting().get(), by=BY, reason="A test export")
+    assert Cycle.objects.get().gate == "PASS"
+
+
+def test_a_file_that_cannot_be_fetched_withholds_a_pass(folder, poll, monkeypatch):
+    feed = new_feed(partner=None)
+    reconcile(tx(), ack())
+    put(folder, "sent.csv", SENT)
+    monkeypatch.setattr(sources._Folder, "read", Mock(side_effect=sources.SourceError("No")))
+    poll()
+    assert Cycle.objects.get().gate == ""
+    assert "could not fetch" in readiness.obstacles(Cycle.objects.get())[0]
+    services.change_feed(feed, by=BY, active=False)
+    assert Cycle.objects.get().gate == "PASS"
+
+
+def test_a_person_is_asked_once_about_headings_and_each_time_about_rows(folder, poll):
+    def acks(month, *cases):
+        rows = "".join(f"{case},INITIAL,2026-{month}-10,Accepted\n" for case in cases)
+        title = f"Period: 2026-{month}-01 to 2026-{month}-30\nCase Number,Version,Ack Date,Status"
+        put(folder, f"{month}.csv", f"{title}\n{rows}".encode())
+        poll()
+        return Arrival.objects.first()
+
+    new_feed()
+    first = acks("04", "A-1")
+    assert "no product column" in first.causes[0]
+    add_draft(arrivals.take_up(first, by=BY), by=BY)
+    assert acks("05", "A-2").status == "added"
+    (cause,) = acks("06", "A-3", "A-3").causes
+    assert "repeats the case" in cause
 
 
 def test_the_same_file_is_added_once_and_stays_withdrawn(folder, poll):
@@ -103,7 +140,7 @@ def test_a_marker_counts_only_if_it_is_no_older_than_its_file(folder, poll):
 
 
 def test_a_doubtful_file_waits_with_its_cause(folder, poll):
-    new_feed()
+    new_feed(first_cycle_start=date(2026, 6, 1))
     partner_on_file("PTR-8")
     doubtful = {
         "No title states": UNTITLED,
@@ -114,9 +151,12 @@ def test_a_doubtful_file_waits_with_its_cause(folder, poll):
         "It names PTR-8": TITLE + listing(Block.OUTBOUND, [tx()], more={"Partner": ["PTR-8"]}),
         "says that it runs to": SENT.replace(b"06-30", b"07-31"),
         "It is a pack": pack_bytes(tx()),
+        "before PTR-7's first cycle": SENT.replace(b"2026-", b"2025-"),
     }
     for at, data in enumerate(doubtful.values()):
         put(folder, f"{at}.csv", data)
+    doubtful["last day was over"] = SENT
+    put(folder, "early.csv", SENT, datetime(2026, 6, 30, 9, tzinfo=UTC).timestamp())
     poll()
 
     waiting = Arrival.objects.waiting().order_by("name")
