@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import TypeVar
 
 from cxr_site.files.problems import quoted
 from reconcile.engine.records import AMENDMENT, INITIAL, NULLIFICATION, Seriousness
-from reconcile.formats.vocabulary import meanings, word_key
+from reconcile.formats.vocabulary import in_each_language, meanings, word_key
 
 _SERIOUSNESS = {
     "fatal": Seriousness.FATAL,
@@ -19,8 +20,10 @@ _VERSIONS = {"initial": INITIAL, "nullification": NULLIFICATION, "amendment": AM
 _STATUSES = {"accepted": True, "rejected": False}
 # "FU no. 2", "2nd follow-up", "追加報告第2報"
 _NUMBERED = re.compile(
-    r"(\D*?)(?:no|nr|n|第)?0*([1-9][0-9]{0,5})(?:st|nd|rd|th|er|eme|e|o|報)?(\D*)"
+    r"(\D*?)(?:no|nr|n|第)?0*([1-9][0-9]{0,5})(?:st|nd|rd|th|ere?|eme|e|[dr]?o|報)?(\D*)"
 )
+_NTH_REPORT = re.compile(r"第([1-9][0-9]?)報")  # the first is the initial report
+_JAPANESE_DIGITS = str.maketrans("一二三四五六七八九", "123456789")
 # Without its punctuation FU1/2 would be FU12, and -2 would be 2.
 _NUMBER_IN_DOUBT = re.compile(r"\d[\W_]+\d|^[-.(]\d|[?<>≠]")
 
@@ -49,6 +52,11 @@ def parse_version(text: str) -> str:
     numbered = None if _NUMBER_IN_DOUBT.search(text) else _NUMBERED.fullmatch(word_key(text))
     if numbered and "follow_up" in meanings(numbered[1] + numbered[3]):
         return f"FU{numbered[2]}"
+    if nth := _NTH_REPORT.fullmatch(word_key(text).translate(_JAPANESE_DIGITS)):
+        return numbered_version(int(nth[1]) - 1)
+    with suppress(ValueError):
+        if len(versions := set(map(parse_version, in_each_language(text)))) == 1:
+            return versions.pop()
     raise ValueError(f"{quoted(text)} is not a version, such as INITIAL or FU1")
 
 

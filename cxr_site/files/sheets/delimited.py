@@ -51,6 +51,7 @@ def read_delimited(
     return Sheet(
         rows=rows[:-1],
         lines=lines,
+        separator=separator,
         ends_abruptly=not text.endswith(("\n", "\r", '"')),
         guessed_encoding=assumed,
     )

@@ -18,12 +18,14 @@ class Sheet:
     rows: list[list[str]]
     name: str = ""
     lines: Sequence[int] | None = None  # where each row starts, in a delimited text file
+    separator: str = ""  # of such a file
     epoch: date | None = None  # day 0 of a workbook's serial dates
     hidden: bool = False
     hidden_rows: set[int] = field(default_factory=set)
     struck_rows: set[int] = field(default_factory=set)
     # By row and column: what a cell shows because it is merged with one above it.
     inherited: dict[int, dict[int, str]] = field(default_factory=dict)
+    is_turned: bool = False  # its rows are the file's columns
     ends_abruptly: bool = False  # no line end follows the last row
     guessed_encoding: str = ""
     pages: Sequence[int] = ()  # the page of each row, in a PDF
@@ -35,7 +37,7 @@ class Sheet:
 
     @property
     def unit(self) -> str:
-        return "line" if self.is_delimited else "row"
+        return "line" if self.is_delimited else "column" if self.is_turned else "row"
 
     def line(self, index: int) -> int:
         return index + 1 if self.lines is None else self.lines[index]

@@ -1,11 +1,13 @@
 """Has a person check what cannot be read with certainty: a PDF, a picture, an unread attachment."""
 
+import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from cxr_site.text import squash
 from reconcile.engine.wording import counted
-from reconcile.formats.listings.layout import filled
+from reconcile.formats.listings.layout import filled, looks_like_id
 from reconcile.formats.listings.listing import Listing, ListingProblem, Question
 from reconcile.formats.listings.mapping import CHECKED
 from reconcile.formats.listings.opening import Opened
@@ -31,6 +33,8 @@ _TOTAL_WORD = (
     r"|合計(?:件数|症例数)?|総数|[総全]?件数|症例数"
     rf"|(?:number|no\.?|nombre|n[uú]mero) (?:of|de|di)(?= {_CASES}))"
 )
+_CASE_NUMBER = re.compile(r"[A-Za-z0-9]+(?:[-/_][A-Za-z0-9]+)*")
+_NO_DIGITS = str.maketrans("123456789", "0" * 9)
 _NUMBER = r"(\d{1,3}(?:[,.]\d{3})+|\d{1,6})"
 _TOTAL = re.compile(
     rf"(?:^|\s){_TOTAL_WORD}(?: {_FILLER}){{0,6}}[\s:=：]*{_NUMBER}"
@@ -84,7 +88,25 @@ def with_checks(listings: list[Listing], opened: Opened, mappings: Mappings) -> 
     for each in opened.unread if read else ():
         text = f"This file {each.cause}, and was not read. Does it list any cases?"
         ask(read[0], each.file, each.digest, text, "I have looked: it lists no others", holds=False)
+    for file, letter in opened.letters.items() if read else ():
+        if names := _other_cases_in(letter, listings):
+            text = f"This e-mail's text names {', '.join(names[:5])}, which no listing in it has."
+            digest = hashlib.sha256(letter.encode()).hexdigest()
+            ask(read[0], file, digest, text, "I have read it: no case is left out", holds=False)
     return listings
+
+
+def _other_cases_in(letter: str, listings: list[Listing]) -> list[str]:
+    """Words that differ from a listed case number only in their digits."""
+    named = dict.fromkeys(word for word in _CASE_NUMBER.findall(letter) if looks_like_id(word))
+    rows = (entry.row for listing in listings if named for entry in listing.entries)
+    cases = {squash(getattr(row, "case", "") or getattr(row, "reference", "")) for row in rows}
+    shapes = {case.translate(_NO_DIGITS) for case in cases}
+    return [
+        name
+        for name in named
+        if squash(name) not in cases and squash(name).translate(_NO_DIGITS) in shapes
+    ]
 
 
 def _totals_in(table: Table) -> Iterator[tuple[int, int]]:

@@ -13,6 +13,7 @@ from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.headings import Match
 from reconcile.formats.listings.layout import filled, is_label
 from reconcile.formats.listings.mapping import DateOrder, ListingMapping
+from reconcile.formats.listings.phrases import numbers_follow_ups
 from reconcile.formats.listings.tables import Table
 from reconcile.formats.vocabulary import has_sign, meanings
 
@@ -128,7 +129,7 @@ def _order_of_other_columns(tables: Sequence[Matched], others: Sequence[Table]) 
 def _first_version(tables: Sequence[Matched]) -> int:
     columns = ((table, match.positions.get(Field.VERSION)) for table, match, _ in tables)
     headings = [table.header[at] for table, at in columns if at is not None]
-    if headings and all(has_sign("follow_up_number", heading) for heading in headings):
+    if headings and all(has_sign("follow_up_number", h) or numbers_follow_ups(h) for h in headings):
         return 0
     if all(bare_version(text) != 0 for text in _texts(tables, [Field.VERSION])):
         return 1

@@ -90,7 +90,7 @@ BY_BLOCK = {
 STAND_IN_DATES = {
     Block.OUTBOUND: "received",
     Block.PARTNER_SENT: "received",
-    Block.INBOUND: "sent",
+    Block.INBOUND: "sent > other_sent > rarer_sent",
     Block.PARTNER_RECEIVED: "sent",
     Block.LOG: "acknowledged",
 }

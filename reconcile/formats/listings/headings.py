@@ -19,6 +19,7 @@ from reconcile.formats.listings.fields import (
 )
 from reconcile.formats.listings.heading_tiers import ANY_BLOCK, BY_BLOCK, STAND_IN_DATES
 from reconcile.formats.listings.mapping import IGNORE, ListingMapping
+from reconcile.formats.listings.phrases import kind_of_phrase
 from reconcile.formats.vocabulary import has_sign, index, pattern, word_key, words
 
 Tiers = tuple[str, ...]  # kept for programs that import it
@@ -100,7 +101,7 @@ class Match:
 
     @property
     def has_stand_in_date(self) -> bool:
-        return self.ranks.get(Field.DATE) == _STAND_IN
+        return self.ranks.get(Field.DATE, 0) >= _STAND_IN
 
     @property
     def is_plainly_acks(self) -> bool:
@@ -126,7 +127,15 @@ def kind_of(heading: str) -> str:
     if len(halves) == 2 and all(kinds := list(map(kind_of, halves))):
         is_one = len({_fields_by_kind().get(kind) for kind in kinds}) == 1
         return kinds[1] if is_one else ""
+    # An id or a date in a row is no phrase, and there are many of those.
+    is_a_phrase = sum(map(str.isdigit, heading)) < 3 and not _NO_ASIDE.search(heading)
+    if is_a_phrase and (kind := kind_of_phrase(_without_asides(heading))):
+        return kind
     return "named_case" if owner_of_number(heading) else ""
+
+
+def _without_asides(heading: str) -> str:
+    return _ASIDE.sub("", unicodedata.normalize("NFKC", heading))
 
 
 def owner_of_number(heading: str) -> str:
@@ -259,7 +268,7 @@ def _keys(heading: str) -> tuple[str, ...]:
     """As written, then without "(UTC)" and the like, then without the number of a repeat."""
     if _NO_ASIDE.search(heading):
         return (word_key(heading),)
-    bare = word_key(_ASIDE.sub("", unicodedata.normalize("NFKC", heading)))
+    bare = word_key(_without_asides(heading))
     unnumbered = bare[:-1] if bare[-1:].isdigit() and len(bare) > 4 else bare
     return word_key(heading) or heading.strip(), bare, unnumbered
 
@@ -274,8 +283,8 @@ def _ranks(block: Block) -> dict[str, tuple[Field, int]]:
         for rank, tier in enumerate(tiers[name].split(">"))
         for kind in tier.split()
     }
-    if block in STAND_IN_DATES:
-        ranks[STAND_IN_DATES[block]] = (Field.DATE, _STAND_IN)
+    for rank, kind in enumerate(STAND_IN_DATES.get(block, "").split(" > "), _STAND_IN):
+        ranks |= {kind: (Field.DATE, rank)} if kind else {}
     return ranks
 
 

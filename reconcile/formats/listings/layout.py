@@ -56,10 +56,14 @@ def is_label(text: str) -> bool:
 
 
 def says_no_cases(cells: Sequence[str]) -> bool:
-    return any(
-        _NO_CASES.match(text) or sign("no_cases").match(words(text[:_LONGEST_VALUE]))
-        for text in filled(cells)[:2]
-    )
+    return any(_NO_CASES.match(text) or _is_a_nil_return(text) for text in filled(cells)[:2])
+
+
+def _is_a_nil_return(text: str) -> bool:
+    """The words may stand within a sentence, if it has no "if" and no "other"."""
+    said = words(text[:_LONGEST_BAND])
+    found = sign("no_cases").search(said)
+    return bool(found and (found.start() == 0 or not sign("proviso").search(said)))
 
 
 def stated_total(cells: Sequence[str]) -> int | None:

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from cxr_site.files import mail
 from cxr_site.files.archives import is_archive, unpack
@@ -11,9 +12,10 @@ from cxr_site.files.problems import BadInputError
 from cxr_site.files.sheets.sheet import check_extent
 from reconcile.formats.given_files import check_given
 from reconcile.formats.listings.headings import field_named
-from reconcile.formats.listings.layout import filled
+from reconcile.formats.listings.layout import filled, looks_like_record
 from reconcile.formats.listings.listing import Listing, ListingProblem
 from reconcile.formats.listings.parts import Mappings, Part, parts_of
+from reconcile.formats.listings.quotations import QUOTED
 from reconcile.formats.listings.sides import Parties
 from reconcile.formats.listings.tables import Table
 from reconcile.formats.listings.unread_parts import lines_of
@@ -41,6 +43,7 @@ class Opened:
     parts: list[Part] = field(default_factory=list)
     unopened: list[Listing] = field(default_factory=list)
     unread: list[Unread] = field(default_factory=list)
+    letters: dict[str, str] = field(default_factory=dict)  # each e-mail's own words, by its path
 
 
 def open_files(
@@ -69,6 +72,7 @@ def open_files(
             check_extent(rows, cells, name)
             if is_a_letter:
                 texts[file.removesuffix(mail.TEXT)] = _words_of(own.parts)
+                opened.letters[file] = _words_of([p for p in own.parts if not _is_quoted(p)])
             into = opened
             is_optional = is_a_letter or (file != name and _DOCUMENT.search(file))
             if is_optional and not any(map(_is_a_listing, own.parts)):
@@ -78,6 +82,7 @@ def open_files(
             into.unopened += own.unopened
     except BadInputError as error:
         return Opened(unopened=[_refused(name, error)])
+    _settle_quotations(opened)
     for part in opened.parts:
         part.letter = texts.get(f"{part.file.rpartition('/')[0]}/", "")
     if opened.parts or any(listing.errors for listing in opened.unopened):
@@ -107,7 +112,27 @@ def _cells(parts: list[Part]) -> int:
 
 def _words_of(letter: list[Part]) -> str:
     lines = (filled(table.sheet.rows[index]) for table in _tables(letter) for index in table.body)
-    return " ".join(cells[0] for cells in lines if len(cells) == 1)[:_LONGEST_LETTER]
+    prose = (" ".join(cells) for cells in lines if len(cells) == 1 or not looks_like_record(cells))
+    return " ".join(islice(prose, _LONGEST_LETTER))[:_LONGEST_LETTER]
+
+
+def _is_quoted(part: Part) -> bool:
+    is_a_letter = part.file.endswith(f"/{mail.TEXT}")
+    return is_a_letter and isinstance(part.content, Table) and part.content.sheet.name == QUOTED
+
+
+def _settle_quotations(opened: Opened) -> None:
+    """A quoted listing may be last month's, or our own, so it counts only for want of another."""
+    own = [part.file for part in opened.parts if not _is_quoted(part) and _is_a_listing(part)]
+    for file, first in {part.file: part for part in opened.parts if _is_quoted(part)}.items():
+        if not any(each.startswith(file.removesuffix(mail.TEXT)) for each in own):
+            doubt = "has its rows in an earlier message that it quotes, which may be old or ours"
+            _tables([first])[0].sheet.doubt = doubt
+            continue
+        left = [p for p in opened.parts if p.file == file and (_is_quoted(p) or file not in own)]
+        opened.parts = [part for part in opened.parts if part not in left]
+        if any(map(_is_a_listing, left)) or _doubt_of(Opened(left)):
+            opened.unread.append(Unread(file, first.digest, "quotes an earlier message with rows"))
 
 
 def _is_a_listing(part: Part) -> bool:

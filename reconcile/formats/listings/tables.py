@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, zip_longest
+from itertools import accumulate, islice, zip_longest
 
 from cxr_site.files.limits import MAX_TABLES
 from cxr_site.files.problems import BadInputError, Problem
@@ -117,16 +117,22 @@ class HeaderFinder:
         if fields and index + 1 < len(sheet.rows):
             lower = sheet.shown(index + 1)
             if not any(map(is_date, filled(lower))):
-                both = [self._stacked(*pair) for pair in zip_longest(upper, lower, fillvalue="")]
-                gains = self.count(both) > max(len(fields), self.count(lower))
+                # A heading that is merged across stands over each of its columns.
+                pairs = list(zip_longest(upper, lower, fillvalue=""))
+                over = accumulate((top for top, _ in pairs), lambda left, own: own or left)
+                both = [self._stacked(*pair, top) for pair, top in zip(pairs, over, strict=True)]
+                is_merged = index + 1 in sheet.inherited and self.count(both) >= len(fields)
+                gains = is_merged or self.count(both) > max(len(fields), self.count(lower))
                 if gains and self._is_header(both):
                     return both, 2
         return (upper, 1) if self._is_header(upper) else None
 
-    def _stacked(self, upper: str, lower: str) -> str:
+    def _stacked(self, upper: str, lower: str, over: str) -> str:
         """One heading from a header of two rows: "Date" over "Sent", or "Dates" over "Day 0"."""
         if self._field(f"{upper} {lower}"):
             return f"{upper} {lower}".strip()
+        if lower and not self._field(lower) and self._field(f"{over} {lower}"):
+            return f"{over} {lower}"
         return lower or upper
 
     def _is_header(self, cells: Sequence[str]) -> bool:
