@@ -111,7 +111,8 @@ def _cells(parts: list[Part]) -> int:
 
 
 def _words_of(letter: list[Part]) -> str:
-    lines = (filled(table.sheet.rows[index]) for table in _tables(letter) for index in table.body)
+    sheets = {id(table.sheet): table.sheet for table in _tables(letter)}
+    lines = (filled(cells) for sheet in sheets.values() for cells in sheet.rows if cells)
     prose = (" ".join(cells) for cells in lines if len(cells) == 1 or not looks_like_record(cells))
     return " ".join(islice(prose, _LONGEST_LETTER))[:_LONGEST_LETTER]
 

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -291,6 +292,14 @@ def test_a_nullification_need_name_no_product_and_takes_those_of_its_case(report
     assert not reconciled(pack(alone, ack(version="NULLIFICATION", on=10))).findings
     assert read_pack(write_pack(pack(alone)).encode(), "a").transmissions[0].products == ()
     assert [row.products for row in rows_of(reports([REPORT, nullified]))] == [REPORT.products] * 2
+
+
+@RELEASES
+def test_a_nullification_need_give_no_seriousness(reports):
+    data = reports([tx(version="NULLIFICATION")])
+    bare = re.sub(rb"<(serious\w*|outboundRelationship2)\b.*?</\1>", b"", data, flags=re.S)
+    assert bare != data
+    assert [row.seriousness for row in rows_of(bare)] == ["SERIOUS"]
 
 
 @pytest.mark.parametrize(("occurred", "country"), [("", "FR"), ("JP", "JP")])

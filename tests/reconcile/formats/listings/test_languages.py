@@ -7,7 +7,7 @@ from babel.dates import format_date
 
 from cxr_site.files.dates import parse_date
 from reconcile.formats import vocabulary
-from tests.listing_files import HEADER, ROWS, cells_of, errors_of, rows_of, with_cell
+from tests.listing_files import HEADER, ROWS, cells_of, errors_of, listings_of, rows_of, with_cell
 
 LANGUAGES = [
     "Fallnummer,Version,Produkt,Schwerwiegend,Tag 0,Versanddatum,Erstmeldung,1. Folgemeldung,J,N",
@@ -58,6 +58,7 @@ def test_dates_are_read_in_a_locales_own_spellings(locale):
         *("2026. 6. 3.", "3º de junio de 2026", "Wed Jun 3 08:00:00 CET 2026", "令和8年6月3日"),
         *("3 June 2026 10:00 Central European Summer Time", "3 juin 2026 à 10h30"),
         *("2026年6月3日(水)", "the 3rd of June 2026", "3 czerwca 2026 r."),
+        *("R8.6.3", "3-VI-2026"),
     ],
 )
 def test_ordinals_weekdays_and_zones_do_not_change_the_day(written):
@@ -69,3 +70,51 @@ def test_ordinals_weekdays_and_zones_do_not_change_the_day(written):
 )
 def test_a_date_with_two_readings_or_the_wrong_weekday_is_refused(written, cause):
     assert cause in errors_of(with_cell("Day 0", written))
+
+
+@pytest.mark.parametrize(
+    ("column", "heading"),
+    [
+        ("Date Sent", "Date de transmission au titulaire de l'AMM"),
+        ("Date Sent", "Weiterleitungsdatum"),
+        ("Date Sent", "貴社への連絡日"),
+        ("Day 0", "Data da última informação recebida"),
+        ("Day 0", "Fecha de recepción (día 0)"),
+        ("Day 0", "Eingangsdatum"),
+        ("Case Number", "ID della segnalazione"),
+        ("Product", "Nom commercial du médicament incriminé"),
+    ],
+)
+def test_a_heading_may_be_built_of_known_words(column, heading):
+    assert cells_of([[heading if each == column else each for each in HEADER], *ROWS]) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("column", "heading"),
+    [
+        ("Day 0", "Date de réception par l'ANSM"),
+        ("Case Number", "Code partenaire"),
+        ("Product", "Medicamento concomitante"),
+    ],
+)
+def test_one_unknown_word_leaves_a_heading_unknown(column, heading):
+    assert "no column gives" in errors_of([[heading if h == column else h for h in HEADER], *ROWS])
+
+
+def test_a_date_received_after_the_sending_is_no_day_0():
+    header = [*HEADER[:4], "Date Sent", "Date Received"]
+    assert "no column gives the day 0" in errors_of([header, *ROWS])
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"), [("Version", "第2報"), ("Version", "Suivi 1 / FU 1"), ("N° du suivi", "1")]
+)
+def test_the_first_follow_up_is_known_however_it_is_counted(heading, cell):
+    _, *rows = with_cell("Version", cell, row=1)
+    assert cells_of([[HEADER[0], heading, *HEADER[2:]], *rows]) == ROWS
+
+
+def test_a_sentence_may_say_that_there_were_no_cases():
+    (nil,) = listings_of([HEADER, ["Im Berichtszeitraum sind keine Fälle eingegangen."]])
+    assert nil.stated_empty
+    assert errors_of([HEADER, ["Bitte vermerken, falls keine Fälle eingegangen sind."]])

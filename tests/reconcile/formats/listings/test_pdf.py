@@ -46,7 +46,14 @@ def test_a_blank_cell_moves_no_other_and_its_error_names_the_page(style):
 
 
 @pytest.mark.parametrize(
-    "total", ["Total: {}", "Total number of cases: {}", "{} cases", "Gesamt: {} Fälle"]
+    "total",
+    [
+        "Total: {}",
+        "Total number of cases: {}",
+        "{} cases",
+        "Gesamt: {} Fälle",
+        "Anzahl der gemeldeten Fälle: {}",
+    ],
 )
 def test_the_rows_must_come_to_the_printed_total(total):
     assert "total agrees" in question_of(pdf_file([HEADER, *ROWS], below=total.format(3))).text
