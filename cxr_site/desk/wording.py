@@ -1,5 +1,6 @@
 """How the desk writes dates, periods and counts."""
 
+import re
 from calendar import monthrange
 from datetime import date, datetime
 
@@ -8,11 +9,29 @@ from django.utils.dateformat import format as format_date
 
 from cxr_site.tenancy.scope import current_tenant
 
+# Not one that is quoted, or is part of an id or a file's name.
+_ISO_DATE = re.compile(
+    r'“[^”]*”|"[^"]*"|'
+    r"(?<![\w./-])(?P<day>\d{4}-\d\d-\d\d)(?![\w-]|[^,:;]{0,60}\.[A-Za-z]{3,4}\b)"
+)
+
 
 def day(value: date) -> str:
     if isinstance(value, datetime):
         return format_date(timezone.localtime(value), "j M Y, H:i")
     return format_date(value, "j M Y")
+
+
+def dated(sentence: str) -> str:
+    """For the engine's sentences, which are stored with ISO dates."""
+
+    def rewritten(found: re.Match[str]) -> str:
+        try:
+            return day(date.fromisoformat(found["day"])) if found["day"] else found[0]
+        except ValueError:
+            return found[0]
+
+    return _ISO_DATE.sub(rewritten, sentence)
 
 
 def period(start: date, end: date) -> str:

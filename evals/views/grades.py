@@ -86,7 +86,7 @@ def key(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
         lead="A key changes the grades, never the cycle.",
         button="Upload",
         back=back,
-        back_label=str(cycle),
+        back_label=cycle.title,
     )
 
 

@@ -4,6 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from agreements.models import Partner
+from cxr_site.desk.wording import period
 from cxr_site.storage.models import Blob
 from cxr_site.tenancy.models import AppendOnlyModel, TenantModel
 
@@ -65,6 +66,11 @@ class Cycle(TenantModel):
 
     def __str__(self) -> str:
         return f"{self.partner.code}, {self.start} to {self.end}"
+
+    @property
+    def title(self) -> str:
+        """As pages name it."""
+        return f"{self.partner.code}, {period(self.start, self.end)}"
 
     @property
     def unclosed_findings(self) -> int:

@@ -35,7 +35,13 @@ def case(request: TenantRequest) -> HttpResponseBase:
         row_tables.STATUS,
         Column("Written as", "case", kind="id", minor=True),
         Column("Other number", lambda r: r.local_case or r.other_case, kind="id", minor=True),
-        Column("Row", "row_id", kind="id", link=lambda r: links.row(r.run.cycle_id, r.row_id)),
+        Column(
+            "Row",
+            "row_id",
+            kind="id",
+            link=lambda r: links.row(r.run.cycle_id, r.row_id),
+            html=lambda row: row_tables.printed_id(row.row_id) or "See it",
+        ),
         row_tables.SOURCE,
     ]
     findings = findings_of_case(words) if words else []

@@ -12,13 +12,18 @@ from agreements.contract.procedures import OPTIONAL_BLOCKS, Block
 from cxr_site.desk.badges import badge, in_words
 from cxr_site.desk.pages import refusals_as_messages, render_page, to
 from cxr_site.desk.tables import Column, Table
+from cxr_site.desk.wording import dated
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from reconcile.engine.records import ID_PREFIXES
 from reconcile.engine.results import Kind
 from reconcile.exports.statement import Statement, result_of
 from reconcile.models import Cycle, Run
+from reconcile.services.cycles.schedule import SCHEDULE
+from reconcile.services.intake.shares import INTAKE
 from reconcile.services.runs.comparison import since_last_run
+from reconcile.services.runs.execution import WORKER
+from reconcile.services.runs.new_terms import AGREEMENTS
 from reconcile.services.runs.queueing import request_run
 from reconcile.views import finding_tables, row_tables
 from reconcile.views.badges import standing
@@ -26,6 +31,7 @@ from reconcile.views.wording import block_name
 
 WORST_SHOWN = 5
 
+_AUTOMATIC = {actor.label for actor in (AGREEMENTS, INTAKE, SCHEDULE, WORKER)}
 _MEANINGS = {
     Kind.MISSING: "no counterpart, though the time allowed has passed",
     Kind.LATE: "sent or received after the agreed deadline",
@@ -94,8 +100,8 @@ def runs(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
         Column("Result", _result, html=lambda run: badge("", _result(run), "plain")),
         Column("Findings", lambda run: run.counts.get("findings"), kind="number"),
         Column("To review", lambda run: run.counts.get("review"), kind="number"),
-        Column("Why it ran", lambda run: run.error or run.reason, kind="prose", minor=True),
-        Column("By", "requested_by", minor=True),
+        Column("Why it ran", lambda run: dated(run.error or run.reason), kind="prose", minor=True),
+        Column("By", lambda run: _asked_by(run) or "Automatic", minor=True),
         Column("Current", lambda run: run.pk == cycle.current_run_id or None),
     ]
     table = Table("Runs", columns, cycle.runs.all(), empty="This cycle has not run yet.")
@@ -110,18 +116,24 @@ def run(request: TenantRequest, run_id: int) -> HttpResponseBase:
     columns = [
         Column("Finding", lambda f: in_words(f.kind), html=lambda f: badge(f.kind)),
         Column("Case", "finding.case", kind="id", link=lambda f: to("finding", f.finding_id)),
-        Column("Why", "arithmetic", kind="prose"),
+        Column("Why", lambda stated: dated(stated.arithmetic), kind="prose"),
         Column("Now", lambda stated: stated.finding.get_outcome_display()),
     ]
     context = {
         "cycle": shown.cycle,
         "run": shown,
+        "asked_by": _asked_by(shown),
         "result": _result(shown),
         "table": finding_tables.stated_by(shown),
         "new": Table("New findings", columns, changes.new, "None.", prefix="new_"),
         "gone": Table("Findings that are gone", columns, changes.gone, "None.", prefix="gone_"),
     }
     return render_page(request, "reconcile/run.html", context)
+
+
+def _asked_by(run: Run) -> str:
+    """Empty if a change or the schedule set it off."""
+    return "" if run.requested_by in _AUTOMATIC else run.requested_by
 
 
 def _result(run: Run) -> str:
@@ -146,8 +158,11 @@ def _answer(cycle: Cycle, run: Run) -> dict[str, Any]:
     columns = [c for c in findings.columns if c.heading not in ("Version", "Owner", "Timeline")]
     worst = list(findings.rows[:WORST_SHOWN]) if run.counts["findings"] else []
     changes, statement = since_last_run(run), Statement.of(run)
+    warnings = [each for each in run.warnings if each not in run.not_checked]  # said once
     return {
         "run": run,
+        "warnings": warnings,
+        "all_warnings": run.counts["warnings"] - (len(run.warnings) - len(warnings)),
         "worst": replace(
             findings, columns=columns, rows=worst, filters=(), search=(), exportable=False
         ),

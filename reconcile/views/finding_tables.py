@@ -13,7 +13,7 @@ from cxr_site.accounts.models import User
 from cxr_site.desk.badges import badge, in_words
 from cxr_site.desk.pages import to
 from cxr_site.desk.tables import Column, Filter, Table
-from cxr_site.desk.wording import period
+from cxr_site.desk.wording import dated, period
 from reconcile.engine.records import Seriousness
 from reconcile.engine.references import search_keys
 from reconcile.engine.results import Kind
@@ -145,7 +145,7 @@ def stated_by(run: Run, select: str = "") -> Table:
     def why(finding: Any) -> SafeString:
         return format_html(
             "{}<small>Rule {} · {}</small>",
-            finding.arithmetic,
+            dated(finding.arithmetic),
             finding.rule,
             rows[finding.row].source or finding.row,
         )

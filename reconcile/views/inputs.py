@@ -185,7 +185,7 @@ def as_at(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
         title="Change the AS AT date",
         lead="The cycle shows how things stood on this date. Later rows and notes take no part.",
         back=back,
-        back_label=str(cycle),
+        back_label=cycle.title,
     )
 
 
@@ -206,7 +206,7 @@ def remove_cycle(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
     lead = "Only a cycle that has been given nothing can be removed."
     if comes_back(cycle, earlier):
         lead += " The partner's schedule will open it again. If it had no cases, confirm that."
-    form, title = RemovalForm(posted(request), earlier), f"Remove the cycle {cycle}"
+    form, title = RemovalForm(posted(request), earlier), f"Remove the cycle {cycle.title}"
     return form_page(
         request, form, remove, title=title, lead=lead, button="Remove the cycle", back=back
     )

@@ -1,7 +1,6 @@
 """Addresses that many pages link to."""
 
 from cxr_site.desk.pages import to
-from cxr_site.desk.wording import period
 from reconcile.models import Cycle
 
 
@@ -14,7 +13,7 @@ def row(cycle_id: int, row_id: str) -> str:
 
 
 def named_cycle(cycle: Cycle) -> tuple[str, str]:
-    return f"{cycle.partner.code}, {period(cycle.start, cycle.end)}", to("cycle", cycle.pk)
+    return cycle.title, to("cycle", cycle.pk)
 
 
 def open_findings(cycle: Cycle) -> str:

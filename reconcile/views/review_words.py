@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 from cxr_site.desk.badges import in_words
+from cxr_site.desk.wording import dated
 from cxr_site.storage.lookups import AnyOf
 from reconcile.engine.effects import effect_from_json, effect_to_json
 from reconcile.engine.mentions import Mention
@@ -94,7 +95,7 @@ def reasons(run: Run, entries: Iterable[ReviewEntry]) -> list[str]:
             return entry.reason.replace(entry.subject, "This row", 1)
         return entry.reason
 
-    return _by_case(run, list(map(without_its_id, entries)))
+    return _by_case(run, [dated(without_its_id(entry)) for entry in entries])
 
 
 def _outcome(run: Run, choice: dict[str, Any], as_it_stands: bool) -> str:

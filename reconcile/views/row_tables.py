@@ -1,5 +1,7 @@
 """A run's rows as tables: each side beside what answers it."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from django.db.models import Case, Q, QuerySet, Value, When
@@ -10,6 +12,7 @@ from django.utils.text import capfirst
 from agreements.contract.procedures import Block
 from cxr_site.desk.badges import badge, in_words
 from cxr_site.desk.tables import Column, Filter, Table
+from reconcile.engine.plain_names import made_ids
 from reconcile.engine.records import ID_PREFIXES
 from reconcile.engine.references import search_keys
 from reconcile.engine.results import Kind
@@ -20,6 +23,7 @@ from reconcile.views.wording import block_name, version_name
 
 State = RunRow.State
 
+_SAMPLED = 50
 _SIDES = {
     Block.OUTBOUND: (Block.ACKS, "Sent", "Acknowledgement", "Acknowledged"),
     Block.INBOUND: (Block.LOG, "Received", "Log row", "Logged"),
@@ -64,12 +68,12 @@ DAY0 = Column("Day 0", "day0", "day0", "date", minor=True)
 DATE = Column("Date", "date", "date", "date")
 LISTING = Column("Listing", lambda row: block_name(row.block))
 SOURCE = Column("Source", "source", minor=True)
-ROW = Column("Row", "row_id", "row_id", "id", minor=True)
-DETAILS = [LISTING, CASE, VERSION, STATUS, PRODUCT, SERIOUSNESS, DAY0, DATE, ROW]
+DETAILS = [LISTING, CASE, VERSION, STATUS, PRODUCT, SERIOUSNESS, DAY0, DATE]
 
 
 def side(cycle: Cycle, block: Block) -> Table:
-    _, done, answer, answered = _SIDES[block]
+    answers, done, answer, answered = _SIDES[block]
+    rows = _rows(cycle).filter(block=block)
     columns = [
         CASE,
         VERSION,
@@ -79,15 +83,17 @@ def side(cycle: Cycle, block: Block) -> Table:
         DAY0,
         Column(done, lambda row: None if row.unsent else row.date, "date", "date"),
         Column(answered, "counterpart_date", "counterpart_date", "date", minor=True),
-        _row_link(cycle, "Row", "row_id"),
-        _row_link(cycle, answer, "counterpart"),
+        _ids(rows, link=_to_row(cycle, "row_id")),
+        _ids(
+            _rows(cycle).filter(block=answers), answer, "counterpart", _to_row(cycle, "counterpart")
+        ),
         Column("Other company's number", "other_case", on_page=False),
         Column("Source", "source", on_page=False),
     ]
     return Table(
         f"{done} and {answered.lower()}",
         columns,
-        _urgent_first(_rows(cycle).filter(block=block)),
+        _urgent_first(rows),
         empty=f"No cases were {done.lower()} in this cycle.",
         total=_counts(cycle).get("blocks", {}).get(block),
         filters=[_status_filter()],
@@ -102,10 +108,11 @@ def strays(cycle: Cycle, block: Block) -> Table:
     stray = Q(state__in=[state for state in State if state != State.PAIRED])
     if answers is Block.LOG:  # a log row can be both paired and a duplicate
         stray |= ~Q(kinds="")
+    rows = _rows(cycle).filter(block=answers)
     return Table(
         f"{answer}s that pair with nothing, or repeat another",
-        [CASE, VERSION, STATUS, Column(answered, "date", "date", "date"), ROW, SOURCE],
-        _urgent_first(_rows(cycle).filter(stray, block=answers)),
+        [CASE, VERSION, STATUS, Column(answered, "date", "date", "date"), _ids(rows), SOURCE],
+        _urgent_first(rows.filter(stray)),
         empty="There are none.",
         prefix="other_",
         per_page=20,
@@ -114,9 +121,11 @@ def strays(cycle: Cycle, block: Block) -> Table:
 
 def every_row(cycle: Cycle) -> Table:
     blocks = [(block.value, block_name(block)) for block in ID_PREFIXES]
+    ids = _ids(_rows(cycle))
+    pairs = _ids([], "Pairs with", "counterpart", _to_row(cycle, "counterpart"))
     return Table(
         "All rows",
-        [*DETAILS, _row_link(cycle, "Pairs with", "counterpart"), SOURCE],
+        [*DETAILS, ids, replace(pairs, on_page=ids.on_page), SOURCE],
         _rows(cycle),
         empty="This cycle has no rows.",
         total=_counts(cycle).get("rows"),
@@ -127,7 +136,7 @@ def every_row(cycle: Cycle) -> Table:
 
 
 def source_rows(title: str, rows: list[RunRow]) -> Table:
-    return Table(title, [*DETAILS, SOURCE], rows, prefix="rows_", exportable=False)
+    return Table(title, [*DETAILS, _ids(rows), SOURCE], rows, prefix="rows_", exportable=False)
 
 
 def near_misses(row: RunRow, misses: list[NearMiss], *more: Column) -> Table:
@@ -156,11 +165,28 @@ def _urgent_first(rows: QuerySet[RunRow]) -> QuerySet[RunRow]:
     return rows.order_by(rank, "pk")
 
 
-def _row_link(cycle: Cycle, heading: str, field: str) -> Column:
-    def link(row: RunRow) -> str:
-        return links.row(cycle.pk, getattr(row, field))
+def printed_id(row_id: str) -> str:
+    """An id that was made for a row with none means nothing to a person."""
+    return "" if made_ids(row_id) else row_id
 
-    return Column(heading, field, field, "id", link, minor=True)
+
+def _ids(
+    rows: QuerySet[RunRow] | list[RunRow],
+    heading: str = "Row",
+    field: str = "row_id",
+    link: Callable[[RunRow], str] | None = None,
+) -> Column:
+    """On the page only if the listing of `rows` prints ids. A download always has it."""
+
+    def shown(row: RunRow) -> str:
+        return printed_id(getattr(row, field))
+
+    is_printed = any(printed_id(row.row_id) for row in rows[:_SAMPLED])
+    return Column(heading, field, field, "id", link, shown, minor=True, on_page=is_printed)
+
+
+def _to_row(cycle: Cycle, field: str) -> Callable[[RunRow], str]:
+    return lambda row: links.row(cycle.pk, getattr(row, field))
 
 
 def _status_filter() -> Filter:

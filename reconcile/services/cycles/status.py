@@ -26,7 +26,7 @@ def require_unfrozen(cycle: Cycle) -> None:
     """Read the cycle afresh, inside the transaction that will change it."""
     cycle.refresh_from_db(from_queryset=Cycle.objects.select_related("partner"))
     if cycle.frozen:
-        raise FrozenError(f"{cycle} is signed. Reopen it before you change it.")
+        raise FrozenError(f"{cycle.title} is signed. Reopen it before you change it.")
 
 
 def required_inputs(cycle: Cycle) -> list[str]:

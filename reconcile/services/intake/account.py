@@ -53,7 +53,7 @@ class Went:
             name = self.share.named
             return f"no partner is called {quoted(name)}" if name else "no partner is named"
         start, end = period_of(partner, self.first)
-        unopened = f"no cycle is open for {start} to {end}"
+        unopened = f"no cycle is open for {period(start, end)}"
         if self.why is Why.FUTURE:
             return f"{day(self.first)} has not come" + (
                 "" if self.instead_of else f", and {unopened}"

@@ -133,7 +133,7 @@ class Placing:
                     plan.placements.append(placement)
             if spread.target and not spread.supplies(spread.target):
                 awaited += [
-                    f"No row is dated in {spread.target}. {BLOCK_NAMES[block]}: still awaited"
+                    f"No row is dated in {spread.target.title}. {BLOCK_NAMES[block]}: still awaited"
                 ]
             share = share_of(partner, block, spread.days, spread.cover)
             self._account_for(share, Whereabouts(share, cycles, part, spread.is_target), plan)

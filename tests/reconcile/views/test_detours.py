@@ -1,8 +1,11 @@
 """The desk says where rows will go, and which ones it means."""
 
+import re
+
 import pytest
 
 from agreements.contract.procedures import Block
+from cxr_site.desk.wording import dated
 from reconcile.models import Cycle, SourceFile
 from reconcile.services.intake.files import add_files
 from reconcile.services.review.notes import add_note
@@ -81,3 +84,18 @@ def test_a_file_given_to_a_second_partner_is_asked_about_and_can_be_moved(desk, 
     submit(desk, answered(desk, page, again="move"), "Add 1 file")
 
     assert SourceFile.objects.get(withdrawn_at=None).partner == partner
+
+
+def test_pages_show_no_made_up_id_and_no_iso_date(desk, partner):
+    cycle = kit.cycle_of(partner)
+    kit.add(cycle, Block.OUTBOUND, tx(on=2, day0=5), ids=False)
+    kit.worked(request_run(kit.worked(cycle), by=kit.BY))
+
+    for tab in "", "sent/", "rows/", "review/", "runs/":
+        page = words(desk.get(f"/cycles/{cycle.pk}/{tab}", follow=True))
+        assert not re.findall(r"TX-|\d{4}-\d\d", page), tab
+
+
+@pytest.mark.parametrize("kept", ['"2026-06-01"', "AB-2026-06-01", "sent 2026-06-01 final.csv"])
+def test_a_date_in_a_users_own_text_is_left_as_it_is(kept):
+    assert dated(f"{kept}, as at 2026-07-04.") == f"{kept}, as at 4 Jul 2026."
