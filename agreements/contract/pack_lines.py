@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import repeat
 from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
@@ -36,7 +37,7 @@ def lines_of(data: bytes, name: str) -> list[Line]:
     if len(texts) - texts.count("") > most:
         raise too_many_rows(name)
     numbered = enumerate(map(str.rstrip, texts), start=1)
-    return list(map(Line._make, filter(itemgetter(1), numbered)))
+    return list(map(tuple.__new__, repeat(Line), filter(itemgetter(1), numbered)))
 
 
 def too_many_rows(name: str) -> BadInputError:

@@ -1,5 +1,6 @@
 """Reconcile packs, and print each answer as a report or as one line of JSON."""
 
+import atexit
 import gc
 import json
 import sys
@@ -38,7 +39,7 @@ class JsonLines:
         return paths
 
     def add(self, pack: Pack, result: Answer) -> None:
-        print(json.dumps(answer_to_json(result)))
+        print(json.dumps(answer_to_json(result), check_circular=False))
 
     def finish(self, refused: int) -> None:
         """Each line has been printed as it came."""
@@ -63,7 +64,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     # Rows hold no cycles, and looking for them in a large pack takes a third of its time.
-    gc.set_threshold(1_000_000)
+    gc.set_threshold(2_000_000)
+    atexit.register(gc.freeze)  # nor is it worth freeing them one by one at the end
     try:
         return _reconcile_all(options, reader_named(options.reader))
     except ReaderError as error:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from reconcile.engine.effects import Certainty, Effect
@@ -42,8 +43,12 @@ class Pair(NamedTuple):
 
     @property
     def arithmetic(self) -> str:
-        first, second = self.row.date, self.counterpart.date
-        return f"{day(first)} to {day(second)} = {days((second - first).days)}"
+        return _span(self.row.date, self.counterpart.date)
+
+
+@lru_cache(maxsize=4096)
+def _span(first: date, second: date) -> str:
+    return f"{day(first)} to {day(second)} = {days((second - first).days)}"
 
 
 @dataclass(frozen=True, slots=True)
