@@ -61,11 +61,14 @@ def main() -> None:
     if name == "labels":
         sys.exit(run_labels(sys.argv[2:]))
 
+    from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "cxr_site.settings")
     try:
         execute_from_command_line(sys.argv)
+    except ImproperlyConfigured as error:
+        sys.exit(f"error: {error}")
     except Exception as error:
         if not full_disk.caused(error):
             raise

@@ -1,5 +1,6 @@
 """What `cxr doctor` examines. Each check says what it found, or raises with what to do."""
 
+import os
 import shutil
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
@@ -115,9 +116,10 @@ def _provider() -> str:
     return f"{reply.json()['issuer']} answers"
 
 
-@check("Keys", "Put back the keys folder, and let cxr's account read it.")
+@check("Keys", "Correct the variable, or put back the keys folder for cxr's account to read.")
 def _keys() -> str:
     signing.public_keys()
+    encryption.fingerprints()
     with all_tenants("trying the keys"):
         for original in filter(None, (Original.objects.first(), Original.objects.last())):
             encryption.decrypt(original.encrypted)
@@ -126,6 +128,8 @@ def _keys() -> str:
 
 @check("Disk", "Make CXR_DATA_DIR a folder that cxr's account can write to.")
 def _disk() -> str:
+    if not os.access(settings.CXR_DATA_DIR, os.W_OK):
+        raise OSError(f"{settings.CXR_DATA_DIR} is missing, or read-only")
     free = shutil.disk_usage(settings.CXR_DATA_DIR).free
     found = f"{free / 2**30:.1f} GB free in {settings.CXR_DATA_DIR}"
     if free < LEAST_FREE_BYTES:

@@ -16,7 +16,17 @@ from cxr_site.files.limits import MAX_UPLOAD_BYTES
 from cxr_site.keys import secret_key
 
 django_stubs_ext.monkeypatch()
-env = environ.Env()
+
+
+class _Env(environ.Env):  # type: ignore[misc]
+    def get_value(self, var: str, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().get_value(var, *args, **kwargs)
+        except ValueError:
+            raise ImproperlyConfigured(f"{var} must be a number") from None
+
+
+env = _Env()
 
 DEBUG = env.bool("CXR_DEBUG", False)
 

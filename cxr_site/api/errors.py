@@ -14,6 +14,7 @@ from rest_framework.views import exception_handler
 
 from cxr_site.errors import ConflictError
 from cxr_site.files.problems import BadInputError
+from cxr_site.web.uploads import UploadTooLargeError
 
 TOO_BIG = (django.RequestDataTooBig, django.TooManyFieldsSent, django.TooManyFilesSent)
 NO_FIELD = (django.NON_FIELD_ERRORS, api_settings.NON_FIELD_ERRORS_KEY)
@@ -40,6 +41,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
         return Response(_body("conflict", [("", str(error))]), status.HTTP_409_CONFLICT)
     if isinstance(error, django.ValidationError):
         error = ValidationError(serializers.as_serializer_error(error))
+    elif isinstance(error.__context__, UploadTooLargeError):
+        error = ParseError(str(error.__context__))
     elif isinstance(error, TOO_BIG):
         error = ParseError(str(error))
     response = exception_handler(error, context)

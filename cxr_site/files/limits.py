@@ -2,7 +2,10 @@
 
 import os
 
-MAX_UPLOAD_BYTES = int(os.environ.get("CXR_MAX_UPLOAD_MB") or 100) * 1024 * 1024
+try:
+    MAX_UPLOAD_BYTES = int(os.environ.get("CXR_MAX_UPLOAD_MB") or 100) * 1024 * 1024
+except ValueError:
+    raise SystemExit("error: CXR_MAX_UPLOAD_MB must be a whole number") from None
 MAX_FILE_BYTES = max(MAX_UPLOAD_BYTES, 100 * 1024 * 1024)
 MAX_ROWS = 1_000_000
 # Rows times columns in one sheet, or tags in one XML or HTML file.
