@@ -5,14 +5,17 @@ from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management import CommandError, call_command
-from django.db import DatabaseError, connection
+from django.core.management.sql import emit_post_migrate_signal
+from django.db import DatabaseError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from cxr_site.keys import make_data_dir
-from cxr_site.tenancy.guards import unguarded_tables
+from cxr_site.tenancy.guards import install_guards, unguarded_tables
+from cxr_site.tenancy.scope import all_tenants
 
 MIGRATION_LOCK = 0x637872  # "cxr"
 
@@ -23,12 +26,32 @@ def prepare_database() -> None:
     """Create or migrate the database, if it needs it."""
     try:
         with migration_lock():
+            if connection.vendor == "sqlite" and not connection.introspection.table_names():
+                _create_tables()
             ready = is_migrated() and not unguarded_tables(connection)
     except (DatabaseError, OSError) as error:
         name = connection.settings_dict["NAME"]
         raise CommandError(f"Cannot open the database {name}: {error}") from error
     if not ready:
         call_command("migrate", interactive=False, verbosity=0)
+
+
+def _create_tables() -> None:
+    """Straight from the models: SQLite would rebuild a table for each step of each migration."""
+    executor = MigrationExecutor(connection)
+    with connection.constraint_checks_disabled(), transaction.atomic(), all_tenants("migrate"):
+        with connection.schema_editor() as editor:
+            for model in apps.get_models():
+                if not model._meta.proxy:
+                    editor.create_model(model)
+        executor.recorder.ensure_schema()
+        applied = executor.recorder.Migration
+        applied.objects.bulk_create(
+            applied(app=app, name=name) for app, name in executor.loader.disk_migrations
+        )
+        emit_post_migrate_signal(0, False, connection.alias)
+        call_command("createcachetable", verbosity=0)
+        install_guards(connection)
 
 
 def is_migrated() -> bool:

@@ -1,13 +1,16 @@
 import io
 import os
 import re
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 import requests
 from django.core.management import CommandError, call_command
+from django.db import connection
 
 from cxr_site.accounts.models import User
 from cxr_site.tenancy.api_keys import authenticate_api_key
@@ -64,11 +67,43 @@ def test_the_default_settings_pass_the_deployment_check(cxr):
     assert check.returncode == 0
 
 
+@pytest.mark.parametrize(
+    ("variable", "named"),
+    [
+        ("CXR_MAX_UPLOAD_MB", "CXR_MAX_UPLOAD_MB"),
+        ("CXR_SESSION_HOURS", "CXR_SESSION_HOURS"),
+        ("CXR_OIDC_URL", "CXR_OIDC_CLIENT_ID"),
+    ],
+)
+def test_a_bad_variable_is_named_without_a_traceback(variable, named):
+    command = [sys.executable, MANAGE, "doctor"]
+    ended = subprocess.run(command, env={variable: "many"}, capture_output=True, text=True)
+    (line,) = ended.stderr.splitlines()
+    assert (ended.returncode, named in line) == (1, True)
+
+
 def test_importing_the_settings_writes_nothing(tmp_path):
     environment = {"CXR_DATA_DIR": str(tmp_path / "data")}
     command = [sys.executable, "-c", "import cxr_site.settings"]
     subprocess.run(command, env=environment, cwd=MANAGE.parent, check=True)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_new_database_is_as_the_migrations_would_make_it(db, cxr, tmp_path):
+    def shape(database):
+        listed = database.execute("SELECT type, name FROM sqlite_master").fetchall()
+        columns = "SELECT name, type, `notnull`, dflt_value, pk FROM pragma_table_info(?)"
+        return {
+            (kind, name): set(database.execute(columns, [name]))
+            for kind, name in listed
+            if not name.startswith("sqlite_")
+        }
+
+    if connection.vendor != "sqlite":
+        pytest.skip("only SQLite takes the short cut")
+    assert cxr("create_tenant", "a", "--owner", "o@a.org").wait(timeout=120) == 0
+    with closing(sqlite3.connect(tmp_path / "data" / "cxr.sqlite3")) as new:
+        assert shape(new) == shape(connection.connection)
 
 
 def test_the_models_have_no_change_without_a_migration(db):
