@@ -19,7 +19,7 @@ from agreements.contract.procedures import EXTENDED
 from reconcile.engine.records import ID_PREFIXES, CaseRow, Note, Row
 from reconcile.formats.pack_writer import write_pack
 
-TARGET_SECONDS = 60
+TARGET_SECONDS = 40
 
 
 def packs(partners: int, rows: int, month: int) -> list[tuple[str, bytes]]:

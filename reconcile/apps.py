@@ -46,9 +46,13 @@ def _register_intake() -> None:
     from reconcile import signals
     from reconcile.services.cycles import nil_months, status
     from reconcile.services.intake import large_uploads, unplaced
-    from reconcile.views import files
+    from reconcile.views import checking, files
 
     queue.register(large_uploads.JOB_KIND, large_uploads.add)
+    queue.register(large_uploads.READING_KIND, checking.read)
+    queue.register(
+        large_uploads.UPLOAD_KIND, large_uploads.add_upload, on_failure=large_uploads.drop_upload
+    )
     post_save.connect(unplaced.partner_saved, sender="agreements.Partner")
     for sender in "agreements.Partner", "agreements.AgreementVersion":
         post_save.connect(status.refresh_waiting, sender=sender)

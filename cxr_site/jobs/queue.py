@@ -22,6 +22,7 @@ from django.utils import timezone
 
 from cxr_site import full_disk
 from cxr_site.jobs.models import UNFINISHED, Job
+from cxr_site.large_work import no_full_collections
 from cxr_site.storage.lookups import AnyOf
 from cxr_site.tenancy.scope import all_tenants, tenant_scope, tenant_transaction
 
@@ -105,7 +106,7 @@ def work(job_id: int) -> bool:
         if not claimed:
             return False
         job = Job.objects.select_related("tenant").get(pk=job_id)
-    with tenant_scope(job.tenant), _lease_renewed(job):
+    with tenant_scope(job.tenant), _lease_renewed(job), no_full_collections():
         try:
             _attempt(job)
         except LeaseLostError:

@@ -3,7 +3,7 @@ query for every few dozen rows. The caller vouches that every foreign key is the
 """
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from django.db import connection, models
@@ -18,25 +18,37 @@ _ROWS_IN_A_BATCH = 5_000
 
 def insert_many(model: type[TenantModel], rows: Sequence[Values], **shared: Any) -> None:
     """A field that neither a row nor `shared` names takes its default."""
+    insertion(model, rows, **shared)()
+
+
+def insertion(
+    model: type[TenantModel], rows: Sequence[Values], **shared: Any
+) -> Callable[[], None]:
+    """`insert_many`, made ready, so that only the database's own work need be in a transaction."""
     if not rows:
-        return
+        return lambda: None
     fields = [field for field in model._meta.concrete_fields if not field.primary_key]
     defaults = {field.attname: field.get_default() for field in fields}
     defaults |= shared | {"tenant_id": current_tenant().pk}
-    columns = ", ".join(_quoted(field.column) for field in fields)
+    columns = ", ".join(map(connection.ops.quote_name, (str(field.column) for field in fields)))
     table = _quoted(model._meta.db_table)
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            # There, executemany is a statement for each row, and row-level security rules out COPY.
-            source = f"SELECT {columns} FROM json_populate_recordset(NULL::{table}, %s)"
-            for batch in _as_json(fields, rows, defaults):
-                cursor.execute(f"INSERT INTO {table} ({columns}) {source}", [batch])
-        else:
-            slots = ", ".join(["%s"] * len(fields))
-            cursor.executemany(
-                f"INSERT INTO {table} ({columns}) VALUES ({slots})",
-                list(_parameters(fields, rows, defaults)),
-            )
+    if connection.vendor == "postgresql":
+        # There, executemany is a statement for each row, and row-level security rules out COPY.
+        source = f"SELECT {columns} FROM json_populate_recordset(NULL::{table}, %s)"
+        parameters: list[list[Any]] = [[batch] for batch in _as_json(fields, rows, defaults)]
+    else:
+        source = f"VALUES ({', '.join(['%s'] * len(fields))})"
+        parameters = list(_parameters(fields, rows, defaults))
+
+    def insert() -> None:
+        statement = f"INSERT INTO {table} ({columns}) {source}"
+        with connection.cursor() as cursor:
+            if len(parameters) == 1:
+                cursor.execute(statement, parameters[0])
+            else:
+                cursor.executemany(statement, parameters)
+
+    return insert
 
 
 def update_many(model: type[TenantModel], rows: Sequence[TenantModel], *names: str) -> None:

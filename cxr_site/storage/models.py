@@ -1,13 +1,13 @@
 """Bytes are kept in the database, so that a backup is one consistent thing."""
 
 import hashlib
-import json
 import sys
 import zlib
 from typing import Any, Self
 
 from django.db import models
 
+from cxr_site.large_work import dump_json, load_json
 from cxr_site.tenancy.models import AppendOnlyModel, TenantModel
 
 if sys.version_info >= (3, 14):
@@ -62,7 +62,7 @@ class Blob(AppendOnlyModel):
 
     @classmethod
     def of_json(cls, data: Any, like: "Blob | None" = None) -> Self:
-        return cls.of(json.dumps(data, separators=(",", ":")).encode(), like)
+        return cls.of(dump_json(data), like)
 
     def stored(self) -> Self:
         self.pk = Blob.objects.filter(sha256=self.sha256).values_list("pk", flat=True).first()
@@ -77,7 +77,7 @@ class Blob(AppendOnlyModel):
         return zstd.decompress(self.compressed, self.base._as_prefix(), options)
 
     def read_json(self) -> Any:
-        return json.loads(self.read())
+        return load_json(self.read())
 
     def _as_prefix(self) -> tuple[zstd.ZstdDict, int]:
         return zstd.ZstdDict(self.read(), is_raw=True).as_prefix

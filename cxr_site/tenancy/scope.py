@@ -4,6 +4,7 @@ A query reads the scope when it runs, not when it is built, and so does row-leve
 A new thread starts with no scope, and with no scope a query on a tenant's table is an error.
 """
 
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
@@ -27,6 +28,7 @@ class AllTenants:
 
 
 _scope: "ContextVar[Tenant | AllTenants | None]" = ContextVar("tenant_scope", default=None)
+_locked = threading.local()  # as connections are: whose lock an enclosing block holds
 
 
 @contextmanager
@@ -72,10 +74,16 @@ def tenant_transaction() -> Iterator[None]:
     """
     tenant = current_tenant()
     with transaction.atomic():
-        if connection.features.has_select_for_update:
-            rows = type(tenant).objects.select_for_update(no_key=True).filter(pk=tenant.pk)
-            list(rows.values_list("pk"))
-        yield
+        outer = getattr(_locked, "tenant", None)
+        if connection.features.has_select_for_update and outer != tenant.pk:
+            lock = f"SELECT 1 FROM {tenant._meta.db_table} WHERE id = %s FOR NO KEY UPDATE"
+            with connection.cursor() as cursor:
+                cursor.execute(lock, [tenant.pk])
+        _locked.tenant = tenant.pk
+        try:
+            yield
+        finally:
+            _locked.tenant = outer
 
 
 @contextmanager

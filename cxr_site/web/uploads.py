@@ -1,6 +1,7 @@
 """A cap on the bytes that one request uploads, which Django does not have."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from io import BytesIO
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -11,6 +12,8 @@ from django.core.files.uploadhandler import FileUploadHandler
 from django.http import HttpRequest, HttpResponse
 from django.http.multipartparser import MultiPartParserError
 from django.views import defaults
+
+from cxr_site.large_work import no_full_collections
 
 _PLAIN = "text/plain; charset=utf-8"
 
@@ -49,6 +52,15 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
         )
         return HttpResponse(cause, status=413, content_type=_PLAIN)
     return defaults.bad_request(request, exception)
+
+
+def sparing_the_collector(application: WSGIApplication) -> WSGIApplication:
+    def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[Any]:
+        is_upload = environ.get("CONTENT_TYPE", "").startswith("multipart/")
+        with no_full_collections() if is_upload else nullcontext():
+            return application(environ, start_response)
+
+    return serve
 
 
 def reading_chunked_bodies(application: WSGIApplication) -> WSGIApplication:

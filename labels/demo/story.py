@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import Any
 
 from agreements.models import Partner, Product
-from cxr_site.jobs import queue
+from cxr_site import demo
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.scope import tenant_transaction
 from labels.demo import spelling
@@ -53,7 +53,7 @@ def play(analyst: Actor, today: date) -> None:
         outcome = checks.work_out(Medicine.objects.get(product=product), spelling.encode)
         with tenant_transaction():
             checks.store(outcome)
-        queue.work_pending()  # its job finds nothing left to do
+        demo.work(medicines.JOB_KIND)  # its job finds nothing left to do
         return medicines.fresh(outcome.medicine.pk)
 
     core, us = {"role": "ccds"}, {"role": "us-pi", "country": "United States"}

@@ -11,6 +11,7 @@ from reconcile.api import (
     run_parts,
     runs,
     shares,
+    uploads,
 )
 from reconcile.feeds.api import Arrivals, Feeds
 from reconcile.month.api import Months
@@ -22,6 +23,7 @@ router.register("months", Months, basename="api-month")
 router.register("oversight", Overseeing, basename="api-oversight")
 router.register("packs", packs.Packs)
 router.register("files", files.Files)
+router.register("uploads", uploads.Uploads, basename="api-upload")
 router.register("feeds", Feeds)
 router.register("arrivals", Arrivals)
 router.register("shares", shares.Shares)

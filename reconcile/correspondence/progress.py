@@ -67,10 +67,10 @@ def responded(cycle: Cycle) -> dict[str, date]:
 
 def follow(cycle: Cycle) -> None:
     """Bring replies and requests up to date with what people have done."""
-    # Added to this cycle: a nil return has the same bytes every month.
-    feeding = cycle.inputs.standing().filter(Q(complete=True) | Q(file__cycle=cycle))
-    added = SourceFile.objects.filter(pk__in=feeding.values("file"))
     for reply in cycle.partner_replies.filter(kind=Kind.LISTING, status=Status.WAITING):
+        # Added to this cycle: a nil return has the same bytes every month.
+        feeding = cycle.inputs.standing().filter(Q(complete=True) | Q(file__cycle=cycle))
+        added = SourceFile.objects.filter(pk__in=feeding.values("file"))
         if file := added.filter(sha256=reply.sha256).last():
             _note_added(reply, file)
     for letter in cycle.letters.filter(chases=None, closed_on=None):

@@ -3,6 +3,7 @@
 import secrets
 from datetime import date
 
+from django.contrib.auth.hashers import make_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
@@ -11,6 +12,7 @@ from agreements.services.products import create_product
 from cxr_site.accounts.models import User
 from cxr_site.demo import play_parts
 from cxr_site.keys import read_or_create
+from cxr_site.large_work import no_full_collections
 from cxr_site.tenancy.actors import COMMAND_LINE, Actor
 from cxr_site.tenancy.members import add_member, memberships_of
 from cxr_site.tenancy.models import Tenant
@@ -19,7 +21,7 @@ from cxr_site.tenancy.scope import tenant_scope
 from cxr_site.tenancy.tenants import change_settings, create_tenant
 from reconcile.demo.correspondence import correspond
 from reconcile.demo.follow_up import follow_up
-from reconcile.demo.history import Staff, play
+from reconcile.demo.history import Staff, do_runs, play
 from reconcile.demo.sign_off import sign_off
 from reconcile.demo.stories import PRODUCTS, STORIES
 from reconcile.readers import DEFAULT_READER
@@ -36,12 +38,14 @@ def demo_password() -> str:
     return read_or_create("demo-password", lambda: secrets.token_hex(8))
 
 
+@no_full_collections()
 @transaction.atomic
 def load_demo() -> bool:
     """All or nothing. Says whether it loaded the tenant, or only restored its accounts."""
     tenant = Tenant.objects.filter(slug=SLUG).first()
     _require_nothing_real(tenant)
-    users = {role: _account(role) for role in ACCOUNTS}
+    hashed = make_password(demo_password())  # once, because it is slow on purpose
+    users = {role: _account(role, hashed) for role in ACCOUNTS}
     is_new = tenant is None
     tenant = tenant or create_tenant(
         SLUG, name=NAME, owner=users[Role.OWNER], by=COMMAND_LINE, reader=HISTORY_READER
@@ -68,14 +72,13 @@ def _require_nothing_real(tenant: Tenant | None) -> None:
         raise ValidationError(f"The demo cannot be loaded: another tenant is called {SLUG}.")
 
 
-def _account(role: Role) -> User:
-    password = demo_password()
+def _account(role: Role, hashed: str) -> User:
     user = User.objects.filter(email=ACCOUNTS[role]).first()
-    if user is None:
-        return User.objects.create_user(ACCOUNTS[role], password, name=f"Demo {role}")
-    if not user.check_password(password):
-        user.set_password(password)
-        user.save(update_fields=["password"])
+    if user and user.check_password(demo_password()):
+        return user
+    user = user or User.objects.create_user(ACCOUNTS[role], None, name=f"Demo {role}")
+    user.password = hashed
+    user.save(update_fields=["password"])
     return user
 
 
@@ -91,3 +94,4 @@ def _fill(staff: Staff, today: date) -> None:
     sign_off(staff, demo_password())
     play_parts(staff.analyst, today)
     change_settings(by=staff.owner, reader=DEFAULT_READER)
+    do_runs()

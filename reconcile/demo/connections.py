@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from django.utils import timezone
 
 from agreements.models import Partner
-from cxr_site.jobs import queue
+from cxr_site import demo
 from cxr_site.tenancy.actors import COMMAND_LINE, Actor
 from cxr_site.webhooks import events
 from cxr_site.webhooks.services import create_webhook
@@ -38,4 +38,4 @@ def play(analyst: Actor, today: date) -> None:
     ).encode()
     entry = Entry("cases-sent.csv", len(data), timezone.now().timestamp())
     arrivals.receive(arrivals.Fetched.of(feed, entry, data))
-    queue.work_pending()
+    demo.work(arrivals.JOB_KIND)

@@ -1,22 +1,27 @@
 """Plays a story through the services: the partner, its agreement, and a year of cycles."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from django.conf import settings
+from django.db.models import Model
+from django.db.models.signals import pre_save
+from django.utils import timezone
 
 from agreements.contract.procedures import Block
 from agreements.contract.terms import Amendment, Terms, Window
 from agreements.models import Partner
 from agreements.services.partners import create_partner
 from agreements.services.versions import record_terms
-from cxr_site.jobs import queue
+from cxr_site import demo
 from cxr_site.tenancy.actors import Actor
 from reconcile.demo import uploads
 from reconcile.demo.invention import Exchange
 from reconcile.demo.stories import Ending, Story
-from reconcile.models import Cycle, Job, ReviewEntry
+from reconcile.models import Cycle, Decision, Pack, ReviewEntry, Run, SourceFile
 from reconcile.services.cycles.lifecycle import open_cycle
 from reconcile.services.cycles.periods import ONE_DAY, Period, as_at_for, period_of, unopened
 from reconcile.services.intake import files, packs
@@ -63,15 +68,16 @@ def play(story: Story, staff: Staff, today: date) -> None:
         exchange.add_cycle(number, start, end, as_at_for(partner, end))
     for number in reversed(range(story.cycles)):
         cycle = open_cycle(partner, *periods[number], by=staff.analyst)
-        if number < story.cycles_from_files:
-            _upload(cycle, exchange, (*story.blocks, Block.NOTES), staff.analyst)
-            queueing.request_run(cycle, by=staff.analyst)
-        else:
-            pack = uploads.pack(exchange, cycle, terms)
-            packs.upload_pack(pack, _file_name(cycle, "txt"), by=staff.analyst)
-        _work()
-        if number:
-            _review(cycle, exchange, staff.analyst)
+        with _dated(max(today - cycle.as_at, timedelta(0))):
+            if number < story.cycles_from_files:
+                _upload(cycle, exchange, (*story.blocks, Block.NOTES), staff.analyst)
+                queueing.request_run(cycle, by=staff.analyst)
+            else:
+                pack = uploads.pack(exchange, cycle, terms)
+                packs.upload_pack(pack, _file_name(cycle, "txt"), by=staff.analyst)
+            do_runs()
+            if number:
+                _review(cycle, exchange, staff.analyst)
 
     later = [
         open_cycle(partner, *period, by=staff.analyst)
@@ -136,7 +142,7 @@ def _review(cycle: Cycle, exchange: Exchange, by: Actor) -> None:
     for entry in entries:
         if entry.key not in notes:
             _accept(cycle, entry, by)
-    _work()
+    do_runs()
 
 
 def _accept(cycle: Cycle, entry: ReviewEntry, by: Actor) -> None:
@@ -144,9 +150,22 @@ def _accept(cycle: Cycle, entry: ReviewEntry, by: Actor) -> None:
     decisions.decide(cycle, entry.key, by=by, reason=reason, choice=len(entry.choices) - 1)
 
 
-def _work() -> None:
-    """Only this tenant's runs: other jobs, such as grading, belong to the workers."""
-    kinds = queueing.JOB_KIND, new_terms.JOB_KIND
-    queued = Job.objects.filter(kind__in=kinds, status=Job.Status.QUEUED).order_by("rank", "pk")
-    while (job := queued.first()) and queue.work(job.pk):
-        pass
+def do_runs() -> None:
+    demo.work(queueing.JOB_KIND, new_terms.JOB_KIND)
+
+
+@contextmanager
+def _dated(days_ago: timedelta) -> Iterator[None]:
+    """Uploads, runs and decisions bear the day on which the story has them. Audit events do not."""
+    began = timezone.now()
+
+    def date_back(instance: Model, **_: object) -> None:
+        for name, value in list(vars(instance).items()):
+            if isinstance(value, datetime) and value >= began:
+                setattr(instance, name, value - days_ago)
+
+    with ExitStack() as connected:
+        for model in Pack, SourceFile, Run, Decision:
+            pre_save.connect(date_back, model)
+            connected.callback(pre_save.disconnect, date_back, model)
+        yield

@@ -34,6 +34,7 @@ class DraftFile(TenantModel):
     alongside = models.BooleanField(default=False, help_text="It corrects no earlier file.")
     corrections = models.JSONField(default=list)
     put_off = models.JSONField(default=list, help_text="Questions that a person left for later.")
+    check_page = models.BinaryField(null=True, help_text="If large: as a job last made it.")
     uploaded_by = models.TextField()
     uploaded_at = models.DateTimeField(default=timezone.now)
 

@@ -3,8 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.exceptions import ValidationError
-from django.forms import BaseForm
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
@@ -16,11 +14,8 @@ from cxr_site.exports.downloads import download
 from cxr_site.jobs.models import UNFINISHED, Job
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
-from cxr_site.text import digest
 from reconcile.formats.listings.blank_workbook import blank_workbook
-from reconcile.forms.mappings import CorrectionForm, MappingForm
 from reconcile.forms.uploads import (
-    AnswersForm,
     CycleChoiceForm,
     FilesForm,
     ReplacementForm,
@@ -29,20 +24,16 @@ from reconcile.forms.uploads import (
 from reconcile.models import Cycle, DraftFile, SourceFile
 from reconcile.services.intake import large_uploads, uploads
 from reconcile.services.intake.drafts import (
-    change_draft,
-    correct_cell,
     discard_draft,
-    preview_draft,
     preview_drafts,
     save_replacement,
-    say,
 )
-from reconcile.services.intake.forecasts import detours, foretell, loss_by_replacing
+from reconcile.services.intake.forecasts import foretell, loss_by_replacing
 from reconcile.services.intake.previews import Preview
-from reconcile.services.intake.questions import answer, questions_about, still_open
+from reconcile.services.intake.questions import answer, questions_about
+from reconcile.views import checking
 from reconcile.views.cycle import get_cycle
 from reconcile.views.files import files_table, reach_of
-from reconcile.views.previews import cover_form, lay_out, outlook
 
 
 @role_required(Role.ANALYST)
@@ -79,6 +70,8 @@ def replace(request: TenantRequest, sourcefile_id: int) -> HttpResponseBase:
         """In one step, unless the new file needs a person."""
         by, new = request.actor, typed["file"]
         draft = save_replacement(old, new.read(), new.name, by=by, reason=typed["reason"])
+        if large_uploads.is_large([draft]):
+            return _check_page(draft.cycle_id)
         previews = preview_drafts([draft], by=by)
         supplied = {(each.cycle.pk, each.block) for each in previews[0].placements if each.complete}
         before = old.inputs.standing().filter(complete=True).values_list("cycle", "block")
@@ -112,15 +105,10 @@ def check(request: TenantRequest, cycle_id: int | None = None) -> HttpResponseBa
         done = "home" if "adding" in request.GET else "upload"
         return redirect(to("cycle_inputs", cycle.pk) if cycle else done)
     is_as_seen = {str(draft.pk) for draft in drafts} == set(request.POST.getlist("file"))
-    if is_as_seen and "answers" not in request.POST and large_uploads.is_large(drafts):
-        large_uploads.add_later(drafts, by=request.actor)
-        return redirect(f"{request.path}?adding")
-    job = large_uploads.job_for(drafts)
-    if job and job.status in UNFINISHED:
-        return render_page(request, "reconcile/adding.html", {"job": job, "drafts": drafts})
-    previews = preview_drafts(drafts, by=request.actor)
-    pairings = foretell(previews)
-    asked = still_open(questions_about(previews, pairings), drafts)
+    if large_uploads.is_large(drafts):
+        return _check_large(request, drafts, is_as_seen)
+    read = checking.Check(drafts, request.actor)
+    previews, asked = read.previews, read.asked
     if request.method == "POST":
         with refusals_as_messages(request):
             if not is_as_seen:
@@ -132,30 +120,44 @@ def check(request: TenantRequest, cycle_id: int | None = None) -> HttpResponseBa
             else:
                 return redirect(_add(request, drafts, previews, cycle))
         return redirect(request.path)
-    first, cycles = drafts[0], outlook(previews)
-    context = {
-        "cycle": cycle,
-        "files": [lay_out(*each) for each in zip(drafts, previews, strict=True)],
-        "faulty": sum(bool(preview.errors) for preview in previews),
-        "questions": AnswersForm(asked) if asked else None,
-        "pairings": pairings,
-        "detours": detours(previews),
-        "failure": job.error if job else "",
-        "outlook": cycles,
-        "will_run": any(not each.awaited for each in cycles),
-        "choice": CycleChoiceForm.showing(
-            cycle.partner if cycle else first.partner, cycle.end if cycle else first.month
-        ),
-    }
-    return render_page(request, "reconcile/check.html", context)
+    return render_page(request, "reconcile/check.html", read.context())
+
+
+def _check_large(
+    request: TenantRequest, drafts: list[DraftFile], is_as_seen: bool
+) -> HttpResponseBase:
+    """The bare address has the files read anew. With `?read`, it shows the last reading."""
+    by, reading = request.actor, f"{request.path}?read"
+    if request.method == "POST":
+        if not is_as_seen:
+            messages.warning(request, "The files have changed since you looked. Check again.")
+        elif "answers" in request.POST:
+            large_uploads.read_later(drafts, by=by, form="answers", posted=checking.posted(request))
+        else:
+            large_uploads.add_later(drafts, by=by)
+            return redirect(f"{request.path}?adding")
+        return redirect(reading)
+    job = large_uploads.job_for(drafts)
+    is_adding = job is not None and job.kind == large_uploads.JOB_KIND
+    if job and job.status in UNFINISHED:
+        if not (is_adding or "read" in request.GET):
+            return redirect(reading)
+        context = {"job": job, "drafts": drafts, "is_adding": is_adding}
+        return render_page(request, "reconcile/adding.html", context)
+    is_read = not is_adding and "read" in request.GET
+    if job and is_read and (page := checking.kept_page(request, drafts, job)):
+        return page
+    failure = [f"The last attempt added nothing. {job.error}"] if job and is_adding else []
+    large_uploads.read_later(drafts, by=by, refusals=failure)
+    return redirect(reading)
 
 
 @role_required(Role.ANALYST)
 @require_safe
 def progress(request: TenantRequest, job_id: int) -> HttpResponseBase:
-    """Polled while large files are added."""
+    """Polled while large files are read or added."""
     job = get_object_or_404(Job, pk=job_id)
-    if job.kind != large_uploads.JOB_KIND or job.status not in UNFINISHED:
+    if "drafts" not in job.payload or job.status not in UNFINISHED:
         return HttpResponseClientRefresh()
     return render_page(request, "reconcile/parts/adding.html", {"job": job})
 
@@ -176,40 +178,17 @@ def move(request: TenantRequest, cycle_id: int | None = None) -> HttpResponseBas
 
 @role_required(Role.ANALYST)
 @require_POST
-def cover(request: TenantRequest, draftfile_id: int) -> HttpResponseBase:
-    draft = get_object_or_404(DraftFile, pk=draftfile_id)
-    form = cover_form(draft, preview_draft(draft, by=request.actor), request.POST)
-    with refusals_as_messages(request):
-        say(draft, by=request.actor, **_cleaned(form))
-    return redirect(f"{_check_page(draft.cycle_id)}#file-{draft.pk}")
-
-
-@role_required(Role.ANALYST)
-@require_POST
-def correct_a_cell(request: TenantRequest, draftfile_id: int) -> HttpResponseBase:
+def correct(request: TenantRequest, draftfile_id: int, form: str = "columns") -> HttpResponseBase:
     draft, by = get_object_or_404(DraftFile, pk=draftfile_id), request.actor
+    page = _check_page(draft.cycle_id)
+    if large_uploads.is_large([draft]):
+        waiting, posted = _waiting(request, draft.cycle), checking.posted(request)
+        drafts = waiting if draft in waiting else [draft]
+        large_uploads.read_later(drafts, by=by, form=form, draft=draft.pk, posted=posted)
+        return redirect(f"{page}?read#file-{draft.pk}")
     with refusals_as_messages(request):
-        if undone := request.POST.get("undo"):
-            kept = [each for each in draft.corrections if digest(each) != undone]
-            say(draft, by=by, corrections=kept)
-        else:
-            form = CorrectionForm(draft, preview_draft(draft, by=by), request.POST)
-            _cleaned(form)
-            correct_cell(draft, form.correction(), by=by)
-    return redirect(f"{_check_page(draft.cycle_id)}#file-{draft.pk}")
-
-
-@role_required(Role.ANALYST)
-@require_POST
-def correct(request: TenantRequest, draftfile_id: int) -> HttpResponseBase:
-    draft = get_object_or_404(DraftFile, pk=draftfile_id)
-    form = MappingForm(draft, preview_draft(draft, by=request.actor), request.POST)
-    with refusals_as_messages(request):
-        if form.is_valid():
-            change_draft(draft, by=request.actor, block=form.block, mappings=form.mappings())
-        else:
-            messages.error(request, f"Those choices no longer fit {draft}. Make them again.")
-    return redirect(f"{_check_page(draft.cycle_id)}#file-{draft.pk}")
+        checking.CHANGES[form](draft, request.POST, by)
+    return redirect(f"{page}#file-{draft.pk}")
 
 
 @role_required(Role.ANALYST)
@@ -225,13 +204,6 @@ def discard(request: TenantRequest, draftfile_id: int) -> HttpResponseBase:
 @require_safe
 def workbook(request: TenantRequest) -> HttpResponseBase:
     return download(blank_workbook(), "cxr-blank.xlsx")
-
-
-def _cleaned(form: BaseForm) -> dict[str, Any]:
-    if not form.is_valid():
-        causes = (f"{field.label}: {cause}" for field in form for cause in field.errors)
-        raise ValidationError(list(causes))
-    return form.cleaned_data
 
 
 def _waiting(request: TenantRequest, cycle: Cycle | None) -> list[DraftFile]:

@@ -19,7 +19,8 @@ from reconcile.feeds.sources import Entry
 from reconcile.models import Cycle, Finding, RunNote, SavedMapping
 from reconcile.services.cycles import inputs
 from reconcile.services.findings import changes as findings
-from reconcile.services.intake import drafts, files, packs, unplaced
+from reconcile.services.intake import drafts, files, large_uploads, packs, unplaced
+from reconcile.services.intake.previews import Upload
 from reconcile.services.review import cross_references, decisions, notes
 from tests.evals.services.kit import one_of_everything
 from tests.labels.desk.kit import one_of_every_kind
@@ -87,3 +88,4 @@ def populate(by):
     some_of_each(cycle)
     every_step(by)
     one_of_every_kind(Actor.for_user(User.objects.get(email="submitter@example.com")), by)
+    large_uploads.upload_later(Upload(LISTING, "Confidential.csv"), by=by)  # the newest job

@@ -1,5 +1,6 @@
 """What an operator relies on: the doctor, metrics, housekeeping, and limits on a request."""
 
+import json
 import os
 import signal
 import sqlite3
@@ -21,6 +22,7 @@ from cxr_site.backup import taking
 from cxr_site.jobs import periodic
 from cxr_site.jobs.models import Job
 from cxr_site.keys import temporary_folder
+from cxr_site.large_work import dump_json
 from cxr_site.storage.originals import sealed
 
 
@@ -132,3 +134,10 @@ def test_help_is_short_unless_all_is_asked_for(words, long, monkeypatch, capsys)
     cli.main()
     said = capsys.readouterr().out
     assert ("create_tenant" in said, "makemigrations" in said) == (True, long)
+
+
+@pytest.mark.parametrize(
+    "data", [[], {}, {1: [(), {"é": [[1]]}], "rows": [{"a": n} for n in range(4001)]}, [[0] * 65]]
+)
+def test_json_written_in_pieces_has_the_same_bytes_and_so_the_same_digest(data):
+    assert dump_json(data) == json.dumps(data, separators=(",", ":")).encode()

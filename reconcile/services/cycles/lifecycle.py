@@ -67,7 +67,8 @@ def open_cycle(
     cycle = Cycle(partner=partner, start=start, end=end, as_at=as_at or as_at_for(partner, end))
     _check_as_at(cycle, cycle.as_at)
     cycle.save()
-    status.refresh(cycle)
+    if not is_printed:  # or it would be overdue until its pack is stored, and webhooks be told
+        status.refresh(cycle)
     trail.record("cycle.opened", cycle, by=by, after=trail.snapshot(cycle), within=partner)
     if not is_printed:
         cycle_opened.send(Cycle, cycle=cycle)

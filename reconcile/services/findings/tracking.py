@@ -76,6 +76,10 @@ class Evidence:
         both_ways = (*self.cross_references, *(pair[::-1] for pair in self.cross_references))
         return {squash(one): other for one, other in both_ways}
 
+    def index(self) -> None:
+        """Builds what `track` looks rows up in, which its transaction should not wait for."""
+        _ = self.by_identity, self.stated, self._unreviewed, self._before_notes, self._open_cases
+
     def details(self, key: Key) -> Values:
         """What a stated finding is filtered by. A log row takes what it lacks from its receipt."""
         row = self.by_identity[key[0]]
@@ -126,6 +130,7 @@ def explain(run: Run, run_input: RunInput, evidence: Evidence) -> None:
         for key in last_here.values_list("identity", "kind")
         if evidence.outcome_of(key) in (None, Outcome.ARRIVED) and key[0] in evidence.by_identity
     }
+    evidence.index()
     evidence.causes.update(causes_of(gone, run, run_input, lambda a: set(evidence._days(a))))
 
 

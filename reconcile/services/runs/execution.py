@@ -1,8 +1,10 @@
 """Doing a run: everything slow happens outside a transaction, and a short one ends it."""
 
+import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from itertools import chain
 from typing import Any
 
 from django.utils import timezone
@@ -12,9 +14,9 @@ from cxr_site.audit import trail
 from cxr_site.errors import ReaderError
 from cxr_site.files.problems import BadInputError
 from cxr_site.jobs import queue
+from cxr_site.large_work import dump_json
 from cxr_site.storage.bulk import insert_many
 from cxr_site.tenancy.actors import Actor
-from cxr_site.text import digest
 from reconcile import __version__, pipeline
 from reconcile.engine import run as engine
 from reconcile.engine.answer_json import answer_to_json
@@ -81,12 +83,12 @@ def execute(job: Job) -> None:
         is_retry=job.attempts > 1,
     )
     blobs = _blobs(run, result)
-    writes = [*(blob.stored for blob in blobs), *unwritten.writes(run)]
+    writes = chain((blob.stored for blob in blobs), unwritten.writes(run))
     if unwritten.is_large:
         storing.write_ahead(job, run, writes)
-        writes = []
+    remaining = list(writes)
     with queue.finishing(job):
-        for write in writes:
+        for write in remaining:
             write()
         run.input_blob, run.answer_blob, run.without_notes_blob = blobs
         _store(run, result)
@@ -186,7 +188,9 @@ def _summarise(run: Run, result: _Result) -> None:
 
     run.amendments_out = result.handover.amendments_out
     left_behind = [[str(row.get(name)) for name in _HANDED_OVER] for row in evidence.rows]
-    run.handover_digest = digest([left_behind, sorted(result.handover.notes), run.amendments_out])
+    amendments = dict(sorted(run.amendments_out.items()))
+    handed = dump_json([left_behind, sorted(result.handover.notes), amendments])
+    run.handover_digest = hashlib.sha256(handed).hexdigest()
 
 
 def _store(run: Run, result: _Result) -> None:

@@ -5,16 +5,17 @@ Nothing shows them until the run is done. What an attempt leaves behind, the nex
 
 import json
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from django.db import connection
 from django.db.models import JSONField
 
 from cxr_site.jobs import queue
-from cxr_site.storage.bulk import insert_many
+from cxr_site.storage.bulk import insertion
 from cxr_site.tenancy.models import TenantModel
 from reconcile.models import Dropped, Job, ReviewEntry, Run, RunRow
 from reconcile.services.runs.tables import Values
@@ -35,7 +36,7 @@ class Unwritten:
         for model, rows in self.new.items():
             for start in range(0, len(rows), ROWS_IN_A_TRANSACTION):
                 batch = rows[start : start + ROWS_IN_A_TRANSACTION]
-                yield partial(insert_many, model, batch, run_id=run.pk)
+                yield insertion(model, batch, run_id=run.pk)
 
     @property
     def is_large(self) -> bool:
@@ -55,14 +56,17 @@ def unwritten(run: Run, tables: Mapping[Shared, list[Values]], *, is_retry: bool
     return Unwritten({RunRow: tables[RunRow], ReviewEntry: tables[ReviewEntry]})
 
 
-def write_ahead(job: Job, run: Run, writes: Sequence[Write]) -> None:
+def write_ahead(job: Job, run: Run, writes: Iterable[Write]) -> None:
     """Each in a transaction of its own, so that other writers get their turn."""
     first: Write = partial(run.save, update_fields=["base", "has_dropped"])
-    for write in first, *writes:
+    others_turn_ends = 0.0
+    for write in chain([first], writes):
+        time.sleep(max(0, others_turn_ends - time.monotonic()))
         with queue.holding(job):
             write()
         if connection.vendor == "sqlite":
-            time.sleep(SQLITE_PAUSE_SECONDS)
+            others_turn_ends = time.monotonic() + SQLITE_PAUSE_SECONDS
+    time.sleep(max(0, others_turn_ends - time.monotonic()))
 
 
 def _likely_base(run: Run) -> Run | None:

@@ -51,6 +51,7 @@ def fill(api, number, owner):
     api.post("closed-days/", day=f"2026-12-0{number}")
     api.post("mappings/", partner=ids["partner"], block="log", mapping={})
     api.upload("files/", LOG, name="log.csv", cycle=ids["cycle"], block="log")
+    api.upload("uploads/", "?", 202, name="refused.csv")
     api.upload("cross-references/", PAIRS, name="pairs.csv", partner=ids["partner"])
     api.patch(f"findings/{api.list('findings/')[0]['id']}/", owner=owner.email)
     hook = api.post("webhooks/", name=code, url="https://a.test/", events=["cycle.signed"])["id"]

@@ -2,6 +2,7 @@ import json
 
 from agreements.contract.procedures import Block
 from cxr_site.jobs import queue as jobs
+from reconcile.models import Original
 from tests.builders import tx
 from tests.container_files import pdf_file
 from tests.reconcile.services import kit
@@ -151,3 +152,20 @@ def test_a_pdf_is_added_only_with_the_code_that_its_preview_gives(api, cycle):
     preview = api.upload("files/preview/", data, 200, cycle=cycle, block="outbound")
     (code,) = [each["about"] for each in preview["questions"] if "checked" in each["choices"]]
     assert add(api, cycle, data, "outbound", checked=code)["questions"] == []
+
+
+def test_a_file_can_be_added_in_the_background_or_refused_with_its_causes(api, cycle):
+    said = {"cycle": cycle, "block": "outbound", "covers_from": "2026-06-01"}
+    said |= {"covers_to": "2026-06-30"}
+    dates = json.dumps({"outbound": {"dates": "dmy"}})
+    bad = api.upload("uploads/", SENT.replace("2026-06-02", "soon"), 202, "bad.csv", **said)
+    good = api.upload("uploads/", AMBIGUOUS, 202, "sent.csv", mappings=dates, **said)
+    assert (good["status"], good["file"]) == ("queued", None)
+    jobs.work_pending()
+
+    bad, good = (api.get(f"uploads/{each['id']}/") for each in (bad, good))
+    assert (bad["status"], bad["file"], good["status"]) == ("failed", None, "done")
+    assert "bad.csv" in bad["causes"][0]["where"]
+    file = api.get(f"files/{good['file']}/")
+    assert (file["rows"], file["covers_to"], file["cycle"]) == (1, "2026-06-30", cycle)
+    assert Original.objects.count() == 1

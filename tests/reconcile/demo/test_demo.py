@@ -55,6 +55,7 @@ def test_the_demo_shows_every_verdict_and_every_kind_of_work():
         assert Comment.objects.exists()
         assert Decision.objects.exists()
         assert not Job.objects.exclude(status="done").exists()
+        assert all(run.finished_at.date() <= run.as_at for run in Run.objects.all())
         cycles = Cycle.objects.count()
         schedule.tick_tenant()
         assert (Cycle.objects.count(), Partner.objects.count()) == (cycles, 8)

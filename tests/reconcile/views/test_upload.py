@@ -7,10 +7,10 @@ import pytest
 
 from agreements.contract.procedures import Block
 from cxr_site.jobs import queue as jobs
-from reconcile.models import Cycle, DraftFile, Finding, Pack, SavedMapping, SourceFile
+from reconcile.models import Cycle, DraftFile, Finding, Job, Pack, SavedMapping, SourceFile
 from reconcile.services.cycles.lifecycle import open_cycle
 from reconcile.services.cycles.periods import period_of
-from reconcile.services.intake import large_uploads
+from reconcile.services.intake import large_uploads, previews
 from tests import month
 from tests.builders import ack, tx
 from tests.reconcile.services import kit
@@ -169,13 +169,44 @@ def test_an_original_is_downloaded_then_purged_and_its_file_withdrawn(client_for
     assert "Withdrawn wrong month" in words(page)
 
 
+def once_read(desk, page):
+    assert ("Waiting to start" in words(page), jobs.work_pending()) == (True, 1)
+    return desk.get(page.wsgi_request.get_full_path(), follow=True)
+
+
+def test_no_request_reads_a_large_file_and_its_forms_still_work(desk, partner, monkeypatch):
+    monkeypatch.setattr(large_uploads, "LARGE_BYTES", 10)
+    read = previews.read_listings
+
+    def only_in_a_job(*arguments):
+        assert Job.objects.filter(status="running").exists()
+        return read(*arguments)
+
+    monkeypatch.setattr(previews, "read_listings", only_in_a_job)
+    listing = kit.listing(Block.OUTBOUND, [tx(case="<token>")])
+    page = once_read(desk, drop(desk, {"sent.csv": listing}))
+    assert "Which partner is sent.csv about?" in words(page)
+    assert b"&lt;token&gt;" in page.content
+    assert b"<token>" not in page.content
+
+    question = re.search(r'name="(for-[^"]*)"', page.text)[1]
+    page = once_read(desk, submit(desk, page, "Save the answers", **{question: partner.pk}))
+    assert "1 row will go to PTR-7" in words(page)
+    cover = f"/upload/{DraftFile.objects.get().pk}/cover/"
+    page = once_read(desk, desk.post(cover, {"covers_from": "never"}, follow=True))
+    assert "Enter a valid date" in words(page)
+
+    DraftFile.objects.update(whose="partner")
+    assert "Waiting to start" in words(desk.get(page.wsgi_request.get_full_path(), follow=True))
+
+
 @pytest.mark.parametrize("is_signed", [False, True])
 def test_large_files_are_added_by_a_job_whose_progress_and_refusal_show(
     desk, partner, monkeypatch, is_signed
 ):
     monkeypatch.setattr(large_uploads, "LARGE_BYTES", 10)
     cycle = kit.cycle_of(partner)
-    seen = drop(desk, {"sent.csv": kit.listing(Block.OUTBOUND, [tx()])}, cycle)
+    seen = once_read(desk, drop(desk, {"sent.csv": kit.listing(Block.OUTBOUND, [tx()])}, cycle))
 
     for _double_click in range(2):
         page = submit(desk, seen, "Add 1 file")
@@ -183,6 +214,7 @@ def test_large_files_are_added_by_a_job_whose_progress_and_refusal_show(
     Cycle.objects.update(frozen=is_signed)
     assert jobs.work_pending() == 1
 
-    after = words(desk.get(page.wsgi_request.get_full_path(), follow=True))
+    page = desk.get(page.wsgi_request.get_full_path(), follow=True)
+    after = words(once_read(desk, page) if is_signed else page)
     assert ("added nothing. PTR-7" if is_signed else "sent.csv , 1 row") in after
     assert SourceFile.objects.count() == (not is_signed)
