@@ -26,7 +26,7 @@ _TIME = rf"(?:(?:t|:|,? +{_AT}){_CLOCK})?"
 _TAIL = rf"{_TIME}(?:(?<=[\dm.rh分秒]){_ZONE})?"
 _WORD = r"[^\W\d_][^\d\s,:()/]*?"  # marks of Indian and Thai scripts are no \w
 _MONTH = rf"(?P<m>{_WORD}(?: [\u0600-\u06ff]+)?)\.?"  # some Arabic months are two words
-_DAY = r"(?P<d>\d{1,2})(?:st|nd|rd|th|er|\.?[o°]|e|-?го|:e|:a)?"
+_DAY = r"«?(?P<d>\d{1,2})(?:»|st|nd|rd|th|er|\.?[o°]|e|-?го|:e|:a)?"
 _OF = r"(?:(?:of|de|del|di|ค\.ศ\.|พ\.ศ\.) |d['\u2019]|ב)?"
 _YEAR_WORD = r"(?: ?(?:г|года|р|року|r|roku|год|g|gada)\b\.?|\.)?"
 _END = rf"(?![-\d]){_YEAR_WORD}"

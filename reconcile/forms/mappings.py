@@ -35,7 +35,9 @@ _CONVENTIONS: dict[str, tuple[str, Choices]] = {
         "The text is",
         [
             *(("cp1252", "Western European"), ("cp1250", "Central European")),
-            *(("cp1251", "Cyrillic"), ("cp932", "Japanese"), ("cp949", "Korean")),
+            *(("cp1251", "Cyrillic"), ("cp1253", "Greek"), ("cp1254", "Turkish")),
+            *(("cp1255", "Hebrew"), ("cp1256", "Arabic"), ("cp1257", "Baltic")),
+            *(("cp932", "Japanese"), ("cp949", "Korean")),
             *(("gb18030", "Simplified Chinese"), ("cp950", "Traditional Chinese")),
         ],
     ),

@@ -19,7 +19,7 @@ _DATE = re.compile(
 _LABEL = re.compile(r"[^:：]*[^\W\d][ .]?[:：](?:\s|$)|(?:grand )?total\b", re.I)
 _UNSPACED = re.compile("[\u3040-\u9fff]{2}")  # Japanese and Chinese wrap between any two signs
 _LEADING = 1.5  # in ems: lines of one cell are no further apart
-_TALLEST_HEADER = 4  # lines
+_TALLEST_HEADER = 7  # lines, since those of centred headings lie between each other
 
 
 @dataclass(slots=True, eq=False)

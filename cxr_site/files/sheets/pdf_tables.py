@@ -144,7 +144,10 @@ class _Report:
             cells = self.columns.cells(group)
             is_a_record = any(line.is_a_record for line in group)
             is_cut = self._last_record >= 0 and self.pages[self._last_record] == number - 1
-            is_a_rest = self.columns.is_boxed(group) or self.columns.is_ruled_off(group, below)
+            is_on_top = group[0].is_ruled_above or self.pages[-1] < number
+            is_a_rest = self.columns.is_boxed(group) or (
+                is_on_top and self.columns.is_ruled_off(group, below)
+            )
             if is_cut and is_a_rest and not is_a_record:
                 # The foot of the last page cut this row in two.
                 self.columns.go_on(self.rows[self._last_record], cells)

@@ -34,7 +34,7 @@ from reconcile.formats.values import (
     parse_products,
     parse_version,
 )
-from reconcile.formats.vocabulary import meanings
+from reconcile.formats.vocabulary import has_sign, meanings
 
 _ID_FIELDS = (Field.ID, Field.CASE, Field.WORLDWIDE_ID, Field.LOCAL_CASE, Field.MESSAGE_ID)
 _FREE_TEXT = (Field.TEXT, Field.AUTHOR)
@@ -183,6 +183,8 @@ class ColumnReader(dict[str, Any]):
         case = self._required_id(text)
         if is_label(case):
             raise ValueError(f"{quoted(case)} is not a case number")
+        if (" " in case or not case.isascii()) and has_sign("example", case):
+            raise ValueError(f"{quoted(case)} is a form's example: set its row aside, or delete it")
         if self._epoch and _ISO_DATE.fullmatch(case):
             raise ValueError(
                 f"{quoted(case)} is a date: if the spreadsheet made it of a case number, "

@@ -100,12 +100,6 @@ def _warn_of_assumptions(grid: Grid, rows: list[int]) -> None:
             grid.warn(
                 places[0], f"{message} ({counted(len(places), 'such row')} in all)", Field.DAY0
             )
-    if encoding := grid.sheet.guessed_encoding:
-        message = (
-            f"the text is not Unicode, and was read as {encoding.replace('cp125', 'Windows-125')}: "
-            "if names look wrong, set the encoding in a mapping, or save the file as UTF-8"
-        )
-        grid.problems.warn(message, grid.table.header_index)
 
 
 def _warn_of_hidden_rows(grid: Grid, rows: list[int]) -> None:

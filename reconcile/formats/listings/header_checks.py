@@ -26,6 +26,12 @@ def check_header(
     table: Table, match: Match, mapping: ListingMapping, problems: TableProblems
 ) -> None:
     index, block = table.header_index, match.block
+    if encoding := table.sheet.guessed_encoding:
+        message = (
+            f"the text is not Unicode, and was read as {encoding.replace('cp125', 'Windows-125')}: "
+            "if names look wrong, set the encoding in a mapping, or save the file as UTF-8"
+        )
+        problems.warn(message, index)
     for field, heading in match.absent.items():
         message = f"the mapping takes the {label(field, block)} from {quoted(heading)}"
         problems.error(f"{message}, and there is no such column", index, field)

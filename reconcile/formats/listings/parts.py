@@ -13,7 +13,6 @@ from reconcile.formats.listings.blank_workbook import is_the_guide
 from reconcile.formats.listings.block_names import blocks_in_path, blocks_named, pieces_of_path
 from reconcile.formats.listings.cleaning import replacements
 from reconcile.formats.listings.column_kinds import column_kinds, values_of
-from reconcile.formats.listings.day0_columns import with_day0
 from reconcile.formats.listings.fields import PARTNER_BLOCKS, Field
 from reconcile.formats.listings.file_kinds import open_file
 from reconcile.formats.listings.forms import rewrite_forms
@@ -21,6 +20,7 @@ from reconcile.formats.listings.guessing import Guess, guess_block
 from reconcile.formats.listings.headings import Match, match_columns
 from reconcile.formats.listings.layout import filled, is_dated_text, parses, says_no_cases
 from reconcile.formats.listings.mapping import ListingMapping
+from reconcile.formats.listings.missing_columns import with_missing_columns
 from reconcile.formats.listings.quotations import own_and_quoted
 from reconcile.formats.listings.sides import (
     EXPLICIT,
@@ -85,7 +85,8 @@ def parts_of(
             part = Part(name, digest, table)
             if table.header:
                 part.titles = [*_titles(tables[0]), table.title, *covers]
-                kinds = with_owners(table, with_day0(table, column_kinds(table)), parties)
+                kinds = with_missing_columns(table, column_kinds(table))
+                kinds = with_owners(table, kinds, parties)
                 part.matches = {b: _match(table, b, mappings[b], kinds) for b in Block}
                 part.guess = guess_block(part.matches, [table.title, table.sheet.name], path)
             elif len(tables) == 1 and _says_no_cases(table):

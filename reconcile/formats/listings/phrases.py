@@ -27,6 +27,7 @@ _KINDS = [
         *(("our_case", f"number our {noun}", _ABOUT) for noun in _ABOUT.split()),
         *(("your_case", f"number your {noun}", _ABOUT) for noun in _ABOUT.split()),
         *(("their_case", f"number partner {noun}", _ABOUT) for noun in _ABOUT.split()),
+        ("own_case", "number our", ""),
         ("other_case", "number case", "report"),
         ("rarer_case", "number report", ""),
         ("other_version", "first follow_up", f"type {_ABOUT}"),
@@ -35,6 +36,7 @@ _KINDS = [
         ("other_product", "product suspect", "name our"),
         ("rarer_product", "product", "name our"),
         ("criteria", "criteria serious", _ABOUT),
+        ("event_seriousness", "serious reaction", "type"),
         ("other_seriousness", "serious", f"type {_ABOUT}"),
     )
 ]

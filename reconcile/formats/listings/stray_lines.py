@@ -17,6 +17,7 @@ from reconcile.formats.listings.layout import (
 )
 
 _DIGITS = re.compile(r"\d+")
+_HINT = re.compile(r"[(\[（]\D*[)\]）]")  # under a form's heading: "(dd.mm.yyyy)"
 _LETTERS = re.compile(r"[^\W\d]+")
 
 
@@ -31,6 +32,8 @@ class StrayLines:
         """`is_a_footer`: the line opens with words such as "Total" or "No cases"."""
         if self._block is Block.NOTES:
             return self._is_a_note(place, filled, is_a_footer)
+        if all(map(_HINT.fullmatch, filled)):
+            return False
         signs = self._signs(place)
         if signs > 1 or self._names_a_case(place, is_a_footer):
             return True

@@ -133,7 +133,7 @@ class HeaderFinder:
             return f"{upper} {lower}".strip()
         if lower and not self._field(lower) and self._field(f"{over} {lower}"):
             return f"{over} {lower}"
-        return lower or upper
+        return upper if self._field(upper) and "yes" in meanings(lower) else lower or upper
 
     def _is_header(self, cells: Sequence[str]) -> bool:
         fields = self._fields(cells)

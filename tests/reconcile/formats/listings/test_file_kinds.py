@@ -358,3 +358,8 @@ def test_a_file_that_cannot_be_opened_says_why(data, words):
 )
 def test_a_file_beyond_a_limit_is_refused(more, words):
     assert f"limit of {words}" in errors_of(CLEAN + more)
+
+
+def test_the_assumed_encoding_is_said_even_where_no_heading_is_known():
+    data = csv_file([["Случай", "Версия", "Препарат"], ROWS[0][:3]], encoding="cp1251")
+    assert "was read as Windows-1251" in warnings_of(data)

@@ -64,7 +64,7 @@ def test_a_file_with_unknown_headings_offers_its_columns_and_is_read_once_they_a
     table = [["Meldungen"], header, *ROWS]
     (listing,) = listings_of(table)
     assert [column.heading for column in listing.columns] == header
-    assert len(listing.errors) == 6
+    assert len(listing.errors) == 5  # seriousness is known by its words
     fields = ["case", "version", "product", "seriousness", "day0", "date"]
     assert cells_of(table, columns=dict(zip(fields, header, strict=True))) == ROWS
 

@@ -155,3 +155,25 @@ def test_a_case_that_only_the_letter_names_is_asked_about():
 def test_a_pdf_joins_what_a_narrow_column_broke():
     data = pdf_file(TABLE, GRID, widths=[76, 60, 70, 100, 80, 80], wraps=True)
     assert cells_of(data) == ROWS
+
+
+def test_a_cross_in_one_of_two_columns_says_which_holds():
+    def crossed(row):
+        crosses = ["X", ""] if row[3] == "SERIOUS" else ["", "X"]
+        return [*row[:3], *crosses, *row[4:]]
+
+    header = [*HEADER[:3], "Grave", "Non grave", *HEADER[4:]]
+    assert cells_of([header, *map(crossed, ROWS)]) == ROWS
+    assert "line 2, Grave: is blank" in errors_of(
+        [header, [*ROWS[0][:3], "", "", *ROWS[0][4:]], crossed(ROWS[1])]
+    )
+
+
+def test_seriousness_is_known_by_its_words_under_any_heading():
+    assert cells_of([[*HEADER[:3], "Clasificación", *HEADER[4:]], *ROWS]) == ROWS
+
+
+def test_a_forms_hints_are_skipped_and_its_example_is_refused():
+    hints = ["(ours)", "(initial or FU)", "(name)", "(yes or no)", "(dd.mm.yyyy)", "(dd.mm.yyyy)"]
+    assert cells_of([HEADER, hints, *ROWS]) == ROWS
+    assert "is a form's example" in errors_of(with_cell("Case Number", "z. B. XX-26-001"))

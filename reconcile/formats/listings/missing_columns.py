@@ -1,0 +1,93 @@
+"""Finds, by their values, the columns that a list of cases lacks by its headings."""
+
+import re
+from datetime import date
+from itertools import pairwise
+
+from cxr_site.files.dates import parse_date, slashed_date
+from reconcile.formats.listings.cleaning import cleaned, one_line
+from reconcile.formats.listings.column_kinds import are_flags, values_of
+from reconcile.formats.listings.headings import kind_of
+from reconcile.formats.listings.layout import is_date
+from reconcile.formats.listings.statuses import flag
+from reconcile.formats.listings.tables import Table
+from reconcile.formats.vocabulary import meanings
+
+_GLOSS = re.compile(r"[(\[]([^()\[\]]{2,40})[)\]]")
+_RECEIVED = ("received", "other_received")
+_SENT = ("sent", "other_sent", "rarer_sent", "some_sent")
+_SERIOUSNESS = {"serious", "non_serious", "fatal"}
+
+
+def with_missing_columns(table: Table, kinds: list[str]) -> list[str]:
+    kinds = list(kinds)
+    _join_tick_columns(table, kinds, "seriousness", ("serious", "non_serious"))
+    _join_tick_columns(table, kinds, "version", ("initial", "follow_up"))
+    if not any(kind.endswith("seriousness") for kind in kinds):
+        found = [at for at, kind in enumerate(kinds) if not kind and _holds_seriousness(table, at)]
+        if len(found) == 1:
+            kinds[found[0]] = "seriousness"
+    return _with_day0(table, kinds)
+
+
+def _holds_seriousness(table: Table, position: int) -> bool:
+    """A column of severity may say "Grave" too, but never "No grave"."""
+    said = [meanings(text) & _SERIOUSNESS for text in values_of(table, position)]
+    return all(said) and any("non_serious" in each for each in said)
+
+
+def _join_tick_columns(table: Table, kinds: list[str], kind: str, pair: tuple[str, str]) -> None:
+    """A cross under "Serious", or under "Non-serious" beside it, becomes a word in the first."""
+    for at, (left, right) in enumerate(pairwise(table.header)):
+        is_yes_or_no = (
+            kind == "seriousness" and kinds[at].endswith(kind) and "no" in meanings(right)
+        )
+        if not (is_yes_or_no or (pair[0] in meanings(left) and pair[1] in meanings(right))):
+            continue
+        if not are_flags(values_of(table, at) + values_of(table, at + 1)):
+            continue
+        ticks = (
+            [bool(flag(cleaned(cell))) for cell in table.column(each)] for each in (at, at + 1)
+        )
+        rows = list(zip(*ticks, strict=True))
+        is_crossed = any("tick" in meanings(text) for text in values_of(table, at))
+        if (True, True) not in rows and (is_crossed or (False, True) in rows):
+            table.column(at)[:] = [pair[0] if one else pair[1] * other for one, other in rows]
+            kinds[at : at + 2] = kind, "other_ticks"
+
+
+def _with_day0(table: Table, kinds: list[str]) -> list[str]:
+    if any(kind.endswith(("day0", "_receipt")) for kind in kinds):
+        return kinds
+    received = [at for at, kind in enumerate(kinds) if kind in _RECEIVED]
+    sent = [at for at, kind in enumerate(kinds) if kind in _SENT]
+    glossed = [at for at, heading in enumerate(table.header) if _is_glossed_as_day0(heading)]
+    is_of_cases = any(kind.endswith("seriousness") for kind in kinds)
+    if len(glossed) == 1 and (sent or glossed != received):
+        kinds[glossed[0]] = "day0"
+    # What was received before it was sent is the sender's own receipt of the case.
+    elif is_of_cases and len(received) == len(sent) == 1 and _precedes(table, *received, *sent):
+        kinds[received[0]] = "first_receipt"
+    return kinds
+
+
+def _is_glossed_as_day0(heading: str) -> bool:
+    """As in "Date received (Day 0)"."""
+    return any(kind_of(gloss).endswith("day0") for gloss in _GLOSS.findall(one_line(heading)))
+
+
+def _precedes(table: Table, earlier: int, later: int) -> bool:
+    """On some row, and never the other way, whether the day or the month is read first."""
+    cells = set(zip(table.column(earlier), table.column(later), strict=True))
+    texts = [[one_line(cleaned(cell)) for cell in pair] for pair in cells]
+    readings = [(_readings(a), _readings(b)) for a, b in texts if is_date(a) and is_date(b)]
+    verdicts = []
+    for order in (0, 1):
+        gaps = [(b - a).days for x, y in readings if (a := x[order]) and (b := y[order])]
+        if gaps and len(gaps) == len(readings):
+            verdicts.append(min(gaps) >= 0 < max(gaps))
+    return bool(verdicts) and all(verdicts)
+
+
+def _readings(text: str) -> tuple[date | None, date | None]:
+    return slashed_date(text) or (parse_date(text), parse_date(text))
