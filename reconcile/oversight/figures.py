@@ -1,8 +1,9 @@
 """The figures of a period. Each keeps the rows that it counts, so that it can link to them."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import date, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -72,11 +73,13 @@ class Oversight:
     @cached_property
     def sections(self) -> list[Section]:
         by_month = ("Month", *DIRECTIONS.values())
+        by_partner = ("Partner", *DIRECTIONS.values(), "Cycles missed", "Open findings")
         by_tier = ("Cases", "Rate", "In time", "Of", "Late", "Excused", "Adjusted rate")
         causes = ("Cause", "Findings", "Not closed")
         return [
             Section("rates", "In time", by_tier, list(self._by_tier())),
             Section("months", "In time, by month", by_month, list(self._by_month())),
+            Section("partners", "By partner", by_partner, list(self._by_partner())),
             Section("cycles", "Cycles", ("Outcome", "Cycles", "Signed"), self._punctuality()),
             Section("causes", "Findings by cause", causes, self._causes()),
             Section("ages", "Open findings by age", ("Age", "Findings"), self._ages()),
@@ -97,11 +100,22 @@ class Oversight:
             yield f"Nothing was tested in {count(unscoped, 'cycle')} with no agreement."
         if doubted := self._answered.filter(review_count__gt=0).count():
             yield f"The figures may change: {count(doubted, 'cycle')} still in review."
+        for (first, last), codes in sorted(self._gaps().items()):
+            yield f"No cycle covers {period(first, last)} for {listed(codes)}."
+
+    def _gaps(self) -> dict[tuple[date, date], list[str]]:
+        """Each unbroken run of past months with no cycle, and the partners that have it."""
         this_month = current_tenant().today().replace(day=1)
-        for month in self._months:
-            absent = [p.code for p in month.without_a_cycle if self.partner in (None, p)]
-            if absent and month.start < this_month:
-                yield f"No cycle covers {month} for {listed(absent)}."
+        runs: dict[str, list[tuple[date, date]]] = defaultdict(list)
+        for month in (each for each in self._months if each.start < this_month):
+            for own in (runs[p.code] for p in month.without_a_cycle if self.partner in (None, p)):
+                goes_on = own and own[-1][1] + timedelta(days=1) == month.start
+                own.append((own.pop()[0] if goes_on else month.start, month.end))
+        gaps = defaultdict(list)
+        for code, own in sorted(runs.items()):
+            for days in own:
+                gaps[days].append(code)
+        return gaps
 
     @cached_property
     def _months(self) -> list[Month]:
@@ -114,11 +128,12 @@ class Oversight:
     @property
     def _rates(self) -> QuerySet[Any]:
         rates = OnTimeRate.objects.filter(run__current_for__in=self._answered, total__gt=0)
-        return with_excused(rates.annotate(end=F("run__cycle__end")))
+        cycle = {"end": F("run__cycle__end"), "partner": F("run__cycle__partner")}
+        return with_excused(rates.annotate(**cycle))
 
     @cached_property
     def _counted(self) -> list[Any]:
-        fields = ("direction", "tier", "end", "on_time", "total", "excused")
+        fields = ("direction", "tier", "end", "partner", "on_time", "total", "excused")
         return list(self._rates.values_list(*fields, named=True))
 
     def _by_tier(self) -> Iterator[Line]:
@@ -141,19 +156,28 @@ class Oversight:
 
     def _by_month(self) -> Iterator[Line]:
         for month in self._months:
-            own = [rate for rate in self._counted if month.start <= rate.end <= month.end]
-            rows = self._rates.filter(end__range=(month.start, month.end))
-            figures = tuple(
-                _percentage(
-                    Rate.of(r for r in own if r.direction == way), rows.filter(direction=way)
-                )
-                for way in DIRECTIONS
-            )
-            if own:
-                yield Line(str(month), figures)
+            if own := [rate for rate in self._counted if month.start <= rate.end <= month.end]:
+                rows = self._rates.filter(end__range=(month.start, month.end))
+                yield Line(str(month), _by_direction(own, rows))
+
+    def _by_partner(self) -> Iterator[Line]:
+        missed = self.cycles.filter(self._outcomes[MISSED])
+        tallies = [
+            (rows, Counter(rows.values_list("partner", flat=True)))
+            for rows in (missed, self.findings.unclosed())
+        ]
+        partners = Partner.objects.filter(pk__in=self.cycles.values("partner")).order_by("code")
+        for pk, code in partners.values_list("pk", "code"):
+            own = [rate for rate in self._counted if rate.partner == pk]
+            counts = (Figure(tally[pk], rows.filter(partner=pk)) for rows, tally in tallies)
+            yield Line(code, (*_by_direction(own, self._rates.filter(partner=pk)), *counts))
 
     def _punctuality(self) -> list[Line]:
-        """By its first run that was as at the AS AT date: an earlier one is only a preview."""
+        return _tally(self.cycles, self._outcomes, Q(frozen=True))
+
+    @cached_property
+    def _outcomes(self) -> dict[str, Q]:
+        """By a cycle's first run as at its AS AT date: an earlier one is only a preview."""
         whole = Q(runs__status=Run.Status.DONE, runs__as_at__gte=F("as_at"))
         cycles = self.cycles.annotate(done=Min("runs__finished_at", filter=whole))
         ids: dict[str, list[int]] = {outcome: [] for outcome in (ON_TIME, LATE, MISSED, NOT_DUE)}
@@ -164,8 +188,7 @@ class Oversight:
                 ids[ON_TIME if timezone.localdate(done, tenant.zone) <= due else LATE].append(pk)
             else:
                 ids[MISSED if tenant.today() > due else NOT_DUE].append(pk)
-        groups = {outcome: Q(AnyOf("pk", each)) for outcome, each in ids.items()}
-        return _tally(self.cycles, groups, Q(frozen=True))
+        return {outcome: Q(AnyOf("pk", each)) for outcome, each in ids.items()}
 
     def _causes(self) -> list[Line]:
         causes = [*Finding.Cause.choices, ("", "Not known")]
@@ -174,6 +197,13 @@ class Oversight:
 
     def _ages(self) -> list[Line]:
         return _tally(self.findings.unclosed(), dict(age_bands(current_tenant().today()).values()))
+
+
+def _by_direction(counted: list[Any], rows: QuerySet[Any]) -> tuple[Figure, ...]:
+    return tuple(
+        _percentage(Rate.of(r for r in counted if r.direction == way), rows.filter(direction=way))
+        for way in DIRECTIONS
+    )
 
 
 def _percentage(rate: Rate, rows: QuerySet[Any]) -> Figure:

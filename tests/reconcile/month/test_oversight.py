@@ -40,11 +40,14 @@ def test_the_figures_of_a_period(history, api_for):
     lines = {key: [list(line.values()) for line in each] for key, each in said["sections"].items()}
     assert lines["rates"] == [["Sent, serious", "66%", 2, 3, 1, 1, "100%"]]
     assert lines["months"] == [["June 2026", "50%", "", ""], ["July 2026", "100%", "", ""]]
+    assert lines["partners"] == [["PTR-7", "66%", "", "", 0, 1], ["PTR-8", "", "", "", 1, 0]]
     assert [line[1] for line in lines["cycles"]] == [1, 1, 1, 0]
     causes = [line for line in lines["causes"] if line[1]]
     assert causes == [["Gateway or system", 1, 0], ["Not known", 1, 1]]
     assert [line[1] for line in lines["ages"]] == [1, 0, 0, 0]
     assert "No cycle covers June 2026 for PTR-8." in said["cautions"]
+    later = api_for("viewer").get("/api/v1/oversight/figures/?since=2026-08&until=2026-10").json()
+    assert later["cautions"] == ["No cycle covers Aug to Oct 2026 for PTR-7 and PTR-8."]
 
 
 def test_each_count_links_to_as_many_rows(history, client_for, viewer):
@@ -53,7 +56,7 @@ def test_each_count_links_to_as_many_rows(history, client_for, viewer):
     assert "66%, below target" in words(page)
     assert "100%, below" not in words(page)
     links = re.findall(r'<a href="(\?since[^"]*rows=[^"]*)">(\d+)</a>', page.text)
-    assert len(links) == 11
+    assert len(links) == 13
     for query, number in links:
         table = desk.get(f"/oversight/{unescape(query)}").context["table"]
         counted = {"in+time": "on_time", "of": "total"}.get(query.rpartition("%2C+")[2])

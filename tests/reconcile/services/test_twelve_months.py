@@ -5,20 +5,25 @@ by packs. Each month the desk closes what was found, so that the next must find 
 import re
 from collections import Counter
 from dataclasses import replace
+from datetime import UTC, date, datetime, time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from agreements.contract.procedures import BASE, EXTENDED, OPTIONAL_BLOCKS, Block
 from agreements.contract.terms import Window
 from cxr_site.jobs import queue as jobs
+from cxr_site.tenancy.scope import current_tenant
 from reconcile.engine.records import ID_PREFIXES, CaseRow, Seriousness
 from reconcile.models import Cycle, Finding, ReviewEntry
 from reconcile.month.summary import Month
-from reconcile.oversight.figures import Oversight
+from reconcile.oversight.figures import LATE, MISSED, NOT_DUE, ON_TIME, Oversight
 from reconcile.services.cycles import schedule
 from reconcile.services.findings.changes import change_findings
+from reconcile.services.runs import execution
 from tests.builders import terms
+from tests.reconcile.services import year_in_figures as counted
 from tests.reconcile.services.kit import BY, add, partner_on_file, upload
 from tests.reconcile.services.simulated_year import (
     AS_AT_OFFSETS,
@@ -105,17 +110,19 @@ def gates():
     return {(partner, end): gate for partner, end, gate in done}
 
 
-def test_every_planted_fault_is_reported_in_its_month_and_only_those_months_are_blocked(today):
+def test_every_planted_fault_is_reported_in_its_month_and_only_those_months_are_blocked(
+    today, monkeypatch
+):
+    def noon():
+        return datetime.combine(current_tenant().today(), time(12), UTC)
+
+    monkeypatch.setattr(execution, "timezone", SimpleNamespace(now=noon))
     year = simulate(SEED, with_faults=True)
     assert {fault.name for fault in year.faults} == set(FAULTS)
 
     live_through(year, EXTENDED, today)
 
-    expected = {
-        (fault.partner, month.end, fault.case, kind)
-        for fault in year.faults
-        for kind, month in fault.findings
-    }
+    expected = {(f.partner, f.month.end, f.case, f.kind) for f in counted.findings_of(year)}
     found = Finding.objects.values_list("partner__code", "first_cycle__end", "case", "kind")
     assert sorted(found) == sorted(expected)
     blocked = {finding[:2] for finding in expected}
@@ -124,27 +131,53 @@ def test_every_planted_fault_is_reported_in_its_month_and_only_those_months_are_
         for partner in AS_AT_OFFSETS
         for month in months(partner)
     }
-    assert_oversight_equals_a_count_of(year, expected)
+    assert_oversight_equals_a_count_of(year, today)
 
 
-def assert_oversight_equals_a_count_of(year, findings):
-    first, *_, last = (Month(month.start) for month in months(BY_FILES))
-    lines = {
-        line.label: [figure.value for figure in line.figures]
-        for section in Oversight(first, last).sections
-        for line in section.lines
+def assert_oversight_equals_a_count_of(year, today):
+    """In February, with the findings worked on, and nothing run for January."""
+    causes = {"MISSING": Finding.Cause.GATEWAY, "LATE": Finding.Cause.OUR_PROCESS}
+    for kind, cause in causes.items():
+        change_findings(Finding.objects.filter(kind=kind), by=BY, cause=cause)
+    excused = {fault.case for fault in year.faults if fault.name in ("late", "logged late")}
+    reopened = Finding.objects.filter(first_cycle__end__month__gte=6).exclude(kind="MISSING")
+    change_findings(reopened, by=BY, status="open", reason="It came up again")
+    let_off = Finding.objects.filter(kind="LATE", case__in=excused)
+    change_findings(let_off, by=BY, status="closed", excused=True, reason="An outage")
+    today(now := date(YEAR + 1, 2, 7))
+    schedule.tick()
+
+    oversight = Oversight(Month(date(YEAR, 1, 1)), Month(now.replace(day=1)))
+    said = {
+        section.key: {line.label: [each.value for each in line.figures] for line in section.lines}
+        for section in oversight.sections
     }
-    late = sum(line[3] for label, line in lines.items() if re.match(r"\w+, ", label))
-    assert late == sum(kind == "LATE" for *_, kind in findings)
-    assert lines["Not known"] == [len(findings), 0]
-    received = [
-        row
-        for rows in year.rows.values()
-        for row in rows
-        if row.id.startswith("RX") and row.date.year == YEAR
+    found = counted.findings_of(year)
+    still_open = [
+        each
+        for each in found
+        if each.month.end.month >= 6 and each.kind != "MISSING" and each.case not in excused
     ]
-    counted = sum(line[2] for label, line in lines.items() if label.startswith("Received, "))
-    assert counted == len(received)
+    labels = {kind: cause.label for kind, cause in causes.items()}
+    tallies = [
+        Counter(labels.get(each.kind, "Not known") for each in some) for some in (found, still_open)
+    ]
+    by_partner = counted.rates_by_way(year, lambda row: row.partner)
+    assert said == {
+        "rates": counted.rates_by_tier(year, excused),
+        "months": counted.rates_by_way(year, lambda row: f"{row.month.end:%B %Y}"),
+        "partners": {
+            code: [*rates, code == BY_FILES, sum(each.partner == code for each in still_open)]
+            for code, rates in by_partner.items()
+        },
+        # All three are run on PTR-3's AS AT date, which is a day past PTR-1's five of grace.
+        "cycles": {ON_TIME: [24, 0], LATE: [12, 0], MISSED: [1, 0], NOT_DUE: [1, 0]},
+        "causes": {
+            label: [tally[label] for tally in tallies]
+            for label in [*Finding.Cause.labels, "Not known"]
+        },
+        "ages": counted.ages(still_open, now),
+    }
 
 
 def test_a_faultless_year_raises_no_finding_and_no_review_entry(today):
