@@ -13,12 +13,15 @@ from rest_framework.response import Response
 
 from cxr_site.api.filters import IdFilter
 from cxr_site.api.resource import Resource
-from cxr_site.api.schema import TEXT_RESPONSE
+from cxr_site.api.schema import BYTES_RESPONSE, TEXT_RESPONSE
 from cxr_site.api.serializers import NamesField
 from cxr_site.errors import ConflictError
 from cxr_site.exports.downloads import download
 from reconcile.engine.serialisation import run_input_to_json
+from reconcile.exports.discrepancies import write_discrepancies
+from reconcile.exports.own_listing import write_own_listing
 from reconcile.exports.statement import Statement
+from reconcile.exports.views import spreadsheet
 from reconcile.formats.pack_writer import write_pack
 from reconcile.models import Run
 
@@ -126,6 +129,18 @@ class Runs(Resource[Run]):
     def pack(self, request: Request, pk: str) -> FileResponse:
         """The pack that the run used, with the rows carried from earlier cycles, as text."""
         return download(write_pack(self._done().read_input().pack), f"run-{pk}.txt")
+
+    @extend_schema(responses=BYTES_RESPONSE)
+    @action(detail=True)
+    def discrepancies(self, request: Request, pk: str) -> FileResponse:
+        """The discrepancy sheet, as a workbook for the partner."""
+        return spreadsheet(self._done(), "discrepancies", write_discrepancies)
+
+    @extend_schema(responses=BYTES_RESPONSE)
+    @action(detail=True)
+    def listing(self, request: Request, pk: str) -> FileResponse:
+        """Our cases sent and received, as a workbook for the partner."""
+        return spreadsheet(self._done(), "listing", write_own_listing)
 
     def _done(self) -> Run:
         run = self.get_object()

@@ -37,7 +37,7 @@ def digest_of(rows: Iterable[Discrepancy]) -> str:
 
 
 def reads_their_listings(cycle: Cycle) -> bool:
-    return cycle.pack_id is None and cycle.partner.procedure == EXTENDED
+    return (cycle.pack or cycle.partner).procedure == EXTENDED
 
 
 def listing_received_on(cycle: Cycle) -> date | None:

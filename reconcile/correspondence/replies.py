@@ -25,7 +25,7 @@ from reconcile.correspondence import files, links, progress
 from reconcile.correspondence.models import PartnerLink, PartnerReply, RowResponse
 from reconcile.correspondence.returned_sheet import Returned, read_returned_sheet
 from reconcile.exports.discrepancies import Discrepancy
-from reconcile.models import Cycle, DraftFile, Run
+from reconcile.models import Cycle, DraftFile, Run, RunRow
 from reconcile.services.cycles.inputs import declare_empty, withdraw_declaration
 from reconcile.services.intake.drafts import discard_draft, save_draft
 from reconcile.services.runs.queueing import run_if_ready
@@ -34,6 +34,7 @@ Kind, Status = PartnerReply.Kind, PartnerReply.Status
 
 LATEST_RUNS = 5
 CHANGED = "The discrepancies have changed since this page was opened. Look at them again."
+_OUR_SIDE = {Block.PARTNER_SENT: Block.INBOUND, Block.PARTNER_RECEIVED: Block.OUTBOUND}
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,15 +198,26 @@ def review_reply(
 def _declare(reply: PartnerReply, by: Actor) -> list[int]:
     cycle, declared = reply.cycle, []
     reason = f"The partner's statement of {reply.received_on}. {reply.person}".strip()
-    for block in reply.blocks if progress.reads_their_listings(cycle) else ():
-        given = cycle.inputs.standing().filter(block=block)
-        if listing := given.filter(rows__gt=0, complete=True).first():
-            raise ValidationError(f"They say that there were none, but {listing.file} lists some.")
-        if not given.filter(complete=True).exists():
-            declared.append(declare_empty(cycle, Block(block), by=by, reason=reason).pk)
+    for block in map(Block, reply.blocks):
+        if source := _contradiction(cycle, block):
+            raise ValidationError(f"They say that there were none, but {source} lists some.")
+        given = cycle.inputs.standing().filter(block=block, complete=True)
+        if progress.reads_their_listings(cycle) and not given.exists():
+            declared.append(declare_empty(cycle, block, by=by, reason=reason).pk)
     if declared and not cycle.current_run_id:
         run_if_ready([cycle], by=by, reason="The partner's statement was accepted")
     return declared
+
+
+def _contradiction(cycle: Cycle, block: Block) -> str:
+    """What lists cases that they say there were none of, where no run would raise that."""
+    is_read = progress.reads_their_listings(cycle)
+    listed = block if is_read else _OUR_SIDE[block]
+    if given := cycle.inputs.standing().filter(block=listed, rows__gt=0, complete=True).first():
+        return str(given.file)
+    rows = RunRow.objects.of(cycle.current_run if cycle.pack_id else None)
+    own = rows.filter(block=listed, carried=False, date__range=(cycle.start, cycle.end))
+    return "the cycle's pack" if own.exclude(state=RunRow.State.VOID).exists() else ""
 
 
 def _on(row: Discrepancy) -> dict[str, Any]:

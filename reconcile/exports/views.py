@@ -32,17 +32,17 @@ def report(request: TenantRequest, run_id: int) -> FileResponse:
 
 @role_required(Role.VIEWER, to_change=Role.ANALYST)
 def workbook(request: TenantRequest, run_id: int) -> FileResponse:
-    return _spreadsheet(_finished(run_id), "workbook", write_workbook)
+    return spreadsheet(_finished(run_id), "workbook", write_workbook)
 
 
 @role_required(Role.VIEWER, to_change=Role.ANALYST)
 def discrepancies(request: TenantRequest, run_id: int) -> FileResponse:
-    return _spreadsheet(_finished(run_id), "discrepancies", write_discrepancies)
+    return spreadsheet(_finished(run_id), "discrepancies", write_discrepancies)
 
 
 @role_required(Role.VIEWER, to_change=Role.ANALYST)
 def own_listing(request: TenantRequest, run_id: int) -> FileResponse:
-    return _spreadsheet(_finished(run_id), "listing", write_own_listing)
+    return spreadsheet(_finished(run_id), "listing", write_own_listing)
 
 
 def _finished(run_id: int) -> Run:
@@ -50,7 +50,7 @@ def _finished(run_id: int) -> Run:
     return get_object_or_404(finished, pk=run_id)
 
 
-def _spreadsheet(run: Run, what: str, write: Callable[[Run, IO[bytes]], None]) -> FileResponse:
+def spreadsheet(run: Run, what: str, write: Callable[[Run, IO[bytes]], None]) -> FileResponse:
     file = TemporaryFile()  # noqa: SIM115 (the response closes it)
     write(run, file)
     file.seek(0)

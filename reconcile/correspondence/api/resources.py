@@ -169,7 +169,7 @@ class PartnerReplies(Resource[models.PartnerReply]):
     @extend_schema(responses=BYTES_RESPONSE)
     @action(detail=True, read_role=Role.ANALYST)
     def download(self, request: Request, pk: str) -> FileResponse:
-        """Its file. Adding a listing's at `files/` is what accepts that listing."""
+        """Its file. Adding a listing's at `files/`, with `whose=partner`, accepts it."""
         return download(*download_file(self.get_object(), by=self.actor))
 
     @extend_schema(request=bodies.ReviewReplySerializer)

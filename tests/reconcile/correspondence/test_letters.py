@@ -106,3 +106,9 @@ def test_drafting_for_every_partner_gives_each_its_own_rows_and_says_who_got_non
     assert cases == {"safety@example.net": {"MAH-1", "MAH-2"}, "eight@example.net": {"EIGHT-1"}}
     desk.post(reverse("letters"), ticked | {"sent": ""})
     assert Letter.objects.unanswered().count() == 2
+
+
+@pytest.mark.parametrize("what", ["discrepancies", "listing"])
+def test_a_program_gets_the_workbooks_that_a_message_attaches(cycle, api_for, what):
+    got = api_for("viewer").get(f"/api/v1/runs/{cycle.current_run_id}/{what}/")
+    assert "MAH-1" in str(list(load_workbook(BytesIO(got.getvalue())).active.values))

@@ -2,13 +2,14 @@ from datetime import timedelta
 from io import BytesIO
 
 import pytest
+from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 from openpyxl import load_workbook
 
-from agreements.contract.procedures import Block
+from agreements.contract.procedures import BASE, EXTENDED, Block
 from cxr_site.audit.models import Event
 from cxr_site.files.problems import BadInputError
 from cxr_site.tenancy.scope import tenant_scope
@@ -18,7 +19,7 @@ from reconcile.models import Cycle, Finding
 from reconcile.services.findings.changes import add_comment, change_findings
 from reconcile.services.intake.drafts import add_draft
 from reconcile.signoff import readiness
-from tests.builders import ack, lg, note, ps, rx, tx
+from tests.builders import ack, lg, note, pr, ps, rx, tx
 from tests.reconcile.correspondence.kit import link_to, references, send, sent, with_a_contact
 from tests.reconcile.services import kit
 from tests.reconcile.services.kit import BY, JULY, reconcile, worked
@@ -124,6 +125,18 @@ def test_no_cases_counts_only_once_accepted_and_can_be_taken_back(awaiting):
     assert worked(request).status == "answered"
     replies.review_reply(reply, "set_aside", by=BY, reason="It was meant for July")
     assert (worked(awaiting).missing_inputs, worked(request).status) == (["partner-sent"], "sent")
+
+
+def test_no_cases_against_a_pack_ends_its_pass_or_is_refused(tenant):
+    def stated(cycle):
+        reply = replies.record_reply(cycle, "no_cases", by=BY, blocks=["partner-received"])
+        replies.review_reply(reply, "accepted", by=BY)
+        return worked(cycle)
+
+    assert stated(reconcile(tx(), ack())).gate == "BLOCK"
+    for code, more, procedure in ("PTR-8", [pr()], EXTENDED), ("PTR-9", [], BASE):
+        with pytest.raises(ValidationError, match="the cycle's pack lists some"):
+            stated(reconcile(tx(), ack(), *more, partner=code, procedure=procedure))
 
 
 def test_responses_close_nothing_and_hold_the_signature_until_they_are_read(cycle, analyst, desk):
