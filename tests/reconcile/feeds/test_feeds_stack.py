@@ -12,13 +12,21 @@ from reconcile.feeds.services import create_feed
 from reconcile.models import Cycle, Job, Run, SourceFile
 from tests.reconcile.feeds.kit import JUNE_FILES, SENT, sftp_server
 from tests.reconcile.services.kit import BY, partner_on_file
-from tests.reconcile.services.test_stack import pytestmark, stack, wait_until  # noqa: F401
+from tests.reconcile.stack import REAL_SERVICES, wait_until
 from tests.webhook_receiver import receiving
+
+pytestmark = REAL_SERVICES
 
 HELD = "tests.reconcile.feeds.held_feed"
 
 
-def test_a_month_closes_with_nobody_signed_in_and_nothing_lost_or_doubled(stack, folder):  # noqa: F811
+def of(code, data):
+    """With case numbers of its own: the same file for two partners waits for a person."""
+    digit = code[-1].encode()
+    return data.replace(b"MAH-26-", b"MAH-26-" + digit).replace(b"PTR7", b"PTR" + digit)
+
+
+def test_a_month_closes_with_nobody_signed_in_and_nothing_lost_or_doubled(stack, folder):
     stack.environment |= {
         "CXR_KEYS_DIR": str(settings.CXR_KEYS_DIR),
         "CXR_PRIVATE_NETWORKS": "127.0.0.1/32",
@@ -33,10 +41,11 @@ def test_a_month_closes_with_nobody_signed_in_and_nothing_lost_or_doubled(stack,
         for code in "PTR-1", "PTR-2", "PTR-3":
             (folder / code).mkdir()
             for name, data in JUNE_FILES.items():
-                (folder / code / name).write_bytes(data)
-        (folder / "PTR-1/sent.csv").write_bytes(SENT[:-20])
-        (folder / "PTR-2/sent again.csv").write_bytes(SENT)
-        (folder / "PTR-3/acks.csv").write_bytes(JUNE_FILES["acks.csv"].split(b"ACK-2")[0])
+                (folder / code / name).write_bytes(of(code, data))
+        (folder / "PTR-1/sent.csv").write_bytes(of("PTR-1", SENT)[:-20])
+        (folder / "PTR-2/sent again.csv").write_bytes(of("PTR-2", SENT))
+        one_ack = JUNE_FILES["acks.csv"].split(b"ACK-2")[0]
+        (folder / "PTR-3/acks.csv").write_bytes(of("PTR-3", one_ack))
         for code in "PTR-1", "PTR-2", "PTR-3":
             create_feed(
                 by=BY, name=code, partner=partner_on_file(code), folder=code, **server.fields
@@ -50,7 +59,7 @@ def test_a_month_closes_with_nobody_signed_in_and_nothing_lost_or_doubled(stack,
 
         wait_until(Arrival.objects.waiting().exists)
         assert not Run.objects.filter(cycle__partner__code="PTR-1").exists()
-        (folder / "PTR-1/sent.csv").write_bytes(SENT)
+        (folder / "PTR-1/sent.csv").write_bytes(of("PTR-1", SENT))
         wait_until(lambda: len(receiver.messages(secret)) >= 4)
         told = [(each["type"], each["data"]["run"]) for each in receiver.messages(secret).values()]
 

@@ -9,8 +9,7 @@ from django.db import connection, transaction
 
 from cxr_site.jobs.models import UNFINISHED
 from reconcile.models import Job
-from tests.reconcile.services.test_stack import pytestmark as real_services
-from tests.reconcile.services.test_stack import stack, wait_until  # noqa: F401
+from tests.reconcile.stack import REAL_SERVICES, wait_until
 from tests.reconcile.walk.walk import InProcess, Walk
 
 FIRST, _, LAST = os.environ.get("CXR_WALK_SEEDS", "1").partition("-")
@@ -55,9 +54,9 @@ def test_no_mistake_loses_a_row_or_passes_a_broken_cycle(tenant, seed):
 
 
 class TestWithRealWorkers:
-    pytestmark = real_services
+    pytestmark = REAL_SERVICES
 
-    def test_no_mistake_loses_a_row_or_passes_a_broken_cycle(self, tenant, seed, stack):  # noqa: F811
+    def test_no_mistake_loses_a_row_or_passes_a_broken_cycle(self, tenant, seed, stack):
         stack.environment["CXR_JOB_LEASE_SECONDS"] = "30"
         stack.worker()
         _walk(tenant, seed, RealWorkers)
