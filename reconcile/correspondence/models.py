@@ -144,7 +144,7 @@ class Letter(Filed):
         indexes = [models.Index(fields=["tenant", "answered_on", "closed_on"])]
 
     def __str__(self) -> str:
-        return f"{self.get_kind_display()}, {self.cycle}"
+        return f"{self.get_kind_display()}, {self.cycle.title}"
 
     @property
     def status(self) -> str:
@@ -200,7 +200,7 @@ class PartnerReply(Filed):
         indexes = [models.Index(fields=["tenant", "status"])]
 
     def __str__(self) -> str:
-        return f"{self.get_kind_display()}, {self.cycle}"
+        return f"{self.get_kind_display()}, {self.cycle.title}"
 
     @property
     def person(self) -> str:

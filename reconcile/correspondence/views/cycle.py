@@ -49,7 +49,7 @@ def new_link(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
         "lead": "Whoever holds it sees this cycle's discrepancy rows, and can answer.",
         "button": "Make the link",
         "back": to("cycle_correspondence", cycle.pk),
-        "back_label": str(cycle),
+        "back_label": cycle.title,
         "form": form,
     }
     if form.is_valid():
@@ -76,7 +76,7 @@ def attach(request: TenantRequest, cycle_id: int = 0, finding_id: int = 0) -> Ht
         return back
 
     form = EvidenceForm(posted(request), request.FILES or None)
-    lead = f"To {subject.case if isinstance(subject, Finding) else subject}."
+    lead = f"To {subject.case if isinstance(subject, Finding) else subject.title}."
     return form_page(
         request, form, act, title="Attach evidence", lead=lead, button="Attach", back=back
     )

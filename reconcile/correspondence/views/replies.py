@@ -31,7 +31,7 @@ def record(request: TenantRequest, cycle_id: int) -> HttpResponseBase:
         lead="For what came by e-mail. Add a listing under Inputs, like any other.",
         button="Record",
         back=to("cycle_correspondence", cycle.pk),
-        back_label=str(cycle),
+        back_label=cycle.title,
     )
 
 
