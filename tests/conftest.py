@@ -23,6 +23,15 @@ PASSWORD = "correct horse battery"
 SYSTEM = Actor.system("tests")
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m chooses
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("django_db") or {"db", "transactional_db"} & {
+            *item.fixturenames
+        }:
+            item.add_marker("database")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _flush_past_the_triggers():
     """Transactional tests end by emptying every table, which the triggers rightly refuse."""

@@ -93,6 +93,7 @@ def test_a_backup_is_one_snapshot_and_holds_up_no_writer(tenant, path, monkeypat
     assert (Pack.objects.count(), trail.head()) == (1, head)
 
 
+@pytest.mark.slow
 def test_a_backup_from_an_older_schema_is_migrated(tenant, path):
     upload(tx())
     cxr("migrate", "signoff", "zero")

@@ -43,6 +43,7 @@ def submit(browser, url, **form):
     return browser.post(page.url, {"csrfmiddlewaretoken": browser.cookies["csrftoken"], **form})
 
 
+@pytest.mark.slow
 def test_two_first_starts_at_once_end_with_an_owner_signed_in_over_plain_http(cxr):
     server, creation = cxr("serve", "--port", "0"), cxr("create_tenant", "a", "--owner", "o@a.org")
     output, errors = creation.communicate(timeout=120)

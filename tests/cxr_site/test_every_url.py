@@ -128,6 +128,7 @@ def test_a_stranger_gets_nothing(walk):
     assert_none(v for v in visits if v.leaks or v.changes_data or v.status >= 500)
 
 
+@pytest.mark.slow
 def test_another_tenant_s_owner_finds_nothing(walk, client_for, api_for, outsider, other_tenant):
     visits = walk(client_for(outsider), api_for("owner", other_tenant))
     on_rows = [v for v in visits if v.route.names_a_row and not forwards_in_the_admin(v)]
@@ -135,6 +136,7 @@ def test_another_tenant_s_owner_finds_nothing(walk, client_for, api_for, outside
     assert_none(v for v in visits if v.leaks or v.status >= 500)
 
 
+@pytest.mark.slow
 def test_a_viewer_changes_nothing(walk, client_for, api_for, viewer):
     visits = walk(client_for(viewer), api_for("viewer"))
     attempts = [
@@ -150,6 +152,7 @@ def test_the_admin_offers_a_viewer_no_action_on_any_list(client_for, viewer):
     assert {model: actions for model, actions in offered.items() if actions} == {}
 
 
+@pytest.mark.slow
 def test_the_owner_does_reach_what_the_others_were_refused(walk, client_for, api_for, owner):
     """Otherwise a mistyped address, or words that no page shows, would pass the tests above."""
     visits = walk(client_for(owner), api_for("owner"), lambda r, m: m == "get" and is_private(r, m))

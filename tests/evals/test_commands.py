@@ -133,6 +133,7 @@ def test_the_default_arm_has_a_committed_run_on_the_whole_frozen_corpus():
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/benchmarks.md"])
+@pytest.mark.slow
 def test_the_figures_in_the_docs_are_those_of_the_committed_runs(page):
     text = (CHECKOUT / page).read_text(encoding="utf-8")
     assert with_figures(text) == text

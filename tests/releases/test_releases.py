@@ -77,6 +77,7 @@ def test_its_backup_restores_whole(release):
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.slow
 def test_its_sqlite_database_migrates_and_moves_whole(release, tmp_path):
     """Under scripts/with-services, this is the move from SQLite to PostgreSQL."""
     stored = gzip.decompress((release / "database.sqlite3.gz").read_bytes())

@@ -9,6 +9,7 @@ every_pair = pytest.mark.parametrize("pair", pairs(), ids=lambda pair: " ".join(
 
 
 @every_pair
+@pytest.mark.slow
 def test_a_faithful_rewording_has_no_error_and_little_that_is_unclear(labels, pair):
     flags = pair.open_flags(labels)
 
@@ -17,6 +18,7 @@ def test_a_faithful_rewording_has_no_error_and_little_that_is_unclear(labels, pa
 
 
 @every_pair
+@pytest.mark.slow
 def test_each_change_of_meaning_raises_a_flag(labels, pair):
     def seen(*drift):
         return {(e.why, e.triage, e.source.quote) for e in pair.open_flags(labels, *drift)}

@@ -38,6 +38,7 @@ def short_stories(monkeypatch):
     monkeypatch.setattr(company, "STORIES", waiting)
 
 
+@pytest.mark.slow
 def test_the_demo_shows_every_verdict_and_every_kind_of_work():
     run_demo()
     with in_the_demo():

@@ -54,6 +54,7 @@ def zipped(files):
     return data.getvalue()
 
 
+@pytest.mark.slow
 def test_every_run_gives_the_answer_of_the_command_line_and_can_derive_it_again():
     paths = sorted((DATA / "packs").glob("*.txt"))[::4] + sorted((DATA / "extended").glob("*.txt"))
     uploads = upload_packs([(path.name, path.read_bytes()) for path in paths], by=BY)

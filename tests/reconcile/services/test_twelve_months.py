@@ -34,7 +34,7 @@ from tests.reconcile.services.simulated_year import (
     simulate,
 )
 
-pytestmark = pytest.mark.usefixtures("tenant")
+pytestmark = [pytest.mark.usefixtures("tenant"), pytest.mark.slow]
 
 SEED = 2026
 BY_FILES = "PTR-1"

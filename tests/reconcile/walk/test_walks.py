@@ -49,6 +49,7 @@ def _walk(tenant, seed, workers):
     print(dict(walk.tally))
 
 
+@pytest.mark.slow
 def test_no_mistake_loses_a_row_or_passes_a_broken_cycle(tenant, seed):
     _walk(tenant, seed, InProcess)
 
