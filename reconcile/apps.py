@@ -68,7 +68,7 @@ def _register_pages() -> None:
     from cxr_site.desk import pages, slots
     from cxr_site.tenancy.roles import Role
     from reconcile.models import Cycle
-    from reconcile.views import confirmations, links
+    from reconcile.views import links
     from reconcile.views.partners import first_upload, printed_terms
 
     slots.add_link("Home", "home", order=0)
@@ -76,9 +76,6 @@ def _register_pages() -> None:
     slots.add_link("Month end", "month_due", order=15)
     slots.add_link("Findings", "findings", order=20)
     slots.add_link("Upload", "upload", order=30, role=Role.ANALYST)
-    slots.add_part(
-        "home", "reconcile/parts/confirmations_notice.html", confirmations.on_the_home_page
-    )
     slots.add_part("header", "reconcile/parts/case_search.html")
     slots.add_part("agreement", "reconcile/parts/printed_terms.html", printed_terms)
     next_steps.add(first_upload)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpResponseBase
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
@@ -31,12 +31,6 @@ def confirmations(request: TenantRequest) -> HttpResponseBase:
     form = ConfirmationsForm([each.pk for each in waiting], posted(request))
     table = _table(waiting, may_decide=has_role(request, Role.ANALYST))
     return form_page(request, form, act, "reconcile/confirmations.html", table=table)
-
-
-def on_the_home_page(request: HttpRequest) -> dict[str, Any] | None:
-    waiting = to_confirm()
-    cycles = {each.cycle.pk for each in waiting}
-    return {"notes": len(waiting), "held": len(cycles)} if waiting else None
 
 
 def _table(waiting: list[Confirmation], *, may_decide: bool) -> Table:

@@ -23,6 +23,7 @@ from cxr_site.tenancy.roles import Role
 from reconcile.engine.results import Kind
 from reconcile.models import Cycle, Finding, Run
 from reconcile.services.findings.closures import reopened_since_signing
+from reconcile.services.review.confirmations import to_confirm
 from reconcile.views import attention, links
 from reconcile.views.badges import cycle_badge, standing
 
@@ -65,8 +66,11 @@ def _overview(request: TenantRequest) -> dict[str, Any]:
     back = _months_back(request.GET.get("back", ""))
     latest = min(totals["last"], request.tenant.today())
     months = list(_months_to(latest, back))
+    confirmable = to_confirm() if totals["review"] else []
     return {
         "totals": totals,
+        "notes_to_confirm": len(confirmable),
+        "held_by_notes": len({each.cycle for each in confirmable}),
         "urgent": urgent.select_related("partner")[:URGENT_SHOWN],
         "urgent_count": urgent.count(),
         "grid": _grid(months),

@@ -68,6 +68,7 @@ DAY0 = Column("Day 0", "day0", "day0", "date", minor=True)
 DATE = Column("Date", "date", "date", "date")
 LISTING = Column("Listing", lambda row: block_name(row.block))
 SOURCE = Column("Source", "source", minor=True)
+ROW = Column("Row", "row_id", "row_id", "id", minor=True)
 DETAILS = [LISTING, CASE, VERSION, STATUS, PRODUCT, SERIOUSNESS, DAY0, DATE]
 
 
@@ -172,7 +173,7 @@ def printed_id(row_id: str) -> str:
 
 def _ids(
     rows: QuerySet[RunRow] | list[RunRow],
-    heading: str = "Row",
+    heading: str = ROW.heading,
     field: str = "row_id",
     link: Callable[[RunRow], str] | None = None,
 ) -> Column:
@@ -182,7 +183,9 @@ def _ids(
         return printed_id(getattr(row, field))
 
     is_printed = any(printed_id(row.row_id) for row in rows[:_SAMPLED])
-    return Column(heading, field, field, "id", link, shown, minor=True, on_page=is_printed)
+    return replace(
+        ROW, heading=heading, value=field, sort=field, link=link, html=shown, on_page=is_printed
+    )
 
 
 def _to_row(cycle: Cycle, field: str) -> Callable[[RunRow], str]:

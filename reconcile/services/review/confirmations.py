@@ -55,7 +55,7 @@ def to_confirm() -> list[Confirmation]:
         return []
     entries = _undecided_in(cycles)
     sure = RunNote.objects.filter(
-        AnyOf("run_id", [cycle.current_run_id for cycle in cycles]),
+        AnyOf("run_id", filter(None, (cycle.current_run_id for cycle in cycles))),
         AnyOf("key", {e.key for own in entries.values() for e in own if _is_relied_on(e)}),
         certainty=Certainty.SURE,
     )

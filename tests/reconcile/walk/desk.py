@@ -67,6 +67,9 @@ class Desk:
         unplaced.name_partner(f"{code} Holdings", Partner.objects.get(code=code), by=self.by)
         self.spellings.add(code)
 
+    def dismiss_name(self, code):
+        unplaced.name_partner(f"{code} Holdings", None, by=self.by)
+
     def upload(self, export, month=None, replaces=None, **said):
         """`month` is the one chosen on the form."""
         if replaces:

@@ -25,7 +25,9 @@ def each_row_is_accounted_for(desk):
     for file, export in desk.exports.items():
         account = [went for went in accounts if went.share.file == file]
         assert sum(went.rows for went in account) == len(export.rows), file
-        waiting[file] = sum(went.rows for went in account if went.why)
+        waiting[file] = sum(
+            went.rows for went in account if went.why and not went.share.set_aside_by
+        )
         for row in export.rows:
             places = [went for went in account if _could_hold(went, row, desk)]
             assert any(
@@ -73,7 +75,7 @@ def _faults(cycle, desk):
     rows = [row for row in desk.rows() if row.partner == code]
     nameless = [row for row in rows if row.misspelt and code not in desk.spellings]
     rows = [row for row in rows if row not in nameless]
-    if "unplaced" not in accepted:
+    if accepted.isdisjoint({"unplaced", "set-aside"}):
         astray = [row for row in rows if row.day.year > 2025 and cycle.start == row.month]
         astray += [row for row in nameless if cycle.start <= row.day <= cycle.end]
         yield from (f"{row.case} is in no cycle" for row in astray)

@@ -23,6 +23,7 @@ WEIGHTS = {
     "withdraw": 1,
     "add_partner": 2,
     "name_partner": 1,
+    "dismiss_name": 1,
     "note": 3,
     "decide": 6,
     "take_back": 1,
@@ -118,6 +119,11 @@ class Steps:
         misspelt = {row.partner for row in self.world.rows if row.misspelt} - self.desk.spellings
         self.say(code := self.pick(each for each in on_file() if each in misspelt))
         self.desk.name_partner(code)
+
+    def dismiss_name(self):
+        misspelt = {row.partner for row in self.desk.rows() if row.misspelt} - self.desk.spellings
+        self.say(code := self.pick(sorted(misspelt)))
+        self.desk.dismiss_name(code)
 
     def note(self):
         cycle = self.pick(cycles(frozen=False, current_run__isnull=False))
