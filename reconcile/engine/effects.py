@@ -85,7 +85,18 @@ class Restore:
         return f"restore {', '.join(self.rows)}"
 
 
-Effect = Void | VoidCase | VoidAcknowledgement | Repoint | Merge | AmendmentOut | Restore
+@dataclass(frozen=True, slots=True)
+class Assign:
+    """Says which of its case's reports a counterpart is for (E-11). Only a person may choose it."""
+
+    counterpart: str
+    report: str
+
+    def __str__(self) -> str:
+        return f"give {self.counterpart} to {self.report}"
+
+
+Effect = Void | VoidCase | VoidAcknowledgement | Repoint | Merge | AmendmentOut | Restore | Assign
 
 _NAMES: dict[type[Effect], str] = {
     Void: "void",
@@ -95,6 +106,7 @@ _NAMES: dict[type[Effect], str] = {
     Merge: "merge",
     AmendmentOut: "amendment_out",
     Restore: "restore",
+    Assign: "assign",
 }
 
 

@@ -1,6 +1,6 @@
 """Ties a note's effects to the rows that they mean (R-5).
 
-What comes out is `Void`, `Repoint`, `Merge`, `AmendmentOut` or `Restore`, on held ids only.
+What comes out is `Void`, `Repoint`, `Merge`, `AmendmentOut`, `Restore` or `Assign`, on held ids.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from reconcile.engine.effects import (
     AmendmentOut,
+    Assign,
     Effect,
     Merge,
     Repoint,
@@ -80,6 +81,12 @@ class Grounder:
                 result.effects.append(AmendmentOut(amendment))
             case Restore(ids):
                 result.effects.append(Restore(tuple(sorted(map(self._held, ids)))))
+            case Assign(counterpart, report):
+                one, other = self._row(counterpart), self._row(report)
+                case_of = self._exchange.case_of
+                if not (one and other and case_of[one.id] == case_of[other.id]):
+                    raise LookupError("the pack holds no such rows of one case")
+                result.effects.append(Assign(one.id, other.id))
 
     def _void_rows(self, ids: Iterable[str], result: Grounded) -> None:
         rows = set()

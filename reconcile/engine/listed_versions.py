@@ -1,6 +1,6 @@
 """E-11 for blocks 7 to 9: which of our versions a row with no clear version is about."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from operator import le
@@ -30,10 +30,11 @@ class ListedVersions:
         last_day: LastDay,
         *,
         inbound: bool,
+        assigned: Mapping[str, str] | None = None,
     ) -> None:
         """`rows` are one case's transmissions that were not replaced, or its receipts."""
         free = {version_of(row): row for row in reversed(rows)}
-        by_message = ByMessage(rows)
+        by_message = ByMessage(rows, assigned)
 
         def ends(row: CaseRow, each: CaseRow) -> tuple[date, date]:
             return (each.date, row.date) if inbound else (row.date, each.date)
@@ -83,7 +84,9 @@ def listed_versions(record: Record, replaced: set[str]) -> ListedVersions:
         for case, listed in theirs.items():
             rows = [row for row in ours.get(case, ()) if row.id not in replaced]
             if needs_dates_or_ids(rows, listed):
-                versions.read_partners(rows, listed, last_day, inbound=inbound)
+                versions.read_partners(
+                    rows, listed, last_day, inbound=inbound, assigned=record.assigned
+                )
     for case, listed in cases.eligible.items():
         versions.read_eligible(cases.transmissions.get(case, ()), listed)
     return versions

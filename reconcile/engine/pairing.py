@@ -70,7 +70,7 @@ def _pair_with_resends(record: Record, case: str, pairing: Pairing) -> None:
         pairing.ack_pairs.append(_ack_pair(record, sent[0], acks[0]))
         return
     heard: list[Row] = [*acks, *record.cases.partner_received.get(case, ())]
-    by_date = record.exchange.is_revised and unversioned.needs_dates_or_ids(sent, heard)
+    by_date = _needs_more_than_versions(record, sent, heard)
     if by_date:
         listed = record.cases.partner_received.get(case, [])
         heard = [*_with_versions(record, sent, acks), *_with_versions(record, sent, listed)]
@@ -101,9 +101,19 @@ def _pair_with_resends(record: Record, case: str, pairing: Pairing) -> None:
         pairing.resends.update(resends.earliest_day0s(replacements))
 
 
+def _needs_more_than_versions(
+    record: Record, rows: Sequence[CaseRow], counterparts: Sequence[Row]
+) -> bool:
+    return record.exchange.is_revised and (
+        unversioned.needs_dates_or_ids(rows, counterparts)
+        or any(each.id in record.assigned for each in counterparts)
+    )
+
+
 def _with_versions(record: Record, sent: Sequence[CaseRow], heard: Sequence[Row]) -> list[Row]:
     """Each answer under the version that it is for, before any copy counts as replaced."""
-    matches = unversioned.match(sent, heard, record.last_day_to_answer, record.exchange.products)
+    last_day, products = record.last_day_to_answer, record.exchange.products
+    matches = unversioned.match(sent, heard, last_day, products, (), record.assigned)
     return [replace(m.counterpart, version=version_of(m.row)) for m in matches if m.row]
 
 
@@ -114,7 +124,9 @@ def _answers_by_date(
     answers: dict[str, Acknowledgement] = {}
     strays = []
     last_day, products = record.last_day_to_answer, record.exchange.products
-    for found in unversioned.match(sent, acks, last_day, products, pairing.replaced):
+    for found in unversioned.match(
+        sent, acks, last_day, products, pairing.replaced, record.assigned
+    ):
         ack, row = found.counterpart, found.row
         if row is None:
             strays.append(ack)
@@ -145,8 +157,9 @@ def _pair_log_rows(
 ) -> None:
     """R-4: by date, each row takes the earliest receipt without one, or else the earliest."""
     products = record.exchange.products
-    if record.exchange.is_revised and unversioned.needs_dates_or_ids(received, log_rows):
-        for found in unversioned.match(received, log_rows, record.last_day_to_log, products):
+    if _needs_more_than_versions(record, received, log_rows):
+        last_day = record.last_day_to_log
+        for found in unversioned.match(received, log_rows, last_day, products, (), record.assigned):
             if found.row is None:
                 pairing.strays.append(found.counterpart)
                 continue

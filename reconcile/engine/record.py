@@ -1,11 +1,11 @@
 """The record: the rows that count once the notes' effects have been applied (R-5)."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 from reconcile.engine.cases import Cases, by_case, in_order
-from reconcile.engine.effects import AmendmentOut, Effect, Merge, Repoint, Restore, Void
+from reconcile.engine.effects import AmendmentOut, Assign, Effect, Merge, Repoint, Restore, Void
 from reconcile.engine.exchange import Exchange
 from reconcile.engine.records import Acknowledgement
 from reconcile.engine.terms_in_force import TermsInForce
@@ -20,6 +20,7 @@ class Record:
     amendments_out: frozenset[str]
     repointed: dict[str, str]
     merges: tuple[Merge, ...]
+    assigned: dict[str, str] = field(default_factory=dict)  # the report, by its counterpart's id
 
     def last_day_to_answer(self, sent: date) -> date:
         return self.terms.listing_deadline(sent).date if self.terms else sent
@@ -33,6 +34,7 @@ def record_of(exchange: Exchange, cases: Cases, effects: Iterable[Effect]) -> Re
     out: set[str] = set()
     repointed: dict[str, str] = {}
     merges: dict[Merge, None] = {}
+    assigned: dict[str, str] = {}
     for effect in effects:
         match effect:
             case Void(rows):
@@ -45,6 +47,8 @@ def record_of(exchange: Exchange, cases: Cases, effects: Iterable[Effect]) -> Re
                 repointed[ack] = case
             case Merge():
                 merges[effect] = None
+            case Assign(counterpart, report):
+                assigned[counterpart] = report
 
     amendments_out = frozenset(id_ for id_ in out if id_ in exchange.amendments)
     void = frozenset(out - amendments_out)
@@ -59,4 +63,4 @@ def record_of(exchange: Exchange, cases: Cases, effects: Iterable[Effect]) -> Re
             acks += cases.acknowledgements.get(case, ())
             cases.acknowledgements[case] = sorted(acks, key=in_order)
     terms = exchange.terms_without(amendments_out)
-    return Record(exchange, cases, terms, void, amendments_out, repointed, tuple(merges))
+    return Record(exchange, cases, terms, void, amendments_out, repointed, tuple(merges), assigned)

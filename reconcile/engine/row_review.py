@@ -9,19 +9,29 @@ from agreements.contract.product_names import folded
 from cxr_site.text import digest
 from reconcile.engine.cases import rows_in
 from reconcile.engine.differences import differences
-from reconcile.engine.effects import Decision, Repoint, Void
+from reconcile.engine.effects import Assign, Decision, Repoint, Void
 from reconcile.engine.exchange import Exchange
 from reconcile.engine.outcome import Doubt
 from reconcile.engine.queues import Queues
 from reconcile.engine.record import Record
-from reconcile.engine.records import Acknowledgement, CaseRow, LogRow, Row, Unsent, number_of
-from reconcile.engine.results import ReviewEntry
+from reconcile.engine.records import (
+    Acknowledgement,
+    CaseRow,
+    LogRow,
+    Row,
+    Unsent,
+    could_be_one_version,
+    number_of,
+)
+from reconcile.engine.results import Choice, ReviewEntry
 from reconcile.engine.serialisation import to_json
 from reconcile.engine.trials import Trials
 from reconcile.engine.verdict import Verdicts
 from reconcile.engine.wording import day, some_of
 
 _ACCEPT = "Accept as it stands"
+_REPORTS_TRIED = 50
+_MOST_MOVES = 6
 
 
 def row_key(kind: str, row: Row) -> str:
@@ -62,15 +72,44 @@ def row_entries(
             reason = f"{row.id} quotes {row.reference}, which is one slip from {case}."
             yield ReviewEntry(row_key("slip", row), "slip", row.id, "E-3", reason, choices)
         elif given_to:
-            yield _guess_entry(row, given_to, trials, verdicts)
+            yield _guess_entry(record, row, given_to, trials, verdicts)
         else:
             rule, reason = _explained(kind, row)
-            accepted = (verdicts.as_it_stands(_ACCEPT),)
-            yield ReviewEntry(row_key(kind, row), kind, row.id, rule, reason, accepted)
+            # A gateway or a log numbers a nullification as the case's next version.
+            reports = _reports_before(record, row) if kind == "stray" else []
+            own = [each for each in reports if each.version in exchange.own_reports]
+            offered = (verdicts.as_it_stands(_ACCEPT), *_moves(row, own, trials, verdicts))
+            yield ReviewEntry(row_key(kind, row), kind, row.id, rule, reason, offered)
 
 
-def _guess_entry(row: Row, given_to: CaseRow, trials: Trials, verdicts: Verdicts) -> ReviewEntry:
-    meant = f"{given_to.version} of {day(given_to.date)}"
+def _reports_before(record: Record, row: Row) -> list[CaseRow]:
+    """The latest that a counterpart could be for. A partner's listing may be a few days out."""
+    exchange, cases = record.exchange, record.cases
+    case = exchange.case_of[row.id]
+    if not exchange.is_revised or row.id in record.repointed:
+        return []
+    is_inbound = isinstance(row, LogRow) or row in cases.partner_sent.get(case, ())
+    reports = (cases.receipts if is_inbound else cases.transmissions).get(case, [])
+    reports = reports[-_REPORTS_TRIED:]
+    return [each for each in reports if isinstance(row, CaseRow) or each.date <= row.date]
+
+
+def _moves(
+    row: Row, reports: Sequence[CaseRow], trials: Trials, verdicts: Verdicts
+) -> Iterator[Choice]:
+    for report in reports[-_MOST_MOVES:]:
+        move = (Assign(row.id, report.id),)
+        yield verdicts.choice(f"It is for {_named(report)}", move, trials.instead("", move))
+
+
+def _named(report: CaseRow) -> str:
+    return f"{report.version} of {day(report.date)}"
+
+
+def _guess_entry(
+    record: Record, row: Row, given_to: CaseRow, trials: Trials, verdicts: Verdicts
+) -> ReviewEntry:
+    meant = _named(given_to)
     reason = (
         f"{row.id}, for {number_of(row)} on {day(row.date)}, does not say which report it is for, "
         f"and more than one fits. It was given to {meant}."
@@ -79,6 +118,12 @@ def _guess_entry(row: Row, given_to: CaseRow, trials: Trials, verdicts: Verdicts
     if not isinstance(row, LogRow):
         aside = (Void((row.id,)),)
         choices.append(verdicts.choice("It is not: set it aside", aside, trials.instead("", aside)))
+    others = [
+        each
+        for each in _reports_before(record, row)
+        if each.id != given_to.id and could_be_one_version(each.version, row.version)
+    ]
+    choices += _moves(row, others, trials, verdicts)
     key = row_key("no-version", row)
     return ReviewEntry(key, "no-version", row.id, "E-11", reason, tuple(choices))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from reconcile.engine.effects import AmendmentOut, Effect, Merge, Repoint, Restore, Void
+from reconcile.engine.effects import AmendmentOut, Assign, Effect, Merge, Repoint, Restore, Void
 from reconcile.engine.exchange import Exchange
 from reconcile.engine.pairing import pair
 from reconcile.engine.record import record_of
@@ -167,8 +167,8 @@ class Trials:
                 return {case_of[id_] for id_ in ids if id_ in case_of}
             case Repoint(ack, case):
                 return {case_of[ack], case}
-            case Merge(receipt, log):
-                return {case_of[receipt], case_of[log]}
+            case Merge(one, other) | Assign(one, other):
+                return {case_of[one], case_of[other]}
         return set()
 
     def _amendments_in(self, effect: Effect) -> list[str]:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Generic, NamedTuple
@@ -50,10 +50,11 @@ def match(
     last_day: LastDay,
     products: Products,
     replaced: Container[str] = (),
+    assigned: Mapping[str, str] | None = None,
 ) -> list[Match[R]]:
-    """One case's counterparts, in their order. Only a message id can name a replaced row."""
+    """One case's counterparts, in their order. Only an id or a person names a replaced row."""
     waiting = _Waiting([row for row in rows if row.id not in replaced], last_day, products)
-    by_message = ByMessage(rows)
+    by_message = ByMessage(rows, assigned)
     named = {each.id: row for each in counterparts if (row := by_message.take(each))}
     for row in named.values():
         waiting.answer(row)
@@ -64,7 +65,11 @@ def match(
 
 
 class ByMessage:
-    def __init__(self, rows: Iterable[CaseRow]) -> None:
+    """The row that a counterpart names by its message id, unless a person gave it to another."""
+
+    def __init__(self, rows: Sequence[CaseRow], assigned: Mapping[str, str] | None = None) -> None:
+        self._assigned = assigned or {}
+        self._by_id = {row.id: row for row in rows} if assigned else {}
         self._taken: set[str] = set()
         self._rows: dict[str, list[CaseRow]] = defaultdict(list)
         for row in rows:
@@ -73,6 +78,8 @@ class ByMessage:
 
     def take(self, counterpart: Row) -> CaseRow | None:
         """One message may hold several versions, and a re-send may keep its id."""
+        if given := self._by_id.get(self._assigned.get(counterpart.id, "")):
+            return given
         if not (rows := self._rows.get(counterpart.message_id)):
             return None
         rows = [r for r in rows if could_be_one_version(r.version, counterpart.version)] or rows

@@ -148,11 +148,14 @@ class Statement:
 
     def checks(self) -> Iterator[tuple[bool, str]]:
         """Whether each thing was checked, and what it is."""
-        run, rows = self.run, self.run.counts["blocks"]
+        run, rows = self.run, dict(self.run.counts["blocks"])
+        rows[Block.OUTBOUND] -= (unsent := run.counts.get("unsent", 0))
         has_terms = run.verdict != UNSCOPED
         absent = self._not_given()
         for nouns in _OWN_RECORDS:
             sides = " against ".join(count(rows[block], noun) for block, noun in nouns.items())
+            if unsent and Block.OUTBOUND in nouns:
+                sides += f", and {count(unsent, 'row')} not sent"
             lacking = " or ".join(f"{noun}s" for block, noun in nouns.items() if block in absent)
             yield not lacking, f"{sides}: no listing of {lacking} was given" if lacking else sides
         terms = "Windows, scope and duplicates"

@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from django import forms
@@ -65,6 +65,16 @@ class MappingForm(forms.Form):
         self.holds = self._add(
             "block", "This file holds", "As its headings say", blocks, preview.upload.block
         )
+        said = {s: block for block, mapping in preview.mappings.items() for s in mapping.sheets}
+        sheets = (
+            e.sheet for e in preview.listings if e.sheet in said or (e.errors and not e.block)
+        )
+        self.sheets = {
+            sheet: self._add(
+                f"sheet-{at}", f"The sheet “{sheet}” holds", _UNSETTLED, blocks, said.get(sheet)
+            )
+            for at, sheet in enumerate(dict.fromkeys(filter(None, sheets)))
+        }
         self.sections = [
             self._section(block, found)
             for block in Block
@@ -78,6 +88,11 @@ class MappingForm(forms.Form):
     def mappings(self) -> Mappings:
         """Less those for a listing that the file no longer is, and those that are already saved."""
         chosen = {s.block: self._mapping(s) for s in self.sections if self.block in (None, s.block)}
+        for block in Block if self.sheets else ():
+            held = [name for name, each in self.sheets.items() if self.data.get(each.name) == block]
+            others = [name for name in self._in_use(block).sheets if name not in self.sheets]
+            mapping = chosen.get(block, self._in_use(block))
+            chosen[block] = replace(mapping, sheets=(*others, *held))
         return {
             block: mapping
             for block, mapping in chosen.items()
@@ -177,6 +192,7 @@ class MappingForm(forms.Form):
         return ListingMapping.from_json(
             {
                 "replies": {heading: reply for heading, reply in replies.items() if reply},
+                "sheets": list(in_use.sheets),
                 "columns": columns,
                 "values": {name: settled for name, settled in values.items() if settled},
                 "dates": chosen["dates"] or None,

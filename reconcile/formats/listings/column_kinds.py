@@ -1,10 +1,11 @@
 """What each column of a table holds, by its heading and, where that is not enough, its values."""
 
+import re
 from collections.abc import Callable
-from itertools import islice
+from itertools import islice, permutations
 
 from reconcile.formats.listings import statuses
-from reconcile.formats.listings.cells import parse_any_version
+from reconcile.formats.listings.cells import bare_version, parse_any_version
 from reconcile.formats.listings.cleaning import cleaned
 from reconcile.formats.listings.headings import kind_of
 from reconcile.formats.listings.layout import is_date, parses
@@ -13,6 +14,7 @@ from reconcile.formats.vocabulary import has_sign, meanings
 
 _VALUES_TRIED = 200
 _LONGEST_HEADING = 200
+_E2B_PREFIX = re.compile(r"[A-Z]{2}-.{1,60}-")
 # These headings stand over dates in one export, and over Y and N in another.
 _FLAG_OR_DATE = {"sent": "sent_flag", "other_sent": "sent_flag", "acknowledged": "ack_flag"}
 _CHECKED = {*_FLAG_OR_DATE, "message_type", "kind", "direction", ""}
@@ -38,7 +40,20 @@ def column_kinds(table: Table) -> list[str]:
     criteria = [at for at, texts in tiers.items() if all(map(_is_a_criterion, texts))]
     for at in criteria if len(criteria) < len(tiers) else ():
         kinds[at] = "criteria"
+    # "Case" over 004101, and "UID" over NO-ACME-004101.
+    numbers = [at for at, kind in enumerate(kinds) if kind in ("case", "other_case", "rarer_case")]
+    for own, wrapped in permutations(numbers, 2) if len(numbers) == 2 else ():
+        if _wraps(table.column(wrapped), table.column(own)):
+            kinds[wrapped] = "" if "worldwide_id" in kinds else "worldwide_id"
     return kinds
+
+
+def _wraps(longer: list[str], own: list[str]) -> bool:
+    """As E2B does, which puts a country and a company before the company's own number."""
+    pairs = [(one.strip(), other.strip()) for one, other in zip(longer, own, strict=True) if one]
+    return bool(pairs) and all(
+        _E2B_PREFIX.fullmatch(one.removesuffix(other)) for one, other in pairs
+    )
 
 
 def _is_a_criterion(text: str) -> bool:
@@ -112,6 +127,10 @@ def _loose_kind(heading: str, values: list[str]) -> str:
         return "some_received" if is_received else ""
     if has_sign("product", heading) and not are_flags(values):
         return "some_product"
+    if has_sign("version", heading) and all(
+        bare_version(text) is not None or _is_a_version_word(text) for text in values
+    ):
+        return "some_version"
     known = sum(parses(statuses.send_status, text) for text in values)
     return "some_status" if has_sign("status", heading) and known * 2 > len(values) else ""
 

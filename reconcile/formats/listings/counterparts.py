@@ -14,6 +14,7 @@ from reconcile.formats.listings.grid import Grid
 from reconcile.formats.listings.listing import Account, Column, Entry, Listing
 from reconcile.formats.listings.records import build_rows
 from reconcile.formats.listings.setting_aside import not_imported
+from reconcile.formats.listings.statuses import tells_of_acceptance
 
 COUNTERPARTS = {Block.OUTBOUND: Block.ACKS, Block.INBOUND: Block.LOG}
 
@@ -79,6 +80,8 @@ def _acknowledged(grid: Grid) -> Iterator[tuple[int, tuple[Any, bool]]]:
         day, status, sent = days[place], statuses[place], grid.values[Field.DATE][place]
         if sends[place] == "rejected":
             status = "rejected"
+        elif status == "unsaid" and tells_of_acceptance(grid.written(Field.SEND_STATUS, place)):
+            status = "accepted"
         elif not (day or grid.written(Field.ACK_STATUS, place)):
             continue
         # A rejection is often why a send is marked as failed, and then it answers nothing.

@@ -30,6 +30,8 @@ def guess_block(matches: dict[Block, Match], names: Sequence[str], path: str = "
     # Any case listing that lacks its date would pass for eligible cases.
     is_open = by_headings in ((), (Block.ELIGIBLE,))
     for blocks in (*map(blocks_named, names), blocks_in_path(path)):
+        if blocks == (Block.LOG,) and _is_a_gateway_log(matches):
+            continue
         if blocks and not matches[blocks[0]].missing:
             if blocks[0] is not Block.NOTES or Block.NOTES in by_headings:
                 return Guess(blocks, is_named=True)
@@ -65,6 +67,13 @@ def closest_block(matches: dict[Block, Match]) -> Block:
     return max(matches, key=lambda block: len(matches[block].found))
 
 
+def _is_a_gateway_log(matches: dict[Block, Match]) -> bool:
+    """It tells acknowledgements from other messages, as no intake log does."""
+    acks = matches[Block.ACKS]
+    is_typed = Field.MESSAGE_TYPE in acks.found and not acks.missing
+    return is_typed and Field.LOCAL_CASE not in matches[Block.LOG].found
+
+
 def _by_headings(matches: dict[Block, Match]) -> tuple[Block, ...]:
     def fits(block: Block) -> bool:
         return not matches[block].missing and not matches[block].has_stand_in_date
@@ -79,6 +88,8 @@ def _by_headings(matches: dict[Block, Match]) -> tuple[Block, ...]:
         is_dated = {Field.DAY0, Field.DATE} <= match.found and not match.has_stand_in_date
         if is_dated and match.found & {Field.ACK_DATE, Field.LOG_DATE} and nearly_fits(match):
             return own, theirs
+    if _is_a_gateway_log(matches):
+        return Block.ACKS, Block.LOG
     is_dated_as_a_log = Field.DATE not in acks.found or (
         log.is_exact(Field.DATE) and not acks.is_exact(Field.DATE)
     )

@@ -20,7 +20,7 @@ _PARTNER = "partner > partner_name"
 
 ANY_BLOCK = {
     Field.WORLDWIDE_ID: "worldwide_id",
-    Field.VERSION: "version > other_version > rarer_version",
+    Field.VERSION: "version > other_version > rarer_version > some_version",
     Field.PRODUCT: "product > other_product > rarer_product > some_product",
     Field.SERIOUSNESS: "seriousness > other_seriousness > rarer_seriousness > event_seriousness",
     Field.DAY0: "day0 > other_day0 > rarer_day0 > some_day0 > initial_receipt > first_receipt",
@@ -45,7 +45,7 @@ BY_BLOCK = {
         Field.CASE: "us_named sender_named > case > other_case > their_case > our_case > "
         f"own_case senders_case > {_OTHER_CASES}",
         Field.DATE: "acknowledged imported > date > logged > received > other_acknowledged > "
-        "timestamp rarer_received > some_received",
+        "timestamp rarer_received > some_received > created",
         Field.STATUS: "ack_status > report_status status > other_ack_status import_status",
         Field.PARTNER: f"{_PARTNER} > sending_partners > partners > destination",
         Field.MESSAGE_ID: "answered_message_id > message_id",

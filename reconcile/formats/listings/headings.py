@@ -24,6 +24,9 @@ from reconcile.formats.vocabulary import has_sign, index, pattern, word_key, wor
 
 Tiers = tuple[str, ...]  # kept for programs that import it
 
+# The day on which a case first came, which is day 0 for its initial report alone.
+FIRST_RECEIPTS = ("initial_receipt", "first_receipt")
+
 _STAND_IN = 99
 _USUAL = {
     Field.CASE: "Case Number",
@@ -190,7 +193,8 @@ def match_columns(
             _settle(match, name, found, taken)
     if block in (Block.INBOUND, Block.LOG) and not settled & {Field.CASE, Field.LOCAL_CASE}:
         _tell_our_number_from_theirs(match, header)
-    initial = [at for at, kind in enumerate(match.kinds) if kind == "initial_receipt"]
+    initial = [at for at, kind in enumerate(match.kinds) if kind in FIRST_RECEIPTS]
+    initial = [at for at in initial if match.kinds[at] == FIRST_RECEIPTS[0]] or initial
     if len(initial) == 1 and match.positions.get(Field.DAY0) not in (None, *initial):
         match.initial_receipt = initial[0]
     if "version_words" in match.kinds and Field.VERSION in match.positions.keys() - settled:

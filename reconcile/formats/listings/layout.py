@@ -35,6 +35,8 @@ _MONTH = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.I)
 _SMALL_WORD = re.compile(rf"of|on|by|at|to|from|{_THINGS}", re.I)
 _SEPARATORS = re.compile(r"[,;|\t]|  +")
 _LONGEST_VALUE = 100
+# Reports count each group's rows: "Destination: Medilat (8)".
+_BAND_COUNT = re.compile(r" \(\d+(?: (?:record|row|case|report|item)s?)?\)$", re.I)
 _LONGEST_BAND = 200
 _BANDED = {
     *(Field.PRODUCT, Field.SERIOUSNESS, Field.VERSION, Field.KIND),
@@ -77,6 +79,7 @@ def band_of(texts: list[str]) -> tuple[str, str] | None:
         return None
     label, _, value = " ".join(texts).replace("\uff1a", ":").partition(":")
     label, value = (label.strip(), value.strip()) if value or len(texts) < 2 else texts
+    value = _BAND_COUNT.sub("", value)
     return (label, value) if value and field_named(label) in _BANDED else None
 
 

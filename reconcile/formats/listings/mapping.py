@@ -28,6 +28,7 @@ class ListingMapping:
     encoding: str | None = None  # of a CSV file that is not Unicode
     # By heading, what a column that was asked about holds. A file need not have the column.
     replies: dict[str, str] = field(default_factory=dict)
+    sheets: tuple[str, ...] = ()  # that hold this listing, whatever their headings
 
     def reply_to(self, heading: str) -> str:
         key = heading_key(heading) if self.replies else ""
@@ -38,20 +39,21 @@ class ListingMapping:
         return replace(self, replies=self.replies | dict.fromkeys(codes, CHECKED))
 
     def to_json(self) -> dict[str, Any]:
+        further = {"replies": dict(self.replies), "sheets": list(self.sheets)}
         return {
             "columns": {str(name): heading for name, heading in self.columns.items()},
             "values": {str(name): dict(values) for name, values in self.values.items()},
             "dates": self.dates,
             "first_version": self.first_version,
             "encoding": self.encoding,
-        } | ({"replies": dict(self.replies)} if self.replies else {})
+        } | {key: said for key, said in further.items() if said}
 
     @classmethod
     def from_json(cls, data: object) -> "ListingMapping":
         """Raises ValueError with the cause. Every key is optional."""
         if not isinstance(data, dict):
             raise ValueError("a mapping must be a JSON object")
-        keys = [*cls().to_json(), "replies"]
+        keys = [*cls().to_json(), "replies", "sheets"]
         if unknown := [key for key in data if key not in keys]:
             raise ValueError(f"{quoted(str(unknown[0]))} is not one of {', '.join(keys)}")
         columns, values = _by_field(data, "columns"), _by_field(data, "values")
@@ -70,6 +72,9 @@ class ListingMapping:
         replies, allowed = data.get("replies", {}), (IGNORE, CHECKED, *REPLIES)
         if not (_is_text_to_text(replies) and all(each in allowed for each in replies.values())):
             raise ValueError(f"replies must give each heading one of {', '.join(allowed)}")
+        sheets = data.get("sheets", [])
+        if not (isinstance(sheets, list) and all(isinstance(s, str) and s for s in sheets)):
+            raise ValueError("sheets must be a list of names")
         return cls(
             columns=columns,
             values=values,
@@ -77,6 +82,7 @@ class ListingMapping:
             first_version=first_version,
             encoding=encoding,
             replies=replies,
+            sheets=tuple(sheets),
         )
 
 

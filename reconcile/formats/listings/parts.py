@@ -1,7 +1,7 @@
 """The parts of a file (its tables, or its E2B message), each with a guess at its block."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -74,8 +74,8 @@ def parts_of(
     for sheet in opened:
         rewrite_forms(sheet)
     by_sheet = [finder.tables(sheet, name) for sheet in opened]
-    if all(len(tables) == 1 for tables in by_sheet):
-        by_sheet = list(_by_shape(opened, by_sheet))
+    said = {sheet: block for block, mapping in mappings.items() for sheet in mapping.sheets}
+    by_sheet = list(_by_shape(opened, by_sheet, said))
     parts = []
     # A workbook's name says little of each of its several tables.
     path = name if sum(len(tables) - 1 for tables in by_sheet) < 2 else ""
@@ -89,6 +89,8 @@ def parts_of(
                 kinds = with_owners(table, kinds, parties)
                 part.matches = {b: _match(table, b, mappings[b], kinds) for b in Block}
                 part.guess = guess_block(part.matches, [table.title, table.sheet.name], path)
+                if table.sheet.name in said:
+                    part.guess = Guess((said[table.sheet.name],), is_named=True)
             elif len(tables) == 1 and _says_no_cases(table):
                 blocks = blocks_named(table.sheet.name) or blocks_in_path(name) * (len(opened) == 1)
                 part.guess, part.says_no_cases = Guess(blocks, bool(blocks)), True
@@ -143,12 +145,18 @@ def _settle_sides(parts: list[Part], parties: Parties) -> None:
             part.guess = Guess(tuple(blocks), part.guess.is_named)
 
 
-def _by_shape(sheets: list[Sheet], found: list[list[Table]]) -> Iterator[list[Table]]:
-    """With no known heading anywhere, the columns are still wanted, to be mapped."""
+def _by_shape(
+    sheets: list[Sheet], found: list[list[Table]], said: Container[str]
+) -> Iterator[list[Table]]:
+    """The columns of a sheet with no known heading are still wanted, to be mapped."""
     longest = max(sheets, key=lambda sheet: len(sheet.rows), default=None)
+    none_known = all(len(tables) == 1 for tables in found)
     for sheet, tables in zip(sheets, found, strict=True):
-        is_wanted = sheet is longest or tables[0].first_record() is not None
-        yield (is_wanted and not _says_no_cases(tables[0]) and table_by_shape(sheet)) or tables
+        is_wanted = sheet.name in said or (
+            none_known and (sheet is longest or tables[0].first_record() is not None)
+        )
+        is_open = is_wanted and len(tables) == 1 and not _says_no_cases(tables[0])
+        yield (is_open and table_by_shape(sheet)) or tables
 
 
 def _says_no_cases(table: Table) -> bool:

@@ -6,12 +6,12 @@ from datetime import date
 from itertools import chain, filterfalse
 
 from agreements.contract.procedures import Block
-from reconcile.engine.records import Seriousness
+from reconcile.engine.records import FOLLOW_UP, Seriousness
 from reconcile.formats.listings.cleaning import cleaned
 from reconcile.formats.listings.column_kinds import are_dates, are_flags
 from reconcile.formats.listings.fields import REPLIES, Field, fields_of, label
 from reconcile.formats.listings.grid import Grid
-from reconcile.formats.listings.headings import field_of_kind
+from reconcile.formats.listings.headings import FIRST_RECEIPTS, field_of_kind
 from reconcile.formats.listings.layout import is_date, looks_like_id
 from reconcile.formats.listings.listing import Question
 from reconcile.formats.listings.mapping import IGNORE
@@ -65,6 +65,7 @@ def questions_about(grid: Grid) -> tuple[Question, ...]:
         return ()
     rows, used = grid.rows(), grid.match.used
     offered = [name for name in REPLIES if name in fields_of(grid.block)]
+    where = f"{grid.problems.name}, {grid.sheet.place(grid.table.header_index)}"
     questions = {}
     for position, written in enumerate(grid.table.header):
         heading = heading_at(grid.table, position)
@@ -78,12 +79,36 @@ def questions_about(grid: Grid) -> tuple[Question, ...]:
             seems = f" {_SEEMS[field]}" if field else " is not a known column"
             questions[heading] = Question(
                 heading=heading,
-                where=f"{grid.problems.name}, {grid.sheet.place(grid.table.header_index)}",
+                where=where,
                 text=f'"{heading}"{seems}. What does it hold?',
                 choices=(*dict.fromkeys(choices), _IGNORE),
                 reply=reply,
             )
+    may_find_better = any(q.choices[0][0] == Field.DAY0 and not q.reply for q in questions.values())
+    if not may_find_better and (heading := _first_receipt_on_follow_ups(grid, rows)):
+        questions[heading] = Question(
+            heading=heading,
+            where=where,
+            text=f'Follow-ups have no day 0 but "{heading}". What does it hold?',
+            choices=(
+                (Field.DAY0.value, "Each report's own day 0, a follow-up's too"),
+                (IGNORE, "Only the day on which the case first came: use another column"),
+            ),
+            reply=grid.mapping.reply_to(heading),
+        )
     return tuple(questions.values())
+
+
+def _first_receipt_on_follow_ups(grid: Grid, rows: list[int]) -> str:
+    """Its heading, unless a person chose it, or it changes between the versions of a case."""
+    at, read = grid.match.positions.get(Field.DAY0), grid.values
+    is_open = Field.DAY0 not in grid.mapping.columns and Field.VERSION in read
+    if at is None or not is_open or grid.match.kinds[at] not in FIRST_RECEIPTS:
+        return ""
+    if not any(read[Field.VERSION][place].startswith(FOLLOW_UP) for place in rows):
+        return ""
+    days = {(read[Field.CASE][place], read[Field.DAY0][place]) for place in rows}
+    return heading_at(grid.table, at) if len(days) == len(dict(days)) else ""
 
 
 def _words(name: Field, block: Block) -> str:
@@ -136,12 +161,14 @@ class _Column:
         if self._says("fatal") and self._below(Seriousness.FATAL):
             yield Field.FATAL
         is_harmless = self._says("clinical", "clerical", "fatal", "criterion", "receipt")
-        if is_harmless or block is Block.ACKS or self._kind in ("initial_receipt", "first_receipt"):
+        if is_harmless or block is Block.ACKS or self._kind in FIRST_RECEIPTS:
             return
         if self._says("ack", "reply") and Field.ACK_DATE not in read:
             yield Field.ACK_DATE
         if self._says("ack"):
             return
+        if self._may_be_the_arrival():
+            yield Field.DATE
         if self._says("logged") and Field.LOG_DATE not in read:
             yield Field.LOG_DATE
         is_of_the_exchange = self._says("sent") or self._kind.endswith("received")
@@ -152,6 +179,13 @@ class _Column:
         is_known = self._kind or self._says("sent", "day0", "reply", "logged")
         if not is_known and self._differs(Field.DATE) and self._differs(Field.DAY0):
             yield from (Field.DAY0, Field.DATE)
+
+    def _may_be_the_arrival(self) -> bool:
+        """A "Receipt Date" that never follows day 0 is the day on which the sender got the case."""
+        read = self._grid.values
+        if self._grid.block is not Block.INBOUND or not self._differs(Field.DATE):
+            return False
+        return all(read[Field.DATE][at] <= read[Field.DAY0][at] for at in self._grid.rows())
 
     def _differs(self, name: Field) -> bool:
         """Whether some row has another date here than the one that was read."""

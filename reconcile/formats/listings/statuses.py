@@ -4,6 +4,7 @@ Each parser raises ValueError with the cause.
 """
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from agreements.contract.terms import ReportKind
@@ -157,6 +158,12 @@ def report_kind(text: str) -> str:
 def tells_of_rejection(text: str) -> bool:
     """Words such as "Import failed" and "Rejected - duplicate", which are no standard status."""
     return bool(_REJECTION.match(text))
+
+
+@lru_cache(maxsize=256)
+def tells_of_acceptance(text: str) -> bool:
+    """A send status such as "ACK accepted". A bare "Accepted" may be the gateway's own word."""
+    return "accepted" in meanings(text) and has_sign("ack", text)
 
 
 def is_delivery_receipt(text: str) -> bool:

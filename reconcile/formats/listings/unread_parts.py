@@ -17,6 +17,7 @@ _NO_HEADINGS = (
     "looks like a row, but no headings above it say what its columns hold: "
     "add the listing's headings, or remove what is no listing"
 )
+_WHICH_LISTING = ", or say in a mapping which listing this sheet holds"
 
 
 def unread(part: Part, asked: Block | None, is_understood: bool) -> Listing:
@@ -36,7 +37,8 @@ def unread(part: Part, asked: Block | None, is_understood: bool) -> Listing:
         return passed_over(part, "" if is_expected else message, "warning")
     index, dated = table.first_record(), table.dated_cases()
     if index is not None or len(dated) > 1:
-        return passed_over(part, _NO_HEADINGS, index=dated[0] if index is None else index)
+        cause = _NO_HEADINGS + _WHICH_LISTING * bool(table.sheet.name)
+        return passed_over(part, cause, index=dated[0] if index is None else index)
     if not is_understood and (table.header or table.lines == len(table.sheet.rows)):
         if part.says_no_cases:
             return passed_over(part, "says that there are no cases: say of which listing")

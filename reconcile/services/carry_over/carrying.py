@@ -9,7 +9,7 @@ from agreements.contract.number_rules import plain_number
 from agreements.contract.procedures import Block
 from agreements.contract.terms import Terms
 from cxr_site.text import squash
-from reconcile.engine.effects import AmendmentOut, Effect, Merge, Repoint, Void
+from reconcile.engine.effects import AmendmentOut, Assign, Effect, Merge, Repoint, Void
 from reconcile.engine.records import ID_PREFIXES, LogRow, Pack, Row
 from reconcile.engine.references import search_key
 from reconcile.engine.results import Kind
@@ -194,6 +194,8 @@ def _effects(held: Mapping[str, EarlierRow], row_ids: Mapping[str, str]) -> Iter
             yield Void((row_id,))
         if case := row.handover.get("repointed_to"):
             yield Repoint(row_id, case)
+        if (report := row.handover.get("given_to")) in row_ids:
+            yield Assign(row_id, row_ids[report])
         for log_row in row.handover.get("merged_into", ()):
             if log_row in row_ids:
                 yield Merge(row_id, row_ids[log_row])

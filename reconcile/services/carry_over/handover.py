@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from reconcile.engine import run as engine
-from reconcile.engine.effects import AmendmentOut, Effect, Merge, Repoint, Restore, Void
+from reconcile.engine.effects import AmendmentOut, Assign, Effect, Merge, Repoint, Restore, Void
 from reconcile.engine.pairing import MERGED
 from reconcile.engine.records import Pack
 from reconcile.engine.results import Answer, NoteOutcome
@@ -48,6 +48,12 @@ def hand_over(
         if row.case != case_of(other):
             rows[row.id].setdefault("linked", []).append(case_of(other))
             rows[other.id].setdefault("linked", []).append(row.case)
+    for effect in (
+        *run_input.settled_effects,
+        *(e for d in run_input.decisions for e in d.effects),
+    ):
+        if isinstance(effect, Assign) and {effect.counterpart, effect.report} <= identities.keys():
+            rows[effect.counterpart]["given_to"] = identities[effect.report]
     for row, log_row, rule in settled.log_pairs:
         if rule == MERGED:
             rows[row.id].setdefault("merged_into", []).append(identities[log_row.id])
@@ -76,8 +82,8 @@ def rows_named_by(effect: Effect) -> tuple[str, ...]:
             return rows
         case Repoint(ack, _):
             return (ack,)
-        case Merge(receipt, log_row):
-            return receipt, log_row
+        case Merge(one, other) | Assign(one, other):
+            return one, other
     return ()
 
 

@@ -21,11 +21,13 @@ from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import current_tenant, tenant_transaction
 from cxr_site.typed_text import required_text
+from reconcile.formats.listings.listing import Listing
 from reconcile.formats.listings.mapping import CHECKED
 from reconcile.models import Cycle, Original, SourceFile
 from reconcile.services.cycles.lifecycle import changing
 from reconcile.services.cycles.periods import Period
 from reconcile.services.intake import corrections, doubts, misfiling, replies, shares
+from reconcile.services.intake.forecasts import taken_on_trust
 from reconcile.services.intake.mappings import Mappings, save_mapping, to_stored
 from reconcile.services.intake.previews import (
     MANY,
@@ -39,6 +41,7 @@ from reconcile.services.intake.routing import names_partners
 from reconcile.services.runs.new_terms import check_again
 
 WARNINGS_KEPT = 100
+_WHOSE = {True: "the partner's own list", False: "our own list"}
 
 
 def add_file(
@@ -157,8 +160,8 @@ def prepare(previews: Sequence[Preview]) -> list[Prepared]:
     if errors:
         raise BadInputError(errors)
     return [
-        Prepared(each, _file(each), sealed(each.upload.data), shares.Packed.of(each.plan))
-        for each in previews
+        Prepared(each, _file(each, doubted), sealed(each.upload.data), shares.Packed.of(each.plan))
+        for each, doubted in zip(previews, taken_on_trust(previews), strict=True)
     ]
 
 
@@ -169,7 +172,7 @@ def store(prepared: Iterable[Prepared], *, by: Actor) -> list[SourceFile]:
     return [_store(each, by) for each in prepared]
 
 
-def _file(preview: Preview) -> SourceFile:
+def _file(preview: Preview, doubted: Sequence[Listing]) -> SourceFile:
     listings, upload = preview.listings, preview.upload
     blocks = {listing.block for listing in listings}
     set_aside: Counter[str] = Counter()
@@ -177,9 +180,8 @@ def _file(preview: Preview) -> SourceFile:
         set_aside[lines.reason] += len(lines.lines)
     questions = [str(question) for listing in listings for question in listing.open_questions]
     questions += [
-        f"{each.name}: it was taken for the partner's own list, and nothing in it says so."
-        for each in preview.of_unknown_side
-        if each.block in THEIRS
+        f"{each.name}: it was taken for {_WHOSE[each.block in THEIRS]}, and nothing in it says so."
+        for each in doubted
     ]
     if not any(map(names_partners, listings)):
         questions += misfiling.title_doubts(preview.name, preview.partner, named_partner(listings))

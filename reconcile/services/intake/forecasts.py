@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from agreements.contract.number_rules import NumberRule
 from agreements.contract.procedures import EXTENDED, Block
-from agreements.models import Partner
+from agreements.models import AgreementVersion, Partner
 from cxr_site.desk.wording import count, day, listed, period
 from reconcile.engine.records import CaseRow, Note, Row
 from reconcile.engine.suggestions import ANSWERS, Forecast, forecast
@@ -16,7 +16,7 @@ from reconcile.formats.listings.partners import partner_key
 from reconcile.models import SourceFile
 from reconcile.services.intake.account import Went
 from reconcile.services.intake.file_rows import listings_of, standing_parts
-from reconcile.services.intake.previews import Preview
+from reconcile.services.intake.previews import THEIRS, Preview
 from reconcile.services.intake.replies import not_partners
 
 _LOOK_BACK = timedelta(days=62)
@@ -88,6 +88,37 @@ def foretell(previews: Sequence[Preview]) -> list[Pairing]:
                 found[block][partner] = forecast(block, ours, theirs, rules, numbers)
                 files[block].update(each.digest for each in answers)
     return [Pairing(b, found[b], frozenset(files[b])) for b in ANSWERS if b in found]
+
+
+def is_answered_elsewhere(cases: Listing, preview: Preview, pairings: Sequence[Pairing]) -> bool:
+    """Cases that another file acknowledges or logs are on our side of the exchange."""
+    return cases.block not in THEIRS and any(
+        found.matched or found.matched_with_rule
+        for pairing in pairings
+        if ANSWERS[pairing.block] is cases.block and pairing.files - {cases.digest}
+        for partner, found in pairing.by_partner.items()
+        if partner in preview.parts
+    )
+
+
+def taken_on_trust(previews: Sequence[Preview]) -> list[list[Listing]]:
+    """For each file, the lists of unknown side that could pass a cycle if they were mistaken."""
+    risky = [[e for e in each.of_unknown_side if _needs_no_answers(e, each)] for each in previews]
+    pairings = foretell(previews) if any(risky) else []
+    return [
+        [cases for cases in found if not is_answered_elsewhere(cases, preview, pairings)]
+        for preview, found in zip(previews, risky, strict=True)
+    ]
+
+
+def _needs_no_answers(cases: Listing, preview: Preview) -> bool:
+    """Otherwise the partner's cases, taken for ours, are all MISSING."""
+    if cases.block in THEIRS or any(each.part_of is cases.block for each in preview.listings):
+        return True
+    versions = AgreementVersion.objects.current().filter(partner__in=list(preview.parts))
+    return cases.block is Block.OUTBOUND and any(
+        each.as_terms().acknowledgement is None for each in versions
+    )
 
 
 def detours(previews: Sequence[Preview]) -> list[str]:

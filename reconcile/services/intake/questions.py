@@ -13,18 +13,17 @@ from agreements.models import Partner
 from cxr_site.desk.wording import count, listed, period
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.scope import current_tenant, tenant_transaction
-from reconcile.engine.suggestions import ANSWERS
-from reconcile.formats.listings.listing import Listing, Question
+from reconcile.formats.listings.listing import Question
 from reconcile.formats.listings.mapping import CHECKED, ListingMapping
 from reconcile.formats.listings.partners import partner_key
 from reconcile.models import DraftFile, SourceFile
 from reconcile.services.intake import replies, unplaced
 from reconcile.services.intake.drafts import say
-from reconcile.services.intake.forecasts import Pairing, loss_by_replacing
+from reconcile.services.intake.forecasts import Pairing, is_answered_elsewhere, loss_by_replacing
 from reconcile.services.intake.mappings import to_stored
 from reconcile.services.intake.offers import LATER, Ask, Choices, of_as_at, of_numbers, of_products
 from reconcile.services.intake.partner_names import partners_like
-from reconcile.services.intake.previews import THEIRS, Preview, named_partner
+from reconcile.services.intake.previews import Preview, named_partner
 from reconcile.services.intake.routing import agreed_partners, is_of_all_our_cases, names_partners
 
 MOST_OF_A_KIND = 20
@@ -75,7 +74,7 @@ def _of_whose(
     at: int, preview: Preview, pairings: Sequence[Pairing], partners: Choices
 ) -> Iterator[Ask]:
     subject = f"{at} {preview.name}"
-    if not all(_is_answered_elsewhere(each, preview, pairings) for each in preview.of_unknown_side):
+    if not all(is_answered_elsewhere(each, preview, pairings) for each in preview.of_unknown_side):
         yield Ask(
             "whose",
             subject,
@@ -96,17 +95,6 @@ def _of_whose(
             lambda reply, drafts, by: say(drafts[at], by=by, partner=_partner(reply)),
             f"It mentions {likely.code}." if likely else "It has no partner column.",
         )
-
-
-def _is_answered_elsewhere(cases: Listing, preview: Preview, pairings: Sequence[Pairing]) -> bool:
-    """Cases that another file acknowledges or logs are on our side of the exchange."""
-    return cases.block not in THEIRS and any(
-        found.matched or found.matched_with_rule
-        for pairing in pairings
-        if ANSWERS[pairing.block] is cases.block and pairing.files - {cases.digest}
-        for partner, found in pairing.by_partner.items()
-        if partner in preview.parts
-    )
 
 
 def _of_columns(at: int, preview: Preview) -> Iterator[Ask]:

@@ -49,7 +49,7 @@ def effect_in(ids: Mapping[str, str], effect: Effect) -> Effect:
         value = getattr(effect, field.name)
         if field.name == "rows":
             changes["rows"] = tuple(ids.get(row_id, row_id) for row_id in value)
-        elif field.name in ("ack", "receipt", "log"):
+        elif field.name in ("ack", "receipt", "log", "counterpart", "report"):
             changes[field.name] = ids.get(value, value)
     return replace(effect, **changes)
 

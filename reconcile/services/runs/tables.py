@@ -96,6 +96,7 @@ def counts(rows: list[Values], answer: Answer, unseen: Container[str] = ()) -> V
         "carried": sum(row["carried"] for row in rows),
         "first_seen": Counter(row["date"].isoformat() for row in rows if row["row_id"] in unseen),
         "blocks": {block: by_state.total() for block, by_state in states.items()},
+        "unsent": sum(bool(row.get("unsent")) for row in rows),
         "states": states,
         "findings": len(answer.findings),
         "kinds": Counter(finding.kind.value for finding in answer.findings),

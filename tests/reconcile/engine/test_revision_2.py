@@ -362,3 +362,20 @@ def test_sentences_say_what_a_row_is_where_its_id_was_made_from_its_content():
         finding.arithmetic for finding in result.findings
     ]
     assert result.review[0].reason.startswith("The acknowledgement, for X-1 INITIAL on 3 June,")
+
+
+@pytest.mark.parametrize(
+    ("rows", "cleared"),
+    [
+        ((tx(), tx(2, on=18, version="FU1"), ack(on=25, version="")), "TX-1:MISSING"),
+        ((tx(), tx(2, on=18, version="FU1"), pr(on=25, **BARE)), "TX-1:MISSING"),
+        ((rx(), rx(2, on=18, version="FU1"), lg(on=25, version="")), "RX-1:MISSING"),
+        ((tx(version="NULLIFICATION"), ack(version="FU1")), "TX-1:MISSING"),
+    ],
+)
+def test_a_person_can_give_a_counterpart_to_another_report_of_its_case(rows, cleared):
+    (entry,) = result_of(*rows).review
+    move = entry.choices[-1]
+    moved = result_of(*rows, inputs={"decisions": (Decision(entry.key, move.effects),)})
+    assert cleared in move.clears
+    assert (cleared in ids(moved.findings), moved.review) == (False, ())

@@ -373,3 +373,9 @@ def test_an_open_row_does_not_lapse_unseen_when_a_later_pack_prints_other_terms(
 
     assert (run.gate, run.review.get().kind) == ("BLOCK", "agreement")
     assert run.warnings == ["TX-1: left open by an earlier cycle, but not by these terms (E-2)"]
+
+
+def test_a_counterpart_stays_with_the_report_that_a_person_gave_it_to():
+    cycle = reconcile(tx(), tx(2, on=18, version="FU1"), ack(on=25, version=""))
+    settle(cycle, choice=2)
+    assert findings(cycle) == findings(july()) == ["TX-2:MISSING"]

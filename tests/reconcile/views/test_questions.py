@@ -16,7 +16,7 @@ from reconcile.services.intake.mappings import save_mapping
 from reconcile.services.runs.queueing import request_run
 from tests.builders import DATA, ack, june, terms, tx
 from tests.container_files import pdf_file
-from tests.listing_files import HEADER, ROWS
+from tests.listing_files import HEADER, ROWS, xlsx_file
 from tests.reconcile.services import kit
 from tests.reconcile.views.kit import as_files, form_with, submit, words
 from tests.reconcile.views.test_upload import drop
@@ -267,3 +267,20 @@ def test_files_that_pass_a_limit_only_together_are_all_refused(desk, partner, mo
     page = drop(desk, {"a.csv": sent(tx()), "b.csv": sent(tx())}, partner=partner.pk)
     assert "with the files before it, has more than the limit" in words(page)
     assert not DraftFile.objects.exists()
+
+
+@pytest.mark.parametrize(("whose", "gate"), [(None, "BLOCK"), ("ours", "PASS")])
+def test_a_program_must_say_whose_list_it_is_where_no_answer_would_show_it(partner, whose, gate):
+    cycle = kit.cycle_of(partner)
+    add_file(sent(tx()), "a.csv", by=kit.BY, cycle=cycle, covers=(june(1), june(30)), whose=whose)
+    assert kit.answer_of(cycle)["gate"] == gate
+
+
+def test_a_sheet_of_unknown_headings_beside_a_known_one_can_be_mapped(desk, partner):
+    answers = [["Zaak", "Bevestigd", "Door"], ["A-1001", "2026-06-03", "gateway"]]
+    data = xlsx_file({"Outbound": [HEADER, *ROWS], "Blad2": answers})
+    page = drop(desk, {"june.xlsx": data}, kit.cycle_of(partner))
+    page = submit(desk, page, "The sheet “Blad2” holds", **{"sheet-0": "acks"})
+    page = submit(desk, page, "Read it again", **{"acks-case": "Zaak", "acks-date": "Bevestigd"})
+    assert "acknowledgements · 1 row read" in words(page)
+    assert "Needs correcting" not in words(page)

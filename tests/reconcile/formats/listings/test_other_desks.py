@@ -142,3 +142,45 @@ def test_a_list_named_from_partners_asks_for_its_date_and_is_not_taken_for_eligi
     columns = CASE | {"Transmission Date": None, "Came on": "2026-10-05"}
     listing = read(columns, name="From partners.csv")
     assert (listing.block, bool(listing.errors)) == (Block.INBOUND, True)
+
+
+def asked(columns, **more):
+    return [(each.heading, each.choices[0][0]) for each in read(columns, **more).open_questions]
+
+
+@pytest.mark.parametrize("name", ["messages.csv", "gateway log.csv"])
+def test_a_log_that_tells_acknowledgements_from_other_messages_is_no_intake_log(name):
+    columns = {"Case": "C-1001", "Version": "1", "Message Type": "ACK", "Created On": "2026-10-05"}
+    assert read(columns, name=name).block is Block.ACKS
+
+
+def test_a_number_beside_its_e2b_form_is_no_tie():
+    row = row_of(CASE | {"UID": "NO-ACME-C-1001"})
+    assert (row.case, row.worldwide_id) == ("C-1001", "NO-ACME-C-1001")
+    assert read(CASE | {"UID": "NO-ACME-C-1002"}).errors
+
+
+def test_a_bands_count_is_no_part_of_its_name():
+    data = csv_file([list(CASE), ["Destination: Medilat SA (1)"], list(CASE.values())])
+    assert read_listings(data, "a.csv")[0].partners == ["Medilat SA"]
+
+
+@pytest.mark.parametrize(("state", "acks"), [("E2B ACK Accepted", 1), ("Accepted", 0)])
+def test_a_send_status_may_tell_of_the_acknowledgement(state, acks):
+    _, *others = read_listings(file_of(CASE | {"Report State": state}), "a.csv")
+    assert sum(len(each.entries) for each in others) == acks
+
+
+def test_a_receipt_date_that_never_follows_day_0_may_not_be_the_arrival():
+    columns = RECEIPT | {"Date Logged": "2026-10-09", "Created Date": "2026-10-08"}
+    assert asked(columns) == []
+    assert asked(columns | {"Date Received": "2026-10-01"}) == [("Created Date", "date")]
+
+
+def test_the_initial_receipt_is_a_follow_ups_day_0_only_on_a_persons_word():
+    columns = CASE | {"Day 0": None, "IRD": "2026-03-01"}
+    assert asked(columns) == []
+    columns |= {"Version": "FU2"}
+    assert asked(columns) == [("IRD", "day0")]
+    assert asked(columns, mapping=ListingMapping(replies={"IRD": "day0"})) == []
+    assert read(columns, mapping=ListingMapping(replies={"IRD": "ignore"})).errors
