@@ -67,7 +67,7 @@ class MappingForm(forms.Form):
         )
         said = {s: block for block, mapping in preview.mappings.items() for s in mapping.sheets}
         sheets = (
-            e.sheet for e in preview.listings if e.sheet in said or (e.errors and not e.block)
+            e.sheet for e in preview.listings if e.sheet in said or (e.problems and not e.block)
         )
         self.sheets = {
             sheet: self._add(

@@ -273,6 +273,7 @@ def test_files_that_pass_a_limit_only_together_are_all_refused(desk, partner, mo
 def test_a_program_must_say_whose_list_it_is_where_no_answer_would_show_it(partner, whose, gate):
     cycle = kit.cycle_of(partner)
     add_file(sent(tx()), "a.csv", by=kit.BY, cycle=cycle, covers=(june(1), june(30)), whose=whose)
+    request_run(cycle, by=kit.BY)
     assert kit.answer_of(cycle)["gate"] == gate
 
 
