@@ -1,6 +1,7 @@
 """The forms of the label pages, which the admin shares."""
 
 import re
+from collections.abc import Callable
 from pathlib import PurePath
 from typing import Any
 
@@ -8,10 +9,11 @@ from django import forms
 
 from agreements.models import Partner, Product
 from cxr_site.accounts.models import User
-from cxr_site.desk.forms import FilesField, Guarded
+from cxr_site.desk.forms import FilesField, Guarded, ReasonForm
 from cxr_site.tenancy.members import member_users
 from cxr_site.tenancy.scope import current_tenant
 from labels.models import (
+    DEVIATION_LOG,
     FILE_ROLES,
     LabelConvention,
     LabelDocument,
@@ -88,23 +90,57 @@ class OneFileForm(FileFactsForm):
 
 
 class DraftForm(FileFactsForm):
-    def __init__(self, draft: LabelDraft, known: dict[str, LabelDocument], data: Any) -> None:
+    def __init__(
+        self,
+        draft: LabelDraft,
+        known: dict[str, LabelDocument],
+        data: Any,
+        meant: LabelDocument | None = None,
+    ) -> None:
+        """`meant` is the document from whose page the file was uploaded."""
+        self.draft, self.why = draft, draft.why
+        self._local_labels = [each for each in known.values() if each.local_name]
         named = re.fullmatch(r"local-(.+)", PurePath(draft.name.lower()).stem)
-        initial: dict[str, Any] = {"role": draft.role, "language": draft.language}
-        initial |= {"dated": current_tenant().today(), "local_name": named[1] if named else ""}
-        self.draft = draft
-        self.stem = intake.stem_of(draft.role, draft.language, initial["local_name"])
-        if document := known.get(self.stem):
-            initial |= {"country": document.country, "partner": document.partner_id}
-        self.document = document
+        role, local_name = draft.role, named[1] if named else ""
+        # Nothing in a local label's text need tell it from an SmPC, or from another country's.
+        if meant and meant.local_name and role not in (LabelRole.CCDS, DEVIATION_LOG):
+            role, local_name, self.why = meant.role, meant.local_name, f"was uploaded for {meant}"
+        elif role == LabelRole.LOCAL and not named:
+            said = f"{draft.name} {draft.opening[:100]}"
+            local_name = self._only(
+                lambda country: re.search(rf"\b{re.escape(country)}n?\b", said, re.I)
+            )
+        initial: dict[str, Any] = {"role": role, "language": draft.language}
+        initial |= {"dated": current_tenant().today(), "local_name": local_name}
+        self.document = known.get(intake.stem_of(role, draft.language, local_name))
+        if self.document:
+            initial |= {"country": self.document.country, "partner": self.document.partner_id}
+            if self._of_the_country(self.document.country) == local_name:
+                initial["local_name"] = ""  # or it would outweigh a corrected country
         super().__init__(data, prefix=f"f{draft.pk}", initial=initial)
         self.fields["local_name"].widget.attrs["list"] = "local-names"
+        self.fields["country"].widget.attrs["list"] = "countries"
         self.fields["role"] = forms.ChoiceField(choices=[*FILE_ROLES, ("-", "Leave this file out")])
 
+    def _only(self, fits: Callable[[str], object]) -> str:
+        """The short name of the one local label whose country fits."""
+        found = [each for each in self._local_labels if each.country and fits(each.country)]
+        return found[0].local_name if len(found) == 1 else ""
+
+    def _of_the_country(self, country: str) -> str:
+        return self._only(lambda each: each.casefold() == country.casefold())
+
     def upload(self) -> intake.Upload | None:
-        if self.cleaned_data["role"] == "-":
+        facts = self.cleaned_data
+        if facts["role"] == "-":
             return None
-        return intake.Upload(intake.data_of(self.draft), self.draft.name, **self.cleaned_data)
+        facts["local_name"] = facts["local_name"] or self._of_the_country(facts["country"])
+        return intake.Upload(intake.data_of(self.draft), self.draft.name, **facts)
+
+
+class RedateForm(ReasonForm):
+    dated = forms.DateField(label="In force from", widget=_day_input())
+    field_order = ["dated"]
 
 
 class _WithAnOwner(forms.Form):
@@ -122,6 +158,7 @@ class DecisionForm(_WithAnOwner):
     log = forms.BooleanField(
         required=False, label="Write a line in the deviation log, approved today"
     )
+    also = forms.CharField(required=False)  # the ids of the like flags that the page showed
 
     @staticmethod
     def options(flag: LabelFlag) -> list[tuple[str, str, str]]:

@@ -24,6 +24,7 @@ _of_a_document = [
 ]
 _of_a_version = [
     path("original/", documents.original, name="label_original"),
+    path("redate/", documents.redate_version, name="label_version_redate"),
     path("withdraw/", documents.withdraw_version, name="label_version_withdraw"),
 ]
 _conventions = [

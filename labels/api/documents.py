@@ -147,6 +147,10 @@ class LabelVersionSerializer(serializers.ModelSerializer[LabelVersion]):
         ]
 
 
+class LabelVersionDateSerializer(ReasonSerializer):
+    dated = serializers.DateField(help_text="In force from.")
+
+
 class LabelVersionFilter(FilterSet):  # type: ignore[misc]
     medicine = IdFilter("document__medicine")
     document = IdFilter()
@@ -165,6 +169,14 @@ class LabelVersions(Resource[LabelVersion]):
         """The file as it was uploaded."""
         version = self.get_object()
         return download(intake.download_original(version, by=self.actor), version.name)
+
+    @extend_schema(request=LabelVersionDateSerializer)
+    @action(detail=True, methods=["post"])
+    def redate(self, request: Request, pk: str) -> Response:
+        """Correct the day from which it is in force."""
+        version = self.get_object()
+        intake.redate_version(version, by=self.actor, **self.body(LabelVersionDateSerializer))
+        return self.showing(version)
 
     @extend_schema(request=ReasonSerializer)
     @action(detail=True, methods=["post"])

@@ -149,7 +149,7 @@ def _change(flag: Flag, before: Sequence[Statement], after: Sequence[Statement])
         for each in own
         if each.passage.index == side.passage
     }
-    old, new = _marked(flag.source, flag.target)
+    old, new = marked_apart(flag.source, flag.target)
     # Other words may mean something that the check cannot name. Other punctuation does not.
     is_trivial = kind == ChangeKind.REWORDED and not (old.marks or new.marks)
     return Change(
@@ -157,7 +157,7 @@ def _change(flag: Flag, before: Sequence[Statement], after: Sequence[Statement])
     )
 
 
-def _marked(old: Side, new: Side) -> tuple[Side, Side]:
+def marked_apart(old: Side, new: Side) -> tuple[Side, Side]:
     """Two versions are in one language, so every word that differs can be marked."""
     if old.quote is None or new.quote is None:
         return old, new

@@ -8,6 +8,7 @@ from cxr_site.exports.spreadsheet import Column, writing
 from labels.exports import statement as said
 from labels.exports.statement import Statement
 from labels.models import DifferenceType, LabelChange, LabelVersion, Medicine
+from labels.services.deviations import in_force
 from labels.services.standing import uptakes_of
 
 TITLE = "Label check"
@@ -85,7 +86,7 @@ def workbook_xlsx(medicine: Medicine) -> bytes:
         "Core changes": (_UPTAKES, uptakes_of(medicine)),
         "All changes": (_CHANGES, changes.select_related("version__document")),
         "Versions": (_VERSIONS, versions.select_related("document")),
-        "Deviation log": (_LOG, medicine.deviations.filter(withdrawn_at=None)),
+        "Deviation log": (_LOG, medicine.deviations.filter(in_force(medicine))),
     }
     with writing(file, TITLE, statement) as book:
         sheet = book.sheet("Summary", footer)

@@ -18,6 +18,12 @@ _COLUMNS = {
     "description": r"(?:deviation )?description|deviation",
     "approved": r"approved(?: on)?|approval(?: date)?|date approved|approved date",
 }
+_STATUS = re.compile(r"(?:deviation |approval |current )?(?:status|state|outcome|decision)", re.I)
+_IN_FORCE = re.compile(
+    r"|(?:approved|accepted|agreed)(?: (?:by|on) [^,;(]+)?"
+    r"|active|open|ongoing|valid|current|effective|in force|yes",
+    re.I,
+)
 _MIDNIGHT = re.compile(r"(?<=\d{4}-\d\d-\d\d)[ T]00:00(?::00)?$")
 
 
@@ -74,12 +80,20 @@ def _lines(sheet: Sheet, top: int) -> Iterator[tuple[Deviation, str]]:
     """Each line, with what is wrong with it."""
     headings = sheet.rows[top]
     columns = _columns(headings)
+    statuses = [at for at, heading in enumerate(headings) if _STATUS.fullmatch(plain(heading))]
     for index in range(top + 1, len(sheet.rows)):
         cells = [plain(cell) for cell in sheet.shown(index)]
         if not any(cells) or _columns(cells) == columns:
             continue
         values = {key: cells[at] if at < len(cells) else "" for key, at in columns.items()}
         values["approved"] = _MIDNIGHT.sub("", values["approved"])
+        # A line that was approved once, and has ended since, must not go on explaining.
+        ended = [
+            cells[at] for at in statuses if at < len(cells) and not _IN_FORCE.fullmatch(cells[at])
+        ]
+        ended += ["struck through"] * (index in sheet.struck_rows)
+        if ended:
+            values["approved"] = f"not in force ({ended[0]})"
         place = ", ".join(filter(None, [sheet.name and f"sheet {sheet.name}", sheet.place(index)]))
         empty = [column for column in ("id", "document", "description") if not values[column]]
         fault = f"has no {' or '.join(empty)}" if empty else ""

@@ -29,7 +29,7 @@ _TOPIC = (
     r"|pharmaco\w+(?: properties)?|(?:pre|non-?)clinical .*|use in spec\w+ populations"
     r"|effects on (?:the )?ability to drive.*|name of the .*|(?:list of )?excipients"
 )
-_USUAL_TITLE = re.compile(rf"(?:{_TOPIC})(?:(?:, and |, | and | & | ?/ ?)(?:{_TOPIC}))*:?", re.I)
+USUAL_TITLE = re.compile(rf"(?:{_TOPIC})(?:(?:, and |, | and | & | ?/ ?)(?:{_TOPIC}))*:?", re.I)
 # A word for each topic that a label must have, however its heading is put.
 _TOPIC_WORDS = [
     re.compile(words, re.I)
@@ -70,7 +70,7 @@ def looks_like_a_heading(line: str) -> bool:
     if not line[:1].isdigit() or not (match := _numbered(plain(line))):
         return False
     title = match["title"]
-    is_usual = _USUAL_TITLE.fullmatch(title) or LEAFLET_HEADING.match(title)
+    is_usual = USUAL_TITLE.fullmatch(title) or LEAFLET_HEADING.match(title)
     return bool(is_usual or is_capitals(title) or "." in match["number"])
 
 
@@ -166,7 +166,7 @@ def _weight(index: int, found: dict[int, re.Match[str]], role: Role) -> float:
     """How much a numbered line that is not in capitals looks like a heading, and not a step."""
     match = found[index]
     title = match["title"]
-    if _USUAL_TITLE.fullmatch(title) or (role == Role.LEAFLET and LEAFLET_HEADING.match(title)):
+    if USUAL_TITLE.fullmatch(title) or (role == Role.LEAFLET and LEAFLET_HEADING.match(title)):
         return 3
     if role == Role.CARTON:
         return 1 if match["dot"] == "." and not title.endswith(".") and len(found) > 4 else 0
@@ -198,7 +198,7 @@ def _unnumbered_headings(short: dict[int, str], blocks: Sequence[Block]) -> dict
         if (match := _LETTERED.fullmatch(words)) and match["title"][:1].isupper()
     }
     capitals = [index for index, match in lines.items() if is_capitals(match["title"])]
-    usual = [index for index, match in lines.items() if _USUAL_TITLE.fullmatch(match["title"])]
+    usual = [index for index, match in lines.items() if USUAL_TITLE.fullmatch(match["title"])]
     lettered = [index for index, match in lines.items() if match["number"]]
     declared = declared_headings(blocks)
     if len(declared) >= 3:

@@ -142,6 +142,11 @@ class LabelDocument(TenantModel):
         return reverse("label_document", args=[self.pk])
 
     @property
+    def local_name(self) -> str:
+        """What tells a local label from the others. No other document has one."""
+        return self.name.removeprefix("local-") if self.role == LabelRole.LOCAL else ""
+
+    @property
     def language_name(self) -> str:
         return str(LANG_INFO.get(self.language, {}).get("name", self.language))
 

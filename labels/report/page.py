@@ -86,7 +86,7 @@ class _Column:
     """One document's side of a pair."""
 
     def __init__(self, document: Document, flags: list[Flag], anchors: dict[str, str]) -> None:
-        self._language = document.language
+        self.document = document
         self._anchors = anchors
         self.passages = {p.index: (s, p) for s in document.sections for p in s.passages}
         self._flags: dict[int | None, list[Flag]] = defaultdict(list)
@@ -108,9 +108,9 @@ class _Column:
                 for flag in flags
             )
             parts.append(_tag("p", passage.text, *links, css=flags[0].standing if flags else ""))
-        return _tag("td", *parts, lang=self._language)
+        return _tag("td", *parts, lang=self.document.language)
 
 
 def _rows(pair: Compared, source: _Column, target: _Column) -> Iterator[_Html]:
-    for left, right in aligned(pair.links, source.passages, target.passages):
+    for left, right in aligned(pair.links, source.document, target.document):
         yield _tag("tr", source.cell(left), target.cell(right))

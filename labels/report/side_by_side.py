@@ -4,36 +4,54 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from labels.engine.documents import Document
+from labels.engine.documents import Document, Kind
 from labels.engine.pairs import Pair
 from labels.engine.results import Compared, Link, Side
 from labels.engine.statements import Topic, section_topics
 
 Row = tuple[Sequence[int], Sequence[int]]
+_Beside = dict[int | None, list[int]]  # by the index of a passage that has a counterpart
 
 
-def aligned(links: Sequence[Link], source: Iterable[int], target: Iterable[int]) -> list[Row]:
-    """In the source's order. A passage with no counterpart follows the one before it."""
-    linked = {index for link in links for index in link.target}
-    trailing: dict[int | None, list[int]] = defaultdict(list)
-    last = None
-    for index in target:
-        if index in linked:
-            last = index
-        else:
-            trailing[last].append(index)
+def aligned(links: Sequence[Link], source: Document, target: Document) -> list[Row]:
+    """In the source's order. A passage with no counterpart stays with its neighbours."""
+    heads, tails = _unlinked(source, {index for link in links for index in link.source})
+    leading, trailing = _unlinked(target, {index for link in links for index in link.target})
     starting = defaultdict(list)
     for link in links:
         starting[min(link.source, default=None)].append(link)
-    within = {index for link in links for index in link.source}
     rows: list[Row] = [((), trailing.pop(None, []))]
-    for start in (*source, None):
-        if start is not None and start not in within:
-            rows.append(((start,), ()))
+    rows += [((each,), ()) for each in tails.pop(None, [])]
+    for start in (*(passage.index for passage in source.passages()), None):
         for link in starting[start]:
+            rows.append((_taken(heads, link.source), _taken(leading, link.target)))
             rows.append((link.source, link.target))
-            rows.append(((), [each for i in link.target for each in trailing.pop(i, [])]))
+            rows += [((each,), ()) for each in _taken(tails, link.source)]
+            rows.append(((), _taken(trailing, link.target)))
     return [(left, right) for left, right in rows if left or right]
+
+
+def _unlinked(document: Document, linked: set[int]) -> tuple[_Beside, _Beside]:
+    """The subheadings and column titles above each linked passage, and what else follows it."""
+    leading: _Beside = {}
+    trailing: _Beside = defaultdict(list)
+    last = None
+    for section in document.sections:
+        titles: list[int] = []
+        for passage in section.passages:
+            if passage.index in linked:
+                last, leading[passage.index], titles = passage.index, titles, []
+            elif passage.kind == Kind.LINE or (passage.cells and not passage.columns):
+                titles.append(passage.index)
+            else:
+                trailing[last] += [*titles, passage.index]
+                titles = []
+        trailing[last] += titles
+    return leading, trailing
+
+
+def _taken(beside: _Beside, indexes: Iterable[int]) -> list[int]:
+    return [each for index in indexes for each in beside.pop(index, [])]
 
 
 def pieces(side: Side) -> Iterator[tuple[str, bool]]:
@@ -51,7 +69,7 @@ def layout(pair: Compared, source: Document, target: Document) -> dict[str, Any]
     """As JSON. A cell lists [index, text, whether it was compared]. A heading has no index."""
     is_translation = Pair(source, target).is_translation
     left, right = _Column(source, is_translation), _Column(target, is_translation)
-    rows = aligned(pair.links, left.passages, right.passages)
+    rows = aligned(pair.links, source, target)
     return {
         "languages": [source.language, target.language],
         "rows": [[left.cell(ours), right.cell(theirs)] for ours, theirs in rows],

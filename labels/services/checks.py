@@ -29,7 +29,7 @@ from labels.models import (
     Medicine,
 )
 from labels.report.side_by_side import layout
-from labels.services import flags, medicines, standing, uptakes
+from labels.services import deviations, flags, lapses, medicines, standing, uptakes
 
 WORKER = Actor.system("worker")
 _RECEIPT = ("question", "model", "at", "outcome", "request_id", "charged")
@@ -133,6 +133,7 @@ def store(outcome: Outcome) -> None:
         LabelChange.objects.bulk_create(changes)
         LabelVersion.objects.filter(pk=version.pk).update(is_compared=True)
     flags.carry(medicine, result, texts, new, WORKER)
+    lapses.review_decisions(medicine, result, texts, WORKER)
     uptakes.follow(medicine, result, texts)
     standing.restate(medicine)
     after: dict[str, Any] = {"verdict": medicine.last_verdict, "sha256": check.content.sha256}
@@ -143,7 +144,7 @@ def store(outcome: Outcome) -> None:
 
 def _input(medicine: Medicine, versions: dict[str, LabelVersion]) -> CheckInput:
     order = sorted(versions.values(), key=lambda v: LabelRole.values.index(v.document.role))
-    log = medicine.deviations.filter(withdrawn_at=None)
+    log = deviations.for_the_check(medicine)
     decided = medicine.flags.exclude(ruling="").values_list("key", "ruling", "decision__reason")
     return CheckInput(
         LabelSet(

@@ -6,6 +6,7 @@ from itertools import count
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from cxr_site.audit import audited, trail
@@ -16,10 +17,26 @@ from cxr_site.tenancy.scope import current_tenant, tenant_transaction
 from cxr_site.typed_text import optional_text, required_text
 from labels.engine.documents import Deviation
 from labels.formats.limits import refusal
-from labels.models import LabelConvention, LoggedDeviation, Medicine
+from labels.models import FlagDecision, LabelConvention, LoggedDeviation, Medicine
 from labels.services import medicines
 
 _FIELDS = ("reference", "document", "section", "description", "approved", "file")
+
+
+def _written_by_a_decision() -> Q:
+    return Q(pk__in=FlagDecision.objects.exclude(deviation=None).values("deviation"))
+
+
+def in_force(medicine: Medicine) -> Q:
+    """A line that a decision wrote lasts as long as that decision holds."""
+    holding = medicine.flags.raised().exclude(decision__deviation=None)
+    is_held = Q(pk__in=holding.values("decision__deviation"))
+    return Q(withdrawn_at=None) & (is_held | ~_written_by_a_decision())
+
+
+def for_the_check(medicine: Medicine) -> QuerySet[LoggedDeviation]:
+    """Not a decision's lines: they would go on explaining a passage that has changed since."""
+    return medicine.deviations.filter(~_written_by_a_decision(), withdrawn_at=None)
 
 
 def replace_log(medicine: Medicine, log: Sequence[Deviation], name: str, *, by: Actor) -> bool:
@@ -31,7 +48,7 @@ def replace_log(medicine: Medicine, log: Sequence[Deviation], name: str, *, by: 
         if wanted.get(reference) == line.as_engine():
             del wanted[reference]
         elif line.file:
-            _withdraw(line, by, f"The log was replaced by {name}.")
+            strike_line(line, by, f"The log was replaced by {name}.")
             has_changed = True
         elif reference in wanted:
             cause = f"has other words for {reference} than the line written in the desk"
@@ -42,7 +59,15 @@ def replace_log(medicine: Medicine, log: Sequence[Deviation], name: str, *, by: 
 
 
 @tenant_transaction()
-def log_deviation(
+def log_deviation(medicine: Medicine, *, by: Actor, **fields: str) -> LoggedDeviation:
+    by.require(Role.ANALYST)
+    medicine = medicines.unfrozen(medicine.pk)
+    line = write_line(medicine, by=by, **fields)
+    medicines.queue_check(medicine)
+    return line
+
+
+def write_line(
     medicine: Medicine,
     *,
     by: Actor,
@@ -53,8 +78,6 @@ def log_deviation(
     approved: str = "",
 ) -> LoggedDeviation:
     """Unless told otherwise, it takes the next free id and is approved today."""
-    by.require(Role.ANALYST)
-    medicine = medicines.unfrozen(medicine.pk)
     if not medicine.documents.filter(name=document).exists():
         raise ValidationError({"document": f"{medicine} has no document of this name."})
     if medicine.deviations.filter(reference=reference.strip(), withdrawn_at=None).exists():
@@ -70,7 +93,6 @@ def log_deviation(
         approved=optional_text(approved, "approved", 100) or current_tenant().today().isoformat(),
     )
     _add(line, by)
-    medicines.queue_check(medicine)
     return line
 
 
@@ -82,7 +104,7 @@ def withdraw_deviation(line: LoggedDeviation, *, by: Actor, reason: str) -> None
         raise ConflictError(f"{line} has already been withdrawn.")
     if flag := medicine.flags.raised().filter(decision__deviation=line).first():
         raise ConflictError(f"A decision wrote {line}. Withdraw that decision, on {flag}.")
-    _withdraw(line, by, required_text(reason))
+    strike_line(line, by, required_text(reason))
     medicines.queue_check(medicine)
 
 
@@ -92,7 +114,7 @@ def _add(line: LoggedDeviation, by: Actor) -> None:
     trail.record("deviation.logged", line, by=by, after=after, within=line.medicine)
 
 
-def _withdraw(line: LoggedDeviation, by: Actor, reason: str) -> None:
+def strike_line(line: LoggedDeviation, by: Actor, reason: str) -> None:
     line.withdrawn_at = timezone.now()
     line.save(update_fields=["withdrawn_at"])
     trail.record("deviation.withdrawn", line, by=by, reason=reason, within=line.medicine)

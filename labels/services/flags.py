@@ -74,7 +74,7 @@ class Texts:
 
     def has(self, side: Side) -> bool:
         """Whether its quote still stands, as a passage or as a heading."""
-        headings = (section.quote for section in self.documents[side.name].sections)
+        headings = [section.quote for section in self.documents[side.name].sections]
         return self.find(side) is not None or side.quote in headings
 
     def basis(self, flag: LabelFlag) -> str:
@@ -96,10 +96,13 @@ def carry(
         if key in raised:
             for name in _FROM_THE_CHECK:
                 setattr(flag, name, getattr(raised[key], name))
-            if flag.closed_at:
-                flag.closed_at, flag.closed_because, flag.status = None, "", LabelFlag.Status.OPEN
+            _reopen(flag)
             flag.restate()
-        elif not flag.closed_at and not _is_kept(flag, texts, new, by):
+        elif flag.closed_at:
+            # A person's flag closed only because a document left the set, and it may be back.
+            if flag.by_person and _is_kept(flag, texts, new, by):
+                _reopen(flag)
+        elif not _is_kept(flag, texts, new, by):
             _close(flag, _why_gone(flag, first_seen, texts, new), by)
     changed = [f for key, f in stored.items() if before[key] != [getattr(f, n) for n in _KEPT]]
     LabelFlag.objects.bulk_update(changed, [name.removesuffix("_id") for name in _KEPT], 50)
@@ -185,6 +188,11 @@ def _is_successor(new: LabelFlag, old: LabelFlag) -> bool:
     return all(ours.name == theirs.name for ours, theirs in sides) and any(
         ours.quote and ours.quote == theirs.quote for ours, theirs in sides
     )
+
+
+def _reopen(flag: LabelFlag) -> None:
+    if flag.closed_at:
+        flag.closed_at, flag.closed_because, flag.status = None, "", LabelFlag.Status.OPEN
 
 
 def _close(flag: LabelFlag, why: str, by: Actor) -> None:

@@ -9,7 +9,7 @@ from pathlib import PurePath
 from typing import Any, TypeVar
 
 from django.core.exceptions import ValidationError
-from django.db.models import Max
+from django.db.models import Max, Q
 from django.utils import timezone
 
 from agreements.models import Partner, Product
@@ -27,7 +27,7 @@ from labels.engine import documents as engine
 from labels.formats.deviations import read_deviations
 from labels.formats.files import read_content, read_label, role_of
 from labels.formats.limits import refusal
-from labels.formats.proposals import propose
+from labels.formats.proposals import other_language, propose
 from labels.models import (
     DEVIATION_LOG,
     LabelDocument,
@@ -156,6 +156,31 @@ def withdraw_version(version: LabelVersion, *, by: Actor, reason: str) -> None:
 
 
 @tenant_transaction()
+def redate_version(version: LabelVersion, *, by: Actor, dated: date, reason: str) -> None:
+    """Corrects the day from which it is in force, and so the days that each change took."""
+    by.require(Role.ANALYST)
+    reason = required_text(reason)
+    version = LabelVersion.objects.select_related("document").get(pk=version.pk)
+    medicine = medicines.unfrozen(version.document.medicine_id)
+    if version.withdrawn_at:
+        raise ConflictError(f"Version {version.number} has been withdrawn.")
+    if dated > current_tenant().today():
+        raise ValidationError({"dated": "That day is still to come."})
+    is_out_of_order = Q(number__lt=version.number, dated__gt=dated)
+    is_out_of_order |= Q(number__gt=version.number, dated__lt=dated)
+    if other := version.document.versions.filter(is_out_of_order, withdrawn_at=None).first():
+        cause = f"Version {other.number} is in force from {other.dated}: keep them in order."
+        raise ValidationError({"dated": cause})
+    if dated != version.dated:
+        details: dict[str, Any] = {"before": trail.snapshot(version, "dated"), "reason": reason}
+        version.dated = dated
+        version.save(update_fields=["dated"])
+        details["after"] = trail.snapshot(version, "dated")
+        trail.record("label_version.redated", version, by=by, within=medicine, **details)
+        medicines.queue_check(medicine)
+
+
+@tenant_transaction()
 def retire_document(document: LabelDocument, *, by: Actor, reason: str) -> None:
     """For a label that is no longer in use. Its versions stay, and a new one brings it back."""
     by.require(Role.ANALYST)
@@ -219,6 +244,9 @@ def _read(upload: Upload) -> _Read:
         return _Read(upload, log=read_deviations(upload.data, upload.name))
     role = engine.Role(upload.role)
     documents = read_label(upload.data, upload.name, upload.stem, role, upload.language)
+    if found := other_language(documents, upload.language):
+        cause = f"reads as the language “{found}”, not “{upload.language}”"
+        raise refusal(upload.name, f"{cause}: correct its language, or upload the right file")
     notes = tuple(note for document in documents for note in document.notes)
     return _Read(upload, sealed(upload.data), stored_reading(documents), notes)
 
@@ -239,7 +267,10 @@ def _version(medicine: Medicine, file: _Read, by: Actor) -> LabelVersion | None:
         return None
     dated = upload.dated or current_tenant().today()
     if previous and dated < previous.dated:
-        raise refusal(upload.name, f"is dated before {previous}, in force from {previous.dated}")
+        cause = f"is dated before {previous}, in force from {previous.dated}"
+        raise refusal(
+            upload.name, f"{cause}: correct this date, or that one on the document's page"
+        )
     file.original.save()
     return LabelVersion(
         document=document,

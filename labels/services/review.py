@@ -66,6 +66,17 @@ def decide(
     return decisions
 
 
+def alike(flag: LabelFlag) -> list[LabelFlag]:
+    """The other flags to review that quote the very same words, as in each strength's SmPC."""
+    if flag.is_gap or flag.decision_id:
+        return []
+    others = (
+        flag.medicine.flags.to_review().filter(type=flag.type, why=flag.why).exclude(pk=flag.pk)
+    )
+    quotes = [side.quote for side in flag.sides]
+    return [each for each in others if [side.quote for side in each.sides] == quotes]
+
+
 def _require_as_seen(flag: LabelFlag, seen: int | None, ruling: str) -> None:
     if flag.closed_at:
         raise ConflictError(f"{flag} has closed since you saw it. {flag.closed_because}")
@@ -95,8 +106,8 @@ def _decide(
         reason=reason,
         within=medicine,
     )
-    if earlier and not earlier.withdrawn_at:  # or the log would go on explaining the flag
-        deviations.withdraw_deviation(earlier, by=by, reason=reason)
+    if earlier and not earlier.withdrawn_at:
+        deviations.strike_line(earlier, by, reason)
     return decision
 
 
@@ -108,7 +119,7 @@ def _log(flag: LabelFlag, medicine: Medicine, by: Actor, reason: str) -> LoggedD
         what = f"Says “{target.quote}” where {source.document} says “{source.quote}”"
     else:
         what = f"Adds “{target.quote}”" if target.quote else f"Omits “{source.quote}”"
-    return deviations.log_deviation(
+    return deviations.write_line(
         medicine,
         by=by,
         document=target.document,

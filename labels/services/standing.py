@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 
+from cxr_site.files.dates import parse_date, slashed_date
 from cxr_site.tenancy.scope import current_tenant
 from labels.engine.results import Triage as EngineTriage
 from labels.engine.results import verdict_of
@@ -120,6 +121,8 @@ def _day_settled(uptake: Uptake, state: str, medicine: Medicine) -> date:
         return uptake.worded_in.dated
     line = medicine.deviations.filter(reference=uptake.note, withdrawn_at=None)
     if state == State.DEVIATION and (approved := line.values_list("approved", flat=True).first()):
+        if len(readings := set(filter(None, slashed_date(approved) or ()))) == 1:
+            return min(*readings, today)
         with suppress(ValueError):
-            return min(date.fromisoformat(approved), today)
+            return min(parse_date(approved), today)
     return today

@@ -14,7 +14,15 @@ from typing import Any
 
 from labels.engine.documents import Role
 from labels.engine.results import Result, Side
-from labels.models import LabelChange, LabelDocument, LabelRole, LabelVersion, Medicine, Uptake
+from labels.models import (
+    LabelChange,
+    LabelDocument,
+    LabelFlag,
+    LabelRole,
+    LabelVersion,
+    Medicine,
+    Uptake,
+)
 from labels.services.flags import Texts
 
 State = Uptake.State
@@ -22,7 +30,10 @@ Step = dict[str, Any]  # a pair's names, and the passages of each: "source", "ta
 _GRAVITY = [State.TO_CONFIRM, State.CARRIED_OVER, State.NOT_NEEDED]
 _ALIKE = 0.7
 _NO_STEP: Step = {"source": "", "target": "", "from": [], "to": []}
-_FOLLOWED = ("evidence", "steps", "wording", "worded_in", "finding", "finding_reason", "found_by")
+_FOLLOWED = (
+    *("evidence", "steps", "wording", "worded_in", "finding", "finding_reason", "found_by"),
+    *("started_on", "settled_on"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,30 +60,43 @@ def follow(medicine: Medicine, result: Result, texts: Texts) -> None:
     labels = list(medicine.documents.exclude(role=LabelRole.CCDS).exclude(current=None))
     stored = {
         (each.change_id, each.document_id): each
-        for each in Uptake.objects.filter(document__medicine=medicine)
+        for each in Uptake.objects.filter(document__medicine=medicine).select_related("settled_in")
     }
     history = _History(medicine)
     for change in changes:
-        latest = _latest(change, changes)
+        latest = latest_of(change, changes)
         traces = dict(_traces(latest, change.version, result, texts, history))
         for label in labels:
             own = [trace for name, trace in traces.items() if name.split()[0] == label.name]
             uptake = stored.get((change.pk, label.pk))
             if uptake is None and latest is not change:
                 continue
-            uptake = uptake or _new(change, label, history)
+            start = max(change.version.dated, history.first_day(label.name))
+            uptake = uptake or Uptake(
+                change=change, document=label, started_on=start, due=start, state=State.NOT_YET
+            )
             before = [uptake.serializable_value(name) for name in _FOLLOWED]
             if latest is not change and uptake.settled_on:
                 uptake.steps = []  # it is history, and stays as it was settled
             else:
                 _take(uptake, label, own, history)
+            _redate(uptake, start)
             if before != [uptake.serializable_value(name) for name in _FOLLOWED]:
                 uptake.save()
 
 
-def _new(change: LabelChange, label: LabelDocument, history: "_History") -> Uptake:
-    start = max(change.version.dated, history.first_day(label.name))
-    return Uptake(change=change, document=label, started_on=start, due=start, state=State.NOT_YET)
+def _redate(uptake: Uptake, start: date) -> None:
+    """Its days follow the versions' dates, which a person may have corrected."""
+    if shift := start - uptake.started_on:
+        LabelFlag.objects.filter(pk=uptake.flag_id or 0, due=uptake.due).update(
+            due=uptake.due + shift
+        )
+        if uptake.steps and uptake.settled_on == uptake.started_on:
+            uptake.settled_on = None  # it may have been earlier, and is worked out again
+        uptake.started_on, uptake.due = start, uptake.due + shift
+    if uptake.settled_on and uptake.settled_in:
+        is_worded = uptake.state == State.CARRIED_OVER
+        uptake.settled_on = max(uptake.settled_in.dated if is_worded else uptake.settled_on, start)
 
 
 def _take(
@@ -92,7 +116,7 @@ def _take(
     uptake.steps = [step | {"version": label.current_id} for step in steps]
 
 
-def _latest(change: LabelChange, changes: Sequence[LabelChange]) -> LabelChange:
+def latest_of(change: LabelChange, changes: Sequence[LabelChange]) -> LabelChange:
     """A later version may have changed the same passage again."""
     for later in changes:
         quote = change.target["quote"]

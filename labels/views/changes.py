@@ -20,6 +20,7 @@ from labels.exports import statement
 from labels.forms import UptakeForm
 from labels.models import LabelChange, LabelDocument, LabelRole, Uptake
 from labels.services import attention, review
+from labels.services.uptakes import latest_of
 from labels.views.frame import get_medicine, marked, medicine_badge, medicine_page, uptake_badge
 
 _CHANGES_ON_A_PAGE = 20
@@ -33,7 +34,7 @@ def grid(request: TenantRequest, medicine_id: int) -> HttpResponseBase:
     is_narrowed = request.GET.get("show") == "awaited"
     wanted = uptakes.pending() if is_narrowed else uptakes
     changes = LabelChange.objects.filter(pk__in=wanted.values("change")).select_related("version")
-    pages = Paginator(changes.order_by("-version", "pk"), _CHANGES_ON_A_PAGE)
+    pages = Paginator(changes.order_by("-version_id", "pk"), _CHANGES_ON_A_PAGE)
     page = pages.get_page(request.GET.get("page"))
     cells: dict[int, dict[int, str]] = defaultdict(dict)
     for each in uptakes.filter(change__in=list(page)):
@@ -42,8 +43,14 @@ def grid(request: TenantRequest, medicine_id: int) -> HttpResponseBase:
     labels = sorted(documents, key=lambda each: (each.language != "en", each.role != "us-pi"))
     core = next((each for each in labels if each.role == LabelRole.CCDS), None)
     labels = [each for each in labels if each is not core]
+    every = list(LabelChange.objects.filter(pk__in=uptakes.values("change")))
     rows = [
-        (change, *map(marked, change.sides), [cells[change.pk].get(e.pk, "") for e in labels])
+        (
+            change,
+            latest_of(change, every),
+            *map(marked, change.sides),
+            [cells[change.pk].get(each.pk, "") for each in labels],
+        )
         for change in page
     ]
     context = {"labels": labels, "core": core, "rows": rows, "page": page}

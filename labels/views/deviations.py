@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Q
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
@@ -44,8 +43,9 @@ def log(request: TenantRequest, medicine_id: int) -> HttpResponseBase:
         Column("From", lambda line: line.file or "The desk", minor=True),
         _action("Withdraw", "label_deviation_withdraw", shown=may_change),
     ]
-    standing = Q(withdrawn_at=None)
-    show = Filter("show", "Show", {"": ("In force", standing), "gone": ("Withdrawn", ~standing)})
+    standing = deviations.in_force(medicine)
+    options = {"": ("In force", standing), "gone": ("No longer in force", ~standing)}
+    show = Filter("show", "Show", options)
     table = Table("Deviation log", columns, medicine.deviations.all(), "The log is empty.", [show])
     return medicine_page(request, medicine, "deviations", table=table)
 

@@ -1,10 +1,11 @@
 """Uploading labels, and a document's versions."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.html import format_html
@@ -17,9 +18,9 @@ from cxr_site.desk.wording import count, listed
 from cxr_site.exports.downloads import download
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
-from labels.forms import DocumentForm, DraftForm, UploadForm
+from labels.forms import DocumentForm, DraftForm, RedateForm, UploadForm
 from labels.models import DEVIATION_LOG, LabelChange, LabelDocument, LabelVersion
-from labels.services import intake, medicines
+from labels.services import history, intake, medicines
 from labels.views.frame import get_medicine, marked, medicine_page
 
 
@@ -28,7 +29,8 @@ def upload(request: TenantRequest) -> HttpResponseBase:
     def act(data: dict[str, Any]) -> str:
         files = [(file.read(), file.name) for file in data["files"]]
         medicine = intake.save_drafts(data["product"] or data["name"], files, by=request.actor)
-        return to("label_confirm", medicine.pk)
+        document = {"document": name} if (name := request.GET.get("document")) else {}
+        return to("label_confirm", medicine.pk, **document)
 
     initial = {"product": request.GET.get("product")}
     form = UploadForm(posted(request), request.FILES or None, initial=initial)
@@ -47,7 +49,8 @@ def confirm(request: TenantRequest, medicine_id: int) -> HttpResponseBase:
     if not drafts or "discard" in request.POST:
         return redirect(medicine)
     known = {each.name: each for each in medicine.documents.select_related("current")}
-    files = [DraftForm(draft, known, posted(request)) for draft in drafts]
+    meant = known.get(request.GET.get("document", "")) if len(drafts) == 1 else None
+    files = [DraftForm(draft, known, posted(request), meant) for draft in drafts]
     whole = forms.Form(posted(request))
     if whole.is_valid() and all([each.is_valid() for each in files]):  # noqa: C419 (mark them all)
         with refusals_on(whole):
@@ -55,8 +58,8 @@ def confirm(request: TenantRequest, medicine_id: int) -> HttpResponseBase:
             added = intake.add_files(medicine.product, uploads, by=request.actor, drafts=drafts)
             _say_what_was_added(request, uploads, added)
             return redirect(medicine)
-    local_names = [name.removeprefix("local-") for name in known if name.startswith("local-")]
-    context = {"medicine": medicine, "form": whole, "files": files, "local_names": local_names}
+    local_labels = [each for each in known.values() if each.local_name]
+    context = {"medicine": medicine, "form": whole, "files": files, "local_labels": local_labels}
     return render_page(request, "labels/confirm.html", context)
 
 
@@ -78,28 +81,31 @@ def document(request: TenantRequest, label_document_id: int) -> HttpResponseBase
     found = get_object_or_404(LabelDocument, pk=label_document_id)
     versions = list(found.versions.annotate(changed=Count("changes")).order_by("-number"))
     standing = [each for each in versions if not each.withdrawn_at]
+    table = _what_changed(request, standing) if len(standing) > 1 else None
+    medicine = get_medicine(found.medicine_id)
+    context = {"document": found, "versions": versions, "table": table}
+    return medicine_page(request, medicine, "document", **context)
+
+
+def _what_changed(request: TenantRequest, standing: Sequence[LabelVersion]) -> Table:
+    """Between the two versions chosen; by default the last two."""
     columns = [
-        Column("Version", "version.number", kind="number"),
+        Column("In version", "version.number", kind="number"),
         Column("Section", "section"),
         Column("Change", "why", kind="prose"),
         Column("Was", lambda c: c.source["quote"], kind="prose", html=lambda c: _quote(c, 0)),
         Column("Is", lambda c: c.target["quote"], kind="prose", html=lambda c: _quote(c, 1)),
     ]
-    changes = LabelChange.objects.filter(version__in=standing).select_related("version")
-    numbers = [(each.number, f"Version {each.number}") for each in standing]
-    table = Table(
-        "What changed",
-        columns,
-        changes.order_by("-version", "pk"),
-        "No change is on record.",
-        filters=[
-            Filter.on("since", "Since", "version__number__gt", numbers[1:]),
-            Filter.on("until", "Up to", "version__number__lte", numbers[:-1]),
-        ],
-    )
-    medicine = get_medicine(found.medicine_id)
-    context = {"document": found, "versions": versions, "table": table}
-    return medicine_page(request, medicine, "document", has_history=len(standing) > 1, **context)
+    ends = [_end("since", "From", standing[1:]), _end("until", "To", standing[:-1])]
+    chosen = [end.chosen(request.GET.get(end.name)) for end in ends]
+    both = [each for each in standing if str(each.number) in chosen]  # the latest first
+    changes = history.changes_between(both[-1], both[0])
+    return Table("What changed", columns, changes, "No change is on record between these.", ends)
+
+
+def _end(name: str, label: str, versions: Sequence[LabelVersion]) -> Filter:
+    options = {str(each.number): (f"Version {each.number}", Q()) for each in versions}
+    return Filter(name, label, options)
 
 
 def _quote(change: LabelChange, side: int) -> str:
@@ -147,6 +153,21 @@ def withdraw_version(request: TenantRequest, label_version_id: int) -> HttpRespo
     return form_page(
         request, ReasonForm(posted(request)), act, **page, **_back_to(version.document)
     )
+
+
+@role_required(Role.ANALYST)
+def redate_version(request: TenantRequest, label_version_id: int) -> HttpResponseBase:
+    version = get_object_or_404(LabelVersion, pk=label_version_id)
+
+    def act(data: dict[str, Any]) -> str:
+        intake.redate_version(version, by=request.actor, **data)
+        messages.success(request, "Saved.")
+        return version.document.get_absolute_url()
+
+    lead = "The days that each core change took, and its due date, are worked out again."
+    page = {"title": f"Correct the date of {version}", "lead": lead}
+    form = RedateForm(posted(request), initial={"dated": version.dated})
+    return form_page(request, form, act, **page, **_back_to(version.document))
 
 
 @role_required(Role.VIEWER)

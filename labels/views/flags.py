@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 from cxr_site.desk.forms import ReasonForm
 from cxr_site.desk.pages import form_page, posted, refusals_on, to
 from cxr_site.desk.tables import Column, Filter, Table
-from cxr_site.desk.wording import count, day
+from cxr_site.desk.wording import count, day, listed
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from labels.exports import statement
@@ -79,7 +79,8 @@ def _table(request: TenantRequest, medicine: Medicine, *, select: str = "") -> T
         Filter.on("section", "Section", "section", sections),
     ]
     rows = flags.select_related("decision", "owner")
-    return Table("Flags", columns, rows, "No flag is open.", filters, select=select)
+    search = ["why", "source__quote", "target__quote"]
+    return Table("Flags", columns, rows, "No flag is open.", filters, search, select=select)
 
 
 def _filters(request: TenantRequest) -> dict[str, str]:
@@ -116,16 +117,21 @@ def flag(request: TenantRequest, label_flag_id: int) -> HttpResponseBase:
     found = get_object_or_404(LabelFlag, pk=label_flag_id)
     form = DecisionForm(posted(request))
     medicine = get_medicine(found.medicine_id)
-    queue = _queue(request, medicine, found)
     if form.is_valid():
         with refusals_on(form):
             data = form.cleaned_data
-            (made,) = review.decide({found.pk: data.pop("replaces")}, by=request.actor, **data)
-            logged = f" It is line {made.deviation} of the log." if made.deviation else ""
-            messages.success(request, f"Decided: {made}, for {found}.{logged}")
-            is_queue = request.GET.get("show") == "review"
-            return redirect((queue["next"] or medicine) if is_queue else request.get_full_path())
-    return _flag_page(request, medicine, found, form=form, queue=queue)
+            shown = data.pop("also").split()
+            others = dict.fromkeys(e.pk for e in review.alike(found) if str(e.pk) in shown)
+            seen = {found.pk: data.pop("replaces"), **others}
+            made = review.decide(seen, by=request.actor, **data)
+            more = f", and {count(len(others), 'flag')} like it" if others else ""
+            lines = [str(each.deviation) for each in made if each.deviation]
+            logged = f" Logged as {listed(lines)}." if lines else ""
+            messages.success(request, f"Decided: {made[0]}, for {found}{more}.{logged}")
+            if request.GET.get("show") == "review":
+                return redirect(_queue(request, medicine, found)["next"] or medicine)
+            return redirect(request.get_full_path())
+    return _flag_page(request, medicine, found, form=form)
 
 
 @role_required(Role.ANALYST)
@@ -139,8 +145,7 @@ def follow_up(request: TenantRequest, label_flag_id: int) -> HttpResponseBase:
             messages.success(request, "Saved.")
             return redirect(to("label_flag", found.pk, **_filters(request)))
     medicine = get_medicine(found.medicine_id)
-    queue = _queue(request, medicine, found)
-    return _flag_page(request, medicine, found, form=DecisionForm(), work=work, queue=queue)
+    return _flag_page(request, medicine, found, form=DecisionForm(), work=work)
 
 
 @role_required(Role.ANALYST)
@@ -184,6 +189,8 @@ def _flag_page(
     lines = medicine.deviations.filter(reference=found.deviation, withdrawn_at=None)
     shown = {
         "flag": found,
+        "queue": _queue(request, medicine, found),
+        "alike": review.alike(found),
         "state": flag_badge(found),
         "sides": [(statement.where(side), marked(side)) for side in found.sides],
         "grounds": statement.grounds(found),

@@ -3,14 +3,15 @@
 from datetime import timedelta
 
 import pytest
+from django.core.exceptions import ValidationError
 
 from agreements.models import Partner, Product
 from cxr_site.errors import ConflictError
 from labels.demo import story
 from labels.demo.story import NEW_INTERVAL, NEW_WARNING, text
 from labels.models import LabelChange, LabelVersion, Medicine, Ruling, Uptake
-from labels.services import attention, intake, review
-from tests.labels.desk.kit import add, decide, work
+from labels.services import attention, history, intake, review
+from tests.labels.desk.kit import LOG, add, decide, work
 
 REMOVAL = {"Anaphylaxis has occurred within 24 hours of an injection.\n": ""}
 REWORDING = {"observed and treated": "watched and treated"}
@@ -52,6 +53,36 @@ def test_the_days_run_to_the_first_version_that_had_the_words(by, ago, settled):
     add(by, us_pi=(text("us-pi", NEW_INTERVAL), ago(60)), run=False)
     add(by, us_pi=text("us-pi", NEW_INTERVAL | {"about 18": "some 18"}))
     assert (Uptake.objects.get().days, Uptake.objects.get().settled_in.number) == (40, 2)
+
+
+def test_the_days_follow_a_corrected_date(by, ago, settled):
+    add(by, ccds=text("ccds", NEW_INTERVAL))
+    core = LabelVersion.objects.first()
+    with pytest.raises(ValidationError, match="Version 1 is in force from"):
+        intake.redate_version(core, by=by, reason="A slip", **ago(301))
+    intake.redate_version(core, by=by, reason="A slip", **ago(100))
+    work()
+    assert Uptake.objects.overdue().get().flag.due == ago(10)["dated"]
+
+    add(by, us_pi=text("us-pi", NEW_INTERVAL))
+    intake.redate_version(LabelVersion.objects.first(), by=by, reason="A slip", **ago(60))
+    work()
+    assert (Uptake.objects.get().days, Uptake.objects.get().is_late) == (40, False)
+
+
+def test_a_deviation_took_until_its_approval_however_that_is_written(by, ago, settled):
+    log = LOG.replace(b"2026-01-05", f"{ago(70)['dated']:%d %b %Y}".encode())
+    log = log.replace(b"120 mg (core: 100 mg)", b"100 mg (core: 120 mg)")
+    add(by, ccds=(text("ccds", {"to 100 mg": "to 120 mg"}), ago(100)), deviations=log)
+    assert (Uptake.objects.get().state, Uptake.objects.get().days) == ("deviation", 30)
+
+
+def test_between_two_versions_only_what_differs_in_the_end_is_a_change(by, settled):
+    add(by, ccds=text("ccds", NEW_INTERVAL | NEW_WARNING | REWORDING), run=False)
+    add(by, ccds=text("ccds", {"every 12 weeks": "every 6 weeks"}))
+    last, _, first = LabelVersion.objects.filter(document__name="ccds")
+    (change,) = history.changes_between(first, last)
+    assert [side.quote[-9:] for side in change.sides] == ["12 weeks.", " 6 weeks."]
 
 
 def test_nothing_is_carried_over_by_taking_the_core_out_of_the_set(by, settled):

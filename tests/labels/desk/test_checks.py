@@ -15,7 +15,8 @@ from labels.demo.story import CORE_CHANGE, DRIFT, text
 from labels.model.files import ModelError
 from labels.models import LabelVersion, Medicine, Ruling
 from labels.services import checks, deviations, intake, medicines, review
-from tests.labels.desk.kit import LOG, add, decide, drifted, work
+from tests.label_files import docx, paragraph, run
+from tests.labels.desk.kit import LOG, add, decide, drifted, settle, work
 
 ELSEWHERE = {"about 18 days": "roughly 18 days"}
 
@@ -95,12 +96,15 @@ def test_a_deliberate_decision_writes_the_log_and_takes_its_line_back_with_it(by
     line = decide(flag, Ruling.DELIBERATE, by, log=True).deviations.get()
     assert (line.reference, line.document, line.section) == ("CXR-1", "us-pi", "2")
     assert "120 mg" in line.description
-    with patch("labels.model.encoder.encode", side_effect=AssertionError):
-        queue.work_pending()
     assert medicines.fresh(flag.medicine_id).verdict == "CONSISTENT"
 
-    decide(flag, "", by)
-    assert work().verdict == "DRIFTED"
+    medicine = add(by, us_pi=text("us-pi", DRIFT | {"Reduce the dose": "Lower the dose"}))
+    assert medicine.verdict == "DRIFTED"
+    assert not medicine.deviations.filter(deviations.in_force(medicine)).exists()
+    assert add(by, us_pi=text("us-pi", DRIFT)).verdict == "CONSISTENT"
+
+    assert decide(flag, "", by).verdict == "DRIFTED"
+    assert medicine.deviations.get().withdrawn_at
 
 
 def test_a_decision_needs_a_reason_and_does_not_overwrite_one_unseen(by):
@@ -114,7 +118,10 @@ def test_a_decision_needs_a_reason_and_does_not_overwrite_one_unseen(by):
 
 def test_a_line_that_leaves_the_log_file_explains_nothing_more(by):
     drifted(by)
-    assert add(by, deviations=LOG).verdict == "CONSISTENT"
+    medicine = add(by, deviations=LOG, run=False)
+    with patch("labels.model.encoder.encode", side_effect=AssertionError):  # the text is the same
+        queue.work_pending()
+    assert medicines.fresh(medicine.pk).verdict == "CONSISTENT"
     assert add(by, deviations=LOG.splitlines()[0]).verdict == "DRIFTED"
 
 
@@ -145,6 +152,38 @@ def test_a_flag_that_a_person_added_is_never_closed_by_the_check(by):
     assert (medicine.verdict, list(medicine.flags.to_review())) == ("REVIEW", [flag])
 
 
+def test_a_flag_that_a_person_added_comes_back_with_its_document(by):
+    medicine = add(by, ccds=text("ccds"), us_pi=text("us-pi"))
+    options = {"check": medicine.current_check_id, "type": "meaning", "reason": "Too weak"}
+    review.add_flag(medicine.pairs.get(), by=by, target=3, **options)
+    intake.retire_document(medicine.documents.get(name="ccds"), by=by, reason="A mistake")
+    assert not work().flags.errors().exists()
+    assert add(by, ccds=text("ccds")).verdict == "DRIFTED"
+
+
+def test_words_that_a_person_found_for_a_missing_passage_must_stay(by):
+    warning = "Anaphylaxis has occurred within 24 hours of an injection."
+    reworded = {warning: "Sudden grave allergy struck some on day one."}
+    settle(add(by, ccds=text("ccds"), us_pi=text("us-pi", reworded)), by)
+    elsewhere = {"After an overdose,": "After any overdose,"}
+    assert add(by, us_pi=text("us-pi", reworded | elsewhere)).verdict == "CONSISTENT"
+
+    assert add(by, us_pi=text("us-pi", {warning: ""})).verdict == "DRIFTED"
+    intake.withdraw_version(LabelVersion.objects.first(), by=by, reason="A draft")
+    assert work().verdict == "CONSISTENT"
+
+
+def test_a_reading_of_text_that_was_not_compared_holds_only_for_the_files_read(by):
+    def label(drawing):
+        picture = f"<w:r><w:object><w:OLEObject w:name='{drawing}'/></w:object></w:r>"
+        lines = [paragraph(run(line)) for line in text("us-pi").decode().splitlines()]
+        return docx(*lines[:8], paragraph(picture), *lines[8:])
+
+    settle(add(by, ccds=text("ccds"), us_pi=label("one dose table")), by)
+    assert add(by, deviations=LOG).verdict == "CONSISTENT"
+    assert add(by, us_pi=label("another")).verdict == "REVIEW"
+
+
 def test_a_version_that_was_a_mistake_can_be_withdrawn(by):
     flag = drifted(by).flags.errors().get()
     add(by, us_pi=text("us-pi"))
@@ -163,6 +202,7 @@ def test_the_same_file_again_makes_no_version_and_no_check(by):
         ({"us_pi": rb"{\rtf1 Dose}"}, "us-pi.txt: is RTF"),
         ({"deviations": b"a,b\n1,2"}, "deviations.txt: has no row of headings"),
         ({"local": (text("us-pi"), {"country": ""})}, "needs a country"),
+        ({"smpc_de": text("us-pi")}, "reads as the language “en”, not “de”"),
     ],
 )
 def test_one_bad_file_stores_nothing_of_its_upload(by, files, cause):

@@ -12,8 +12,8 @@ from pypdf import PdfReader
 from agreements.models import Product
 from cxr_site.desk.pages import to
 from cxr_site.storage.models import Original
-from labels.demo.story import CORE_CHANGE, DRIFT, text
-from labels.models import LabelDraft, Medicine, Ruling, Uptake
+from labels.demo.story import CORE_CHANGE, DRIFT, local_label, text
+from labels.models import LabelDraft, LabelVersion, Medicine, Ruling, Uptake
 from labels.services import attention
 from tests.label_files import SMPC
 from tests.labels.desk.kit import add, decide, drifted, work
@@ -78,6 +78,24 @@ def test_flags_are_filtered_and_decided_together(client, by):
     answer = {"selected": ticked, "ruling": "error", "reason": "Typing errors", "owner": by.user.pk}
     client.post(to("label_flags", medicine.pk, show="review"), answer)
     assert (work().to_review, medicine.flags.errors().filter(owner=by.user).count()) == (0, 2)
+
+
+def test_flags_with_the_very_same_words_are_decided_in_one_go(client, by):
+    same, other = (local_label({"to 100 mg": dose}) for dose in ("to 120 mg", "to 130 mg"))
+    medicine = add(by, ccds=text("ccds"), local_a=same, local_b=same, local_c=other)
+    first, *others = medicine.flags.to_review()
+    assert "The same for 1 other flag with" in client.get(first.get_absolute_url()).text
+    answer = {"ruling": "deliberate", "reason": "Agreed", "also": f"{others[0].pk} {others[1].pk}"}
+    client.post(first.get_absolute_url(), answer)
+    assert medicine.flags.to_review().get().document == "local-c"
+
+
+def test_a_local_label_s_next_version_finds_its_document(client, by):
+    facts = {"local_name": "ch", "country": "Switzerland"}
+    add(by, local_ch=(local_label(), facts), run=False)
+    page = drop(client, **{"Switzerland v2.txt": local_label({"12 weeks": "8 weeks"})})
+    client.post(page.request["PATH_INFO"], as_proposed(page))
+    assert str(LabelVersion.objects.first()) == "version 2 of local-ch"
 
 
 def test_the_side_by_side_page_shows_what_was_not_compared_and_takes_a_missed_flag(client, by):

@@ -8,6 +8,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from cxr_site.files.problems import BadInputError
 from labels.engine.documents import Role
+from labels.formats.deviations import read_deviations
 from labels.formats.files import read_content
 from labels.formats.folders import read_folder
 from labels.formats.limits import MAX_CHARACTERS, MAX_PAGES, MAX_SCANNED_PAGES, MAX_TAGS
@@ -166,6 +167,15 @@ def test_a_folder_is_a_set_whose_stems_give_the_roles(tmp_path, log):
     ]
     assert [(line.id, line.section) for line in label_set.deviations] == [("D-1", "2.10")]
     assert label_set.ignored == ("old.txt",)
+
+
+@pytest.mark.parametrize(
+    ("status", "approved"),
+    [("", "2026-01-05"), ("Approved by QA", "2026-01-05"), ("Expired", "not in force (Expired)")],
+)
+def test_a_line_whose_status_has_ended_is_not_approved(status, approved):
+    log = f"id,document,section,description,approved,Status\nD-1,us-pi,2,Dose,2026-01-05,{status}"
+    assert read_deviations(log.encode(), "log.csv")[0].approved == approved
 
 
 @pytest.mark.parametrize(
