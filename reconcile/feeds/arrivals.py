@@ -23,7 +23,7 @@ from cxr_site.typed_text import file_name, required_text
 from reconcile.feeds.models import Arrival, Feed
 from reconcile.feeds.sources import Entry
 from reconcile.feeds.unread import settle_gates
-from reconcile.feeds.vetting import causes_to_wait
+from reconcile.feeds.vetting import causes_to_wait, first_day_in
 from reconcile.formats.listings.listing import Side
 from reconcile.formats.pack_reader import is_a_pack
 from reconcile.models import DraftFile, SourceFile
@@ -124,6 +124,7 @@ def _add(job: Job, arrival: Arrival, data: bytes, shorter: list[Arrival]) -> Non
         reason="It was not yet complete: the feed has brought the rest",
     )
     (preview,) = preview_uploads([upload], by=by)
+    arrival.first_day = first_day_in(preview)
     twin = _added_already(arrival)
     if not twin and (causes := causes_to_wait(arrival, preview)):
         raise ValidationError(causes)
@@ -225,7 +226,9 @@ def _hold(arrival: Arrival, causes: list[str]) -> None:
     kept = [trail.UNSTORABLE.sub("\ufffd", cause) for cause in causes[:CAUSES_KEPT]]
     if len(causes) > CAUSES_KEPT:
         kept.append(f"And {len(causes) - CAUSES_KEPT:,} more.")
-    Arrival.objects.filter(pk=arrival.pk).update(status=Status.WAITING, causes=kept)
+    row = Arrival.objects.filter(pk=arrival.pk)
+    row.update(status=Status.WAITING, causes=kept, first_day=arrival.first_day)
+    settle_gates(arrival.feed.partner_id)
 
 
 def _settle(arrival: Arrival, status: Status, file: SourceFile | None) -> None:

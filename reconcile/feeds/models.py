@@ -126,6 +126,7 @@ class Arrival(TenantModel):
     arrived_at = models.DateTimeField(default=timezone.now)
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
     causes = models.JSONField(default=list, help_text="Why it waits, or was left out.")
+    first_day = models.DateField(null=True, help_text="The earliest that a waiting file gives.")
     original = models.OneToOneField(Original, models.SET_NULL, null=True, related_name="+")
     file = models.ForeignKey(SourceFile, models.SET_NULL, null=True, related_name="+")
     settled_at = models.DateTimeField(null=True)

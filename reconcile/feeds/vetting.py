@@ -1,6 +1,7 @@
 """Why a file may not be added with nobody looking."""
 
 from collections.abc import Iterator
+from datetime import date
 from pathlib import PurePath
 
 from django.db.models import Min
@@ -28,6 +29,16 @@ def causes_to_wait(arrival: Arrival, preview: Preview) -> list[str]:
         causes += _of_new_cycles(preview)
         causes += [ask.text for ask in questions_about([preview], foretell([preview]))]
     return list(dict.fromkeys(causes))
+
+
+def first_day_in(preview: Preview) -> date | None:
+    """Of its titles and rows. None if a table that it has gives no day."""
+    firsts = [
+        min([*(each.period or ()), *(entry.row.date for entry in each.entries)], default=None)
+        for each in preview.listings
+        if each.block or each.errors
+    ]
+    return None if None in firsts else min(filter(None, firsts), default=None)
 
 
 def _of_completeness(arrival: Arrival, preview: Preview) -> Iterator[str]:

@@ -66,6 +66,22 @@ def test_a_month_s_files_run_its_cycle_and_one_that_waits_withholds_its_pass(fol
     assert Cycle.objects.get().gate == "PASS"
 
 
+@pytest.mark.parametrize(
+    ("data", "june"),
+    [
+        (UNTITLED.replace(b"2026-06", b"2026-07"), ""),
+        (UNTITLED.replace(b"2026-06", b"2026-08"), "PASS"),
+        (b"%PDF-1.4 cut short", ""),
+    ],
+)
+def test_a_waiting_file_withholds_the_passes_that_it_could_bear_on(folder, poll, data, june):
+    new_feed()
+    reconcile(tx(), ack())
+    put(folder, "sent.csv", data)
+    poll()
+    assert (outcomes(), Cycle.objects.get().gate) == ([("sent.csv", "waiting")], june)
+
+
 def test_a_file_that_cannot_be_fetched_withholds_a_pass(folder, poll, monkeypatch):
     feed = new_feed(partner=None)
     reconcile(tx(), ack())
