@@ -72,12 +72,17 @@ def new_cycle(pack: Pack) -> Cycle:
     return open_cycle(partner, pack.cycle_start, pack.cycle_end, by=COMMAND_LINE)
 
 
+def stop_if_refused(reply: requests.Response, **_: object) -> None:
+    if not reply.ok:
+        sys.exit(f"{reply.url}: {reply.status_code} {reply.text[:2000]}")
+
+
 def api_session() -> requests.Session:
     session = requests.Session()
     session.trust_env = False  # no proxy
     secret = create_api_key("benchmark", "analyst", by=COMMAND_LINE)[1]
     session.headers["Authorization"] = f"Bearer {secret}"
-    session.hooks["response"] = [lambda reply, **_: reply.ok or sys.exit(reply.text[:2000])]
+    session.hooks["response"] = [stop_if_refused]
     return session
 
 

@@ -3,7 +3,9 @@ query for every few dozen rows. The caller vouches that every foreign key is the
 """
 
 import json
+import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from django.db import connection, models
@@ -14,6 +16,7 @@ from cxr_site.tenancy.scope import current_tenant
 Values = Mapping[str, Any]  # by attribute name, as in "run_id"
 Field = models.Field[Any, Any]
 _ROWS_IN_A_BATCH = 5_000
+_ROWS_IN_VALUES = 100
 
 
 def insert_many(model: type[TenantModel], rows: Sequence[Values], **shared: Any) -> None:
@@ -35,18 +38,14 @@ def insertion(
     if connection.vendor == "postgresql":
         # There, executemany is a statement for each row, and row-level security rules out COPY.
         source = f"SELECT {columns} FROM json_populate_recordset(NULL::{table}, %s)"
-        parameters: list[list[Any]] = [[batch] for batch in _as_json(fields, rows, defaults)]
+        statements = [(source, [batch]) for batch in _as_json(fields, rows, defaults)]
     else:
-        source = f"VALUES ({', '.join(['%s'] * len(fields))})"
-        parameters = list(_parameters(fields, rows, defaults))
+        statements = list(_as_values(fields, rows, defaults))
 
     def insert() -> None:
-        statement = f"INSERT INTO {table} ({columns}) {source}"
         with connection.cursor() as cursor:
-            if len(parameters) == 1:
-                cursor.execute(statement, parameters[0])
-            else:
-                cursor.executemany(statement, parameters)
+            for source, parameters in statements:
+                cursor.execute(f"INSERT INTO {table} ({columns}) {source}", parameters)
 
     return insert
 
@@ -73,6 +72,18 @@ def _as_json(fields: Sequence[Field], rows: Sequence[Values], defaults: Values) 
             for row in rows[start : start + _ROWS_IN_A_BATCH]
         ]
         yield json.dumps(batch, default=str)
+
+
+def _as_values(
+    fields: Sequence[Field], rows: Sequence[Values], defaults: Values
+) -> Iterator[tuple[str, list[Any]]]:
+    """Not executemany: after each row it would wait for any busy thread, with the lock held."""
+    connection.ensure_connection()
+    most = connection.connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // len(fields)
+    size, slots = min(most, _ROWS_IN_VALUES), f"({', '.join(['%s'] * len(fields))})"
+    for start in range(0, len(rows), size):
+        batch = list(_parameters(fields, rows[start : start + size], defaults))
+        yield f"VALUES {', '.join([slots] * len(batch))}", list(chain.from_iterable(batch))
 
 
 def _parameters(

@@ -85,12 +85,13 @@ class History:
         untaken = (run for run in self.runs if not self._was_taken_over(run))
         overlapping = (run for run in self.runs if run.as_at and run.as_at > reached)
         parked = (run for run in self.runs if _has_rows_after_as_at(run))
-        rows = RunRow.objects
-        return {
-            *_cases(rows.of(*untaken).filter(open=True)),
-            *_cases(rows.of(*overlapping).filter(date__gt=reached)),
-            *_cases(rows.of(*parked).filter(block__in=ID_PREFIXES, state=_AFTER_AS_AT)),
-        }
+        wanted = (
+            (list(untaken), Q(open=True)),
+            (list(overlapping), Q(date__gt=reached)),
+            (list(parked), Q(block__in=ID_PREFIXES, state=_AFTER_AS_AT)),
+        )
+        found = (RunRow.objects.of(*runs).filter(which) for runs, which in wanted if runs)
+        return {case for rows in found for case in _cases(rows)}
 
     def rows_of(self, cases: Iterable[str]) -> dict[str, EarlierRow]:
         """By identity: the rows of these cases, under any spelling or their worldwide id."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import date, timedelta
+from functools import cache
 from typing import Any
 
 from django.conf import settings
@@ -88,7 +89,7 @@ def refresh(cycle: Cycle, today: date | None = None) -> None:
     # A PASS must never outlive a change that the run has not seen.
     cycle.gate = last.gate if last and cycle.status == Cycle.Status.DONE else ""
     cycle.save(update_fields=["status", "missing_inputs", "gate"])
-    gate.settle([cycle.partner_id])
+    gate.settle([cycle.partner_id], since=cycle.end)
     if cycle.gate == PASS:
         cycle.refresh_from_db(fields=["gate"])
 
@@ -108,15 +109,30 @@ def waiting_checks() -> QuerySet[Job]:
 
 def recount_findings(partner_ids: Iterable[int], cycle_ids: Iterable[int] = ()) -> None:
     """These cycles, or else all of a partner's, because one finding can stand in several."""
+    partner_ids = list(partner_ids)
+    _recount(AnyOf("pk", cycle_ids) if cycle_ids else AnyOf("partner_id", partner_ids))
+    gate.settle(partner_ids)
+
+
+def refresh_after_run(cycle: Cycle, recounted: set[int]) -> None:
+    _recount(AnyOf("pk", recounted))
+    refresh(cycle)
+    if recounted != {cycle.pk}:
+        gate.settle([cycle.partner_id])
+
+
+def _recount(cycles: AnyOf) -> None:
+    Cycle.objects.filter(cycles).update(**_counts())
+
+
+@cache
+def _counts() -> dict[str, Subquery]:
     stated = RunFinding.objects.filter(run=OuterRef("current_run"))
     vanished = Finding.objects.filter(cycle=OuterRef("pk"), outcome=Finding.Outcome.VANISHED)
-    partner_ids = list(partner_ids)
-    cycles = AnyOf("pk", cycle_ids) if cycle_ids else AnyOf("partner_id", partner_ids)
-    Cycle.objects.filter(cycles).update(
-        open_findings=_count(stated.exclude(finding__status=Finding.Status.CLOSED)),
-        vanished_findings=_count(vanished.unclosed()),
-    )
-    gate.settle(partner_ids)
+    return {
+        "open_findings": _count(stated.exclude(finding__status=Finding.Status.CLOSED)),
+        "vanished_findings": _count(vanished.unclosed()),
+    }
 
 
 def _count(rows: QuerySet[Any]) -> Subquery:

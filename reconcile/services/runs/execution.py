@@ -219,8 +219,7 @@ def _store(run: Run, result: _Result) -> None:
     if is_current:
         cycle.current_run, cycle.verdict, cycle.review_count = run, run.verdict, len(answer.review)
         cycle.save(update_fields=["current_run", "verdict", "review_count"])
-    status.refresh(cycle)
-    status.recount_findings([cycle.partner_id], touched)
+    status.refresh_after_run(cycle, touched)
     if is_current and (previous is None or previous.handover_digest != run.handover_digest):
         _outdate_later_cycles(cycle)
 

@@ -38,12 +38,16 @@ def add_holds(source: Callable[[int], Iterable[Hold]]) -> None:
     _sources.append(source)
 
 
-def settle(partner_ids: Iterable[int]) -> None:
-    """Bring `Cycle.gate` into line, after any cycle's status or counts, or any check, changed."""
+def settle(partner_ids: Iterable[int], since: date = date.min) -> None:
+    """Bring `Cycle.gate` into line, after any cycle's status or counts, or any check, changed.
+
+    A change to one cycle bears on none that ends before it, and `since` spares those.
+    """
     for partner_id in partner_ids:
         cycles = Cycle.objects.filter(partner=partner_id, frozen=False)
-        passing = cycles.filter(status=Cycle.Status.DONE, current_run__gate=PASS)
-        if not (gates := dict(passing.values_list("pk", "gate"))):
+        passing = cycles.filter(status=Cycle.Status.DONE, current_run__gate=PASS, end__gte=since)
+        found = list(passing.values_list("pk", "gate", "vanished_findings"))
+        if not (gates := {pk: gate for pk, gate, _ in found}):
             continue
         checked = _being_checked(partner_id)
         causes = cycles.filter(_HAS_CHANGED | checked).order_by("end")
@@ -53,7 +57,7 @@ def settle(partner_ids: Iterable[int]) -> None:
         if held := min((hold.since for hold in _holds(partner_id)), default=None):
             withheld |= Q(end__gte=held)
         closed = set(passing.filter(withheld).values_list("pk", flat=True) if first or held else ())
-        blocked = set(passing.filter(vanished_findings__gt=0).values_list("pk", flat=True)) - closed
+        blocked = {pk for pk, _, vanished in found if vanished} - closed
         for gate, ids in ("", closed), (BLOCK, blocked), (PASS, gates.keys() - closed - blocked):
             if changing := [pk for pk in ids if gates[pk] != gate]:
                 cycles.filter(AnyOf("pk", changing)).update(gate=gate)

@@ -20,7 +20,7 @@ from cxr_site.tenancy.models import TenantModel
 from reconcile.models import Dropped, Job, ReviewEntry, Run, RunRow
 from reconcile.services.runs.tables import Values
 
-ROWS_IN_A_TRANSACTION = 10_000
+ROWS_IN_A_TRANSACTION = 5_000
 # SQLite has no queue of writers: one that waits tries again every tenth of a second.
 SQLITE_PAUSE_SECONDS = 0.11
 
