@@ -165,7 +165,7 @@ def test_one_export_feeds_each_partner_and_month_and_reports_the_rest(partner):
     assert inputs() == {("PTR-7", 6): (1, True), ("PTR-7", 7): (1, True), ("PTR-8", 6): (1, True)}
     assert len(file.unplaced) == 2
     assert "'Nobody Ltd' (1 row)" in file.unplaced[0]
-    assert "no cycle is open for 2026-12-01" in file.unplaced[1]
+    assert "no cycle is open for December 2026" in file.unplaced[1]
     answer = run(Cycle.objects.get(partner__code="PTR-8"))
     assert answer["findings"] == ["TX-2:MISSING"]
     assert any("Nobody Ltd" in warning for warning in answer["warnings"])
