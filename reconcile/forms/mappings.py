@@ -243,6 +243,12 @@ class CorrectionForm(ReasonForm):
         if len(self.tables) == 1:
             fields["table"].widget = forms.HiddenInput()
 
+    def clean_text(self) -> str:
+        text: str = self.cleaned_data["text"]
+        if text and not self.cleaned_data.get("column"):
+            raise forms.ValidationError("Choose its column, or clear this to set the row aside.")
+        return text
+
     def correction(self) -> Correction:
         typed = self.cleaned_data
         table, name = (
