@@ -84,6 +84,8 @@ def _banded(
 
 def _may_be_a_band(texts: list[str]) -> bool:
     """A few words between rows, such as a product's name with no "Product:" before it."""
+    if band_of(texts[:1]):
+        return True
     if len(texts) != 1 or len(texts[0].split()) > _LONGEST_BAND_WORDS:
         return False
     return not (is_label(texts[0]) or says_no_cases(texts) or _is_a_title(texts))

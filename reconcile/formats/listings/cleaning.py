@@ -39,6 +39,8 @@ def cleaned(cell: str) -> str:
 
 def as_marked(text: str) -> str:
     """The ticked choice, where a cell offers several. Marks that need a person are refused."""
+    if text.isascii() and text[-1:].isdigit() and " " not in text:
+        return text  # as most ids and dates are, and they seldom repeat
     text = ticked(text)
     if has_an_empty_box(text):
         raise ValueError(f"{quoted(text)} has boxes, and it is unclear which words are ticked")

@@ -34,6 +34,7 @@ _MONTH_AND_YEAR = re.compile(r"[^\W\d]{3,9}[- ]\d{4}")
 _MONTH = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.I)
 _SMALL_WORD = re.compile(rf"of|on|by|at|to|from|{_THINGS}", re.I)
 _SEPARATORS = re.compile(r"[,;|\t]|  +")
+_WHOLE_BAND = re.compile(r"[^:\uff1a]+[:\uff1a].")
 _LONGEST_VALUE = 100
 # Reports count each group's rows: "Destination: Medilat (8)".
 _BAND_COUNT = re.compile(r" \(\d+(?: (?:record|row|case|report|item)s?)?\)$", re.I)
@@ -77,6 +78,10 @@ def band_of(texts: list[str]) -> tuple[str, str] | None:
     """The label and value of a line such as "Product: PRD-1"."""
     if not 0 < len(texts) < 3 or sum(map(len, texts)) > _LONGEST_BAND:
         return None
+    if len(texts) == 2 and _WHOLE_BAND.match(texts[0]):
+        # Beside it may stand a count or another label. Other words may be part of its value.
+        is_apart = texts[1].isdigit() or is_label(texts[1]) or _WHOLE_BAND.match(texts[1])
+        return band_of(texts[:1]) if is_apart else None
     label, _, value = " ".join(texts).replace("\uff1a", ":").partition(":")
     label, value = (label.strip(), value.strip()) if value or len(texts) < 2 else texts
     value = _BAND_COUNT.sub("", value)

@@ -94,9 +94,10 @@ def test_dates_with_a_short_year_first_are_not_taken_for_other_years():
     assert cells_of([HEADER, [*ROWS[0][:4], "26/12/25", "26/01/26"]])[0][5] == "2026-01-26"
 
 
-def test_a_band_ends_at_words_that_may_be_another():
+@pytest.mark.parametrize("line", [["Zelvora"], ["Product: PRD-2", "checked"]])
+def test_a_band_ends_at_words_that_may_be_another(line):
     header, first, second, _ = ([*row[:2], *row[3:]] for row in TABLE)
-    table = [header, ["Product: PRD-1"], first, ["Zelvora"], second]
+    table = [header, ["Product: PRD-1", "1"], first, line, second]
     assert "line 5, Product: is blank" in errors_of(table)
 
 
