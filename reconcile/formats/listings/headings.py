@@ -247,7 +247,7 @@ def _tell_our_number_from_theirs(match: Match, header: Sequence[str]) -> None:
         for at in numbers
         if match.kinds[at] == "senders_case" or has_sign("report_id", header[at])
     ]
-    best = match.ties.get(Field.CASE) or [match.positions.get(Field.CASE)]
+    best = match.ties.get(Field.CASE) or [match.positions.get(Field.CASE, -1)]
     is_open = Field.LOCAL_CASE not in match.found and set(best) <= set(numbers)
     if is_open and len(numbers) == 2 and len(theirs) == 1:
         match.ties.pop(Field.CASE, None)

@@ -119,7 +119,8 @@ class HeaderFinder:
             if not any(map(is_date, filled(lower))):
                 # A heading that is merged across stands over each of its columns.
                 pairs = list(zip_longest(upper, lower, fillvalue=""))
-                over = accumulate((top for top, _ in pairs), lambda left, own: own or left)
+                tops: list[str] = [top for top, _ in pairs]
+                over = accumulate(tops, lambda left, own: own or left)
                 both = [self._stacked(*pair, top) for pair, top in zip(pairs, over, strict=True)]
                 is_merged = index + 1 in sheet.inherited and self.count(both) >= len(fields)
                 gains = is_merged or self.count(both) > max(len(fields), self.count(lower))

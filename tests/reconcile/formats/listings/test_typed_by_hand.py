@@ -94,7 +94,7 @@ def test_dates_with_a_short_year_first_are_not_taken_for_other_years():
     assert cells_of([HEADER, [*ROWS[0][:4], "26/12/25", "26/01/26"]])[0][5] == "2026-01-26"
 
 
-@pytest.mark.parametrize("line", [["Zelvora"], ["Product: PRD-2", "checked"]])
+@pytest.mark.parametrize("line", [["Zelvora"], ["Product: PRD-2", "forte"]])
 def test_a_band_ends_at_words_that_may_be_another(line):
     header, first, second, _ = ([*row[:2], *row[3:]] for row in TABLE)
     table = [header, ["Product: PRD-1", "1"], first, line, second]
