@@ -107,6 +107,10 @@ class Statement:
                 ("Its SHA-256", check.content.sha256),
                 ("Compared", "; ".join(map(str, medicine.pairs.all())) or "Nothing"),
             ]
+        if overruled := medicine.overruled_errors():
+            facts.append(("Cleared by a person", count(overruled, "likely error")))
+        if retired := medicine.retired_labels():
+            facts.append(("Out of the set", ", ".join(retired)))
         return facts
 
     def flags(self) -> QuerySet[LabelFlag]:

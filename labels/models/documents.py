@@ -99,6 +99,17 @@ class Medicine(TenantModel):
         """There is none while anything has changed since the last check."""
         return self.last_verdict if self.is_current else None
 
+    def overruled_errors(self) -> int:
+        """The likely errors that a person cleared, and so the verdict does not show."""
+        raised = self.flags.raised()
+        return raised.filter(triage="likely_error", standing="likely_deliberate").count()
+
+    def retired_labels(self) -> list[str]:
+        """Those that were taken out of the set, and so the verdict does not cover."""
+        standing = LabelVersion.objects.filter(withdrawn_at=None).values("document")
+        retired = self.documents.filter(current=None, pk__in=standing)
+        return list(retired.values_list("name", flat=True))
+
 
 class LabelDocument(TenantModel):
     medicine = models.ForeignKey(Medicine, models.PROTECT, related_name="documents")

@@ -74,6 +74,8 @@ def alike(flag: LabelFlag) -> list[LabelFlag]:
         flag.medicine.flags.to_review().filter(type=flag.type, why=flag.why).exclude(pk=flag.pk)
     )
     quotes = [side.quote for side in flag.sides]
+    if None in quotes:  # another file may say it in other words, or not at all
+        others = others.filter(document=flag.document)
     return [each for each in others if [side.quote for side in each.sides] == quotes]
 
 

@@ -14,7 +14,7 @@ from cxr_site.desk.pages import to
 from cxr_site.storage.models import Original
 from labels.demo.story import CORE_CHANGE, DRIFT, local_label, text
 from labels.models import LabelDraft, LabelVersion, Medicine, Ruling, Uptake
-from labels.services import attention
+from labels.services import attention, intake
 from tests.label_files import SMPC
 from tests.labels.desk.kit import add, decide, drifted, work
 
@@ -146,6 +146,14 @@ def test_a_document_s_text_stays_text(client, by):
     assert {cell.data_type for cell in cells if str(cell.value).startswith("=")} == {"s"}
     report = PdfReader(BytesIO(client.get(to("label_report", medicine.pk)).getvalue()))
     assert "<script>" in "".join(page.extract_text() for page in report.pages)
+
+
+def test_those_who_sign_are_told_what_the_verdict_leaves_out(client, by):
+    medicine = add(by, ccds=text("ccds"), us_pi=text("us-pi", DRIFT), local_ch=local_label())
+    decide(medicine.flags.errors().get(), Ruling.NOT_A_DIFFERENCE, by)
+    intake.retire_document(medicine.documents.get(name="local-ch"), by=by, reason="Sold")
+    page = client.get(to("label_submit", work().pk)).text
+    assert ("1 likely error</a>" in page, "<dd>local-ch</dd>" in page) == (True, True)
 
 
 def test_a_tenant_with_no_labels_sees_one_link(client):
