@@ -48,7 +48,8 @@ class _Since:
 
     def holds(self, flag: LabelFlag, decision: FlagDecision) -> bool:
         now = self._checks[0][1]
-        seen = next((versions for at, versions in self._checks if at <= decision.decided_at), {})
+        earlier = (versions for at, versions in self._checks if at <= decision.decided_at)
+        seen: dict[str, int] = next(earlier, {})
 
         def is_as_seen(stem: str) -> bool:
             return stem in seen and (
