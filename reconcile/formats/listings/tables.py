@@ -119,8 +119,8 @@ class HeaderFinder:
             if not any(map(is_date, filled(lower))):
                 # A heading that is merged across stands over each of its columns.
                 pairs = list(zip_longest(upper, lower, fillvalue=""))
-                tops: list[str] = [top for top, _ in pairs]
-                over = accumulate(tops, lambda left, own: own or left)
+                tops = [top for top, _ in pairs]
+                over: Iterable[str] = accumulate(tops, lambda left, own: own or left)
                 both = [self._stacked(*pair, top) for pair, top in zip(pairs, over, strict=True)]
                 is_merged = index + 1 in sheet.inherited and self.count(both) >= len(fields)
                 gains = is_merged or self.count(both) > max(len(fields), self.count(lower))
