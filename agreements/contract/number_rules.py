@@ -8,6 +8,9 @@ from functools import lru_cache
 from agreements.contract.pack_lines import parse_name
 from cxr_site.files.problems import quoted
 
+ANY_COUNTRY = "??"
+
+_COUNTRY_AND_NAME = re.compile(r"[A-Z]{2}-[^\W\d].*-")
 _SEPARATORS = str.maketrans("/._", "---")
 _RULE = re.compile(r"(?:ignore )?(?:the )?(prefix|suffix) (.+)", re.I)
 
@@ -19,6 +22,12 @@ class NumberRule:
 
     def __str__(self) -> str:
         return f"ignore the {'suffix' if self.at_end else 'prefix'} {self.text}"
+
+    @property
+    def in_any_country(self) -> "NumberRule":
+        """E2B opens a number with the country of its case, which differs from case to case."""
+        is_e2b = not self.at_end and _COUNTRY_AND_NAME.fullmatch(self.text)
+        return NumberRule(ANY_COUNTRY + self.text[2:]) if is_e2b else self
 
 
 def parse_number_rule(text: str) -> NumberRule:
@@ -43,5 +52,7 @@ def plain_number(number: str, rules: Iterable[NumberRule] = ()) -> str:
 def _pattern(rule: NumberRule) -> re.Pattern[str]:
     """It never cuts a run of digits: the prefix AB-1 is not the start of AB-12."""
     wrapping = r"\W*".join(re.escape(letter) for letter in rule.text if letter.isalnum())
+    if rule.text.startswith(ANY_COUNTRY) and not rule.at_end:
+        wrapping = rf"[A-Z]{{2}}\W*{wrapping}"
     cut = r"(?!(?<=\d)\d)"
     return re.compile(rf"{cut}{wrapping}\W*$" if rule.at_end else rf"^\W*{wrapping}{cut}", re.I)

@@ -67,7 +67,8 @@ def forecast(
     if left:
         loose, printed = set(map(number_of, left)), {row.case for row in ours}
         tried = Counter([*_wrappings(loose, printed), *_wrappings(printed, loose)])
-        for rule, _ in tried.most_common(_RULES_TRIED):
+        likeliest = [rule for rule, _ in tried.most_common(_RULES_TRIED)]
+        for rule in dict.fromkeys([*likeliest, *(each.in_any_country for each in likeliest[:1])]):
             matched = total - len(unmatched(rule))
             if matched > max(best.matched, best.matched_with_rule):
                 best = Forecast(block, best.matched, total, rule, matched)

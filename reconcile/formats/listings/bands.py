@@ -1,5 +1,6 @@
 """What a table says between its rows: "Product: PRD-1", or that the direction changes."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -25,6 +26,8 @@ _WAYS = {
     **dict.fromkeys((Block.INBOUND, Block.PARTNER_RECEIVED), "Inbound"),
 }
 _LONGEST_TITLE_WORDS = 10
+_NUMBERS_TRIED = 200
+_NUMBER_AND_VERSION = re.compile(r"(.*\d) ?\(v?(\d{1,2}(?:\.0)?)\)", re.I)
 _LONGEST_BAND_WORDS = 6
 
 
@@ -42,7 +45,7 @@ def with_bands(tables: list[Table]) -> list[Table]:
         is_of_cases = Field.DAY0 in map(field_named, table.header)
         for section in _sections(table, short) if is_of_cases else [table]:
             for part in _by_direction(section) if is_of_cases else [section]:
-                found.append(_banded(part, section.body, short, above))
+                found.append(_with_versions_apart(_banded(part, section.body, short, above)))
     return found
 
 
@@ -89,6 +92,27 @@ def _may_be_a_band(texts: list[str]) -> bool:
     if len(texts) != 1 or len(texts[0].split()) > _LONGEST_BAND_WORDS:
         return False
     return not (is_label(texts[0]) or says_no_cases(texts) or _is_a_title(texts))
+
+
+def _with_versions_apart(table: Table) -> Table:
+    """Some databases print a case's version after its number: "AB-1001(2)"."""
+    fields = list(map(field_named, table.header))
+    numbers = [at for at, name in enumerate(fields) if name is Field.CASE]
+    for at in numbers:
+        cells = table.column(at)
+        ids = list(filter(looks_like_id, cells[:_NUMBERS_TRIED]))
+        if ids and all(_NUMBER_AND_VERSION.fullmatch(each.strip()) for each in ids):
+            found = [_NUMBER_AND_VERSION.fullmatch(cell.strip()) for cell in cells]
+            cells[:] = [each[1] if each else cell for each, cell in zip(found, cells, strict=True)]
+            # Beside another number, it is unclear whose version this is.
+            if len(numbers) == 1 and not _has_version_numbers(table, fields):
+                table.add_band_column("Case Version", [each[2] if each else "" for each in found])
+    return table
+
+
+def _has_version_numbers(table: Table, fields: list[Field | None]) -> bool:
+    columns = (table.column(at) for at, name in enumerate(fields) if name is Field.VERSION)
+    return any(letter.isdigit() for column in columns for cell in set(column) for letter in cell)
 
 
 def _sections(table: Table, short: dict[int, list[str]]) -> Iterator[Table]:

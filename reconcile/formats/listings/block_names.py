@@ -16,8 +16,8 @@ _NAMES = [
         (r"partners? (?:s )?sent|sent by partner", (Block.PARTNER_SENT,)),
         (r"partners? (?:s )?received|received by partner", (Block.PARTNER_RECEIVED,)),
         (r"eligible", (Block.ELIGIBLE,)),
-        (r"outbound|outgoing|outbox|(?:sent |^)to (?:the )?partners?", (Block.OUTBOUND,)),
-        (r"inbound|incoming|inbox|(?:received |^)from (?:the )?partners?", (Block.INBOUND,)),
+        (r"outbound|outgoing|outbox|^out$|(?:sent |^)to (?:the )?partners?", (Block.OUTBOUND,)),
+        (r"inbound|incoming|inbox|^in$|(?:received |^)from (?:the )?partners?", (Block.INBOUND,)),
         # A partner's own export says "sent" and "received" too.
         (r"sent|submitted|submissions?|transmissions?", (Block.OUTBOUND, Block.PARTNER_SENT)),
         (r"received|receipts?", (Block.INBOUND, Block.PARTNER_RECEIVED)),

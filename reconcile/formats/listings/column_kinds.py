@@ -8,7 +8,7 @@ from reconcile.formats.listings import statuses
 from reconcile.formats.listings.cells import bare_version, parse_any_version
 from reconcile.formats.listings.cleaning import cleaned
 from reconcile.formats.listings.headings import kind_of
-from reconcile.formats.listings.layout import is_date, parses
+from reconcile.formats.listings.layout import filled, is_date, is_label, parses
 from reconcile.formats.listings.tables import Table
 from reconcile.formats.vocabulary import has_sign, meanings
 
@@ -66,8 +66,17 @@ def _is_a_version_word(text: str) -> bool:
 
 def values_of(table: Table, position: int) -> list[str]:
     """The first of a column's different values."""
-    texts = map(cleaned, islice(dict.fromkeys(table.column(position)), _VALUES_TRIED))
+    lines = dict(zip(table.column(position), table.body, strict=True))
+    texts = (
+        cleaned(cell)
+        for cell, index in islice(lines.items(), _VALUES_TRIED)
+        if not _is_a_footer(table.sheet.rows[index])
+    )
     return [text for text in texts if not statuses.says_nothing(text)]
+
+
+def _is_a_footer(cells: list[str]) -> bool:
+    return len(cells) - cells.count("") < 3 and any(map(is_label, filled(cells)[:1]))
 
 
 def are_flags(values: list[str]) -> bool:
@@ -92,13 +101,16 @@ def _by_values(kind: str, heading: str, values: list[str]) -> str:
         return "other_ack_status" if kind == "acknowledged" and is_status else kind
     if kind == "direction":
         return kind if any(meanings(text) & {"inbound", "outbound"} for text in values) else ""
+    if not kind and _are_message_types(values):
+        return "message_type"
     if kind or says("type"):
         if found := _kind_of_type(kind, values):
             return found
         if kind:
             return ""
     if says("fatal") or says("criterion"):
-        if says("not_fatal") or says("date") or not are_flags(values):
+        others = [text for text in values if not statuses.is_a_fatal_mark(text)]
+        if says("not_fatal") or says("date") or not are_flags(others if says("fatal") else values):
             return ""
         return "fatal_flag" if says("fatal") else "criterion_flag"
     if says("serious") and any(has_sign("criterion", t) or statuses.says_fatal(t) for t in values):
@@ -119,6 +131,8 @@ def _by_values(kind: str, heading: str, values: list[str]) -> str:
 def _loose_kind(heading: str, values: list[str]) -> str:
     """Columns of these kinds are read only where a listing has no better column."""
     if are_dates(values):
+        if has_sign("first_receipt", heading):
+            return "first_receipt"
         if has_sign("aware", heading):
             return "some_day0"
         if has_sign("sent", heading):
@@ -127,12 +141,21 @@ def _loose_kind(heading: str, values: list[str]) -> str:
         return "some_received" if is_received else ""
     if has_sign("product", heading) and not are_flags(values):
         return "some_product"
+    if has_sign("routing", heading):
+        return "sender" if has_sign("origin", heading) else "recipient"
     if has_sign("version", heading) and all(
         bare_version(text) is not None or _is_a_version_word(text) for text in values
     ):
         return "some_version"
     known = sum(parses(statuses.send_status, text) for text in values)
     return "some_status" if has_sign("status", heading) and known * 2 > len(values) else ""
+
+
+def _are_message_types(values: list[str]) -> bool:
+    """Reports beside their acknowledgements, whatever the heading."""
+    if not all(parses(statuses.message_type, text) for text in values):
+        return False
+    return {"report", "ack"} <= set(map(statuses.message_type, values))
 
 
 def _kind_of_type(kind: str, values: list[str]) -> str:

@@ -99,4 +99,6 @@ def _by_headings(matches: dict[Block, Match]) -> tuple[Block, ...]:
         return (Block.NOTES,)
     if fits(Block.ACKS):
         return (Block.ACKS, Block.LOG) if fits(Block.LOG) else (Block.ACKS,)
+    if fits(Block.ELIGIBLE) and Field.LOCAL_CASE in matches[Block.INBOUND].found:
+        return _RECEIVED  # it gives the sender's numbers, though its date is still to be found
     return tuple(block for block in (Block.ELIGIBLE, Block.NOTES) if fits(block))[:1]

@@ -47,7 +47,7 @@ BY_BLOCK = {
         Field.DATE: "acknowledged imported > date > logged > received > other_acknowledged > "
         "timestamp rarer_received > some_received > created",
         Field.STATUS: "ack_status > report_status status > other_ack_status import_status",
-        Field.PARTNER: f"{_PARTNER} > sending_partners > partners > destination",
+        Field.PARTNER: f"{_PARTNER} > sending_partners > partners > destination > several_ends",
         Field.MESSAGE_ID: "answered_message_id > message_id",
         Field.MESSAGE_TYPE: "message_type",
         Field.DIRECTION: "direction",

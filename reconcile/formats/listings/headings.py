@@ -44,7 +44,8 @@ _USUAL_DATES = {
 }
 # A tie here is no error: the columns are left unread, and asked about if they matter.
 _NO_TIES = {Field.KIND, Field.MESSAGE_ID, Field.DIRECTION, Field.ACK_DATE, Field.LOG_DATE}
-_NUMBERS = ("case", "other_case", "senders_case")
+_THEIR_NUMBERS = ("senders_case", "their_case")
+_NUMBERS = ("case", "other_case", *_THEIR_NUMBERS)
 _ALL_CRITERIA = 5  # death, life-threatening, hospital, disability and birth defect
 _OWN_IDS = {f"{prefix}id".lower(): f"{prefix}_id" for prefix in ID_PREFIXES.values()} | {
     "logid": "LG_id"
@@ -245,7 +246,7 @@ def _tell_our_number_from_theirs(match: Match, header: Sequence[str]) -> None:
     theirs = [
         at
         for at in numbers
-        if match.kinds[at] == "senders_case" or has_sign("report_id", header[at])
+        if match.kinds[at] in _THEIR_NUMBERS or has_sign("report_id", header[at])
     ]
     best = match.ties.get(Field.CASE) or [match.positions.get(Field.CASE, -1)]
     is_open = Field.LOCAL_CASE not in match.found and set(best) <= set(numbers)

@@ -111,8 +111,20 @@ def _match(table: Table, block: Block, mapping: ListingMapping, kinds: list[str]
             "" if kind == "status" and not _tells_of_sending(table, at, mapping) else kind
             for at, kind in enumerate(kinds)
         ]
+    if block is Block.ACKS:
+        kinds = _with_routing_ids(table, kinds)
     header = [text if text.strip() else f"column {at + 1}" for at, text in enumerate(table.header)]
     return match_columns(header, block, mapping, kinds)
+
+
+def _with_routing_ids(table: Table, kinds: list[str]) -> list[str]:
+    """A gateway names partners by ids that nobody has told us yet. Ours stands at both ends."""
+    ends = {kind: at for at, kind in enumerate(kinds) if kind in ("sender", "recipient")}
+    names = {kind: set(values_of(table, at)) for kind, at in ends.items()}
+    for kind in sorted(ends, reverse=True):
+        if len(names[kind]) > 1 + (len(names) > 1 and bool(set.intersection(*names.values()))):
+            return ["several_ends" if at == ends[kind] else own for at, own in enumerate(kinds)]
+    return kinds
 
 
 def _tells_of_sending(table: Table, position: int, mapping: ListingMapping) -> bool:

@@ -75,7 +75,7 @@ def questions_about(grid: Grid) -> tuple[Question, ...]:
         if field or reply:
             likeliest = field or (offered[0] if reply == IGNORE else Field(reply))
             alike = [name for name in offered if (name in _DATES) == (likeliest in _DATES)]
-            choices = [(name.value, _words(name, grid.block)) for name in (likeliest, *alike)]
+            choices = [(name.value, _words(name, grid, position)) for name in (likeliest, *alike)]
             seems = f" {_SEEMS[field]}" if field else " is not a known column"
             questions[heading] = Question(
                 heading=heading,
@@ -111,8 +111,10 @@ def _first_receipt_on_follow_ups(grid: Grid, rows: list[int]) -> str:
     return heading_at(grid.table, at) if len(days) == len(dict(days)) else ""
 
 
-def _words(name: Field, block: Block) -> str:
-    return f"The {label(name, block)}" if name is Field.DATE else REPLIES[name]
+def _words(name: Field, grid: Grid, position: int) -> str:
+    said = f"The {label(name, grid.block)}" if name is Field.DATE else REPLIES[name]
+    read = grid.match.positions.get(name, position) if name in _DATES else position
+    return said if read == position else f'{said}, in place of "{heading_at(grid.table, read)}"'
 
 
 class _Column:
@@ -201,7 +203,12 @@ class _Column:
         block, read = self._grid.block, self._grid.values
         status = _STATUSES.get(block, Field.STATUS)
         is_clinical = self._says("clinical") and not self._says("sent", "ack")
-        if is_clinical or (status is Field.LOG_STATUS and Field.LOG_DATE not in read):
+        is_a_person = has_sign("person", self._heading) and not any(map(meanings, self._sample))
+        if (
+            is_clinical
+            or is_a_person
+            or (status is Field.LOG_STATUS and Field.LOG_DATE not in read)
+        ):
             return
         is_clerical = self._says("clerical") or bool(self._kind and not self._says("status"))
         is_brief = len(self._values) < _SHORT and all(map(_is_brief, self._sample))

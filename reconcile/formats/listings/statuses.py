@@ -62,6 +62,11 @@ def says_fatal(text: str) -> bool:
     return bool(sign("fatal").search(sign("not_fatal").sub("", words(text))))
 
 
+def is_a_fatal_mark(text: str) -> bool:
+    """As under "F/LT", where F does not stand for "false"."""
+    return text.upper() in ("F", "F/LT") or "fatal" in meanings(text)
+
+
 def acceptance(text: str) -> bool:
     """As `parse_status`, and also "CA - Report loaded"."""
     if text in _STRIPPED_STATUSES:
@@ -132,7 +137,8 @@ def least_seriousness(text: str, kind: str, yes: Seriousness) -> Seriousness | N
     """How serious a criterion's cell makes its row, at the least. None if it says nothing."""
     if says_nothing(text):
         return None
-    if says_fatal(text) or _FATAL_CODES.get(kind, set()) & set(words(text).split()):
+    is_marked = yes is Seriousness.FATAL and kind != "outcome" and is_a_fatal_mark(text)
+    if is_marked or says_fatal(text) or _FATAL_CODES.get(kind, set()) & set(words(text).split()):
         return Seriousness.FATAL
     if kind in ("outcome", "prose"):
         return None

@@ -9,10 +9,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from agreements.contract.number_rules import ANY_COUNTRY, plain_number
 from reconcile.engine import run as engine
 from reconcile.engine.effects import AmendmentOut, Assign, Effect, Merge, Repoint, Restore, Void
 from reconcile.engine.pairing import MERGED
-from reconcile.engine.records import Pack
+from reconcile.engine.records import Pack, Row
+from reconcile.engine.references import search_key
 from reconcile.engine.results import Answer, NoteOutcome
 from reconcile.engine.rulebook import rulebook_named
 from reconcile.engine.run_input import RunInput
@@ -54,6 +56,8 @@ def hand_over(
     ):
         if isinstance(effect, Assign) and {effect.counterpart, effect.report} <= identities.keys():
             rows[effect.counterpart]["given_to"] = identities[effect.report]
+    for row_id, spellings in _spelt_by_country(pack):
+        rows[row_id].setdefault("linked", []).extend(spellings)
     for row, log_row, rule in settled.log_pairs:
         if rule == MERGED:
             rows[row.id].setdefault("merged_into", []).append(identities[log_row.id])
@@ -66,6 +70,18 @@ def hand_over(
         notes=frozenset(reach_later | {n.note.id for n in answer.notes if n.after_as_at}),
         amendments_out={str(each): each.id not in settled.amendments for each in amendments},
     )
+
+
+def _spelt_by_country(pack: Pack) -> Iterator[tuple[str, list[str]]]:
+    """Each row's other numbers. A later cycle cannot guess the country in "??-ACME-"."""
+    if not any(rule.text.startswith(ANY_COUNTRY) for rule in pack.number_rules):
+        return
+    by_number: dict[str, list[Row]] = defaultdict(list)
+    for row in pack.rows():
+        by_number[search_key(plain_number(case_of(row), pack.number_rules))].append(row)
+    for alike in by_number.values():
+        if len(spellings := set(map(case_of, alike))) > 1:
+            yield from ((row.id, sorted(spellings - {case_of(row)})) for row in alike)
 
 
 def answering_nothing(pack: Pack) -> set[str]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, count
 
-from agreements.contract.number_rules import NumberRule, plain_number
+from agreements.contract.number_rules import ANY_COUNTRY, NumberRule, plain_number
 from agreements.contract.procedures import Block
 from cxr_site.text import id_order, squash
 from reconcile.engine.records import ID_PREFIXES, Acknowledgement, CaseRow, Pack, Row, number_of
@@ -41,7 +41,8 @@ def ways_to_write(number: str, rules: Sequence[NumberRule]) -> set[str]:
     """A case number with and without all that a partner's rules ignore (E-12)."""
     if not (rules and number):
         return {number}
-    prefixes = ["", *(rule.text for rule in rules if not rule.at_end)]
+    spelt = (rule for rule in rules if not rule.text.startswith(ANY_COUNTRY))
+    prefixes = ["", *(rule.text for rule in spelt if not rule.at_end)]
     suffixes = ["", *(rule.text for rule in rules if rule.at_end)]
     bare = plain_number(number, rules)
     return {number, *(prefix + bare + suffix for prefix in prefixes for suffix in suffixes)}

@@ -48,14 +48,19 @@ class Pairing:
     @property
     def rules(self) -> dict[NumberRule, list[Partner]]:
         helped: dict[NumberRule, list[Partner]] = defaultdict(list)
+        known = {each.rule for each in self.by_partner.values() if each.rule}
+        known.update(rule for partner in self.by_partner for rule in partner.rules_for_numbers)
+        countries = Counter(rule.in_any_country for rule in known)
         for partner, each in self.by_partner.items():
-            if each.rule and partner.procedure == EXTENDED:
-                helped[each.rule].append(partner)
+            if (rule := each.rule) and partner.procedure == EXTENDED:
+                is_one_of_many = countries[rule.in_any_country] > 1
+                helped[rule.in_any_country if is_one_of_many else rule].append(partner)
         return helped
 
     def matched_with(self, rule: NumberRule) -> int:
-        found = self.by_partner.values()
-        return sum(e.matched_with_rule if e.rule == rule else e.matched for e in found)
+        helped = self.rules.get(rule, ())
+        found = self.by_partner.items()
+        return sum(e.matched_with_rule if partner in helped else e.matched for partner, e in found)
 
     def __str__(self) -> str:
         return f"{self.matched:,} of {self.total:,} {_ROWS[self.block]} match a case"

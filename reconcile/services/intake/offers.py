@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import partial
 
-from agreements.contract.number_rules import NumberRule
+from agreements.contract.number_rules import ANY_COUNTRY, NumberRule
 from agreements.contract.procedures import EXTENDED
 from agreements.contract.product_names import folded, readings_of
 from agreements.models import Partner, Product
@@ -118,7 +118,8 @@ def of_numbers(pairings: Sequence[Pairing]) -> Iterator[Ask]:
                     f"{pairing}; ignoring “{rule.text}” matches {matched:,}. Ignore it?",
                     [("all", "Yes, for all partners"), ("these", f"Yes, for {whom}"), ("no", "No")],
                     partial(settle, rule, helped),
-                    about=str(rule),
+                    f"{ANY_COUNTRY} is any country's code." * rule.text.startswith(ANY_COUNTRY),
+                    str(rule),
                 )
 
 
@@ -155,4 +156,9 @@ def of_products(previews: Sequence[Preview]) -> Iterator[Ask]:
             known.add(readings[-1])  # "Zelvora 50 mg" and "ZELVORA" are one question
             bare = name[: len(readings[-1])] if folded(name).startswith(readings[-1]) else name
             text = f"Which product is “{bare}”?"
-            yield Ask("product", readings[-1], text, choices, partial(settle, bare), about=bare)
+            likeliest = sorted(choices, key=partial(_is_unlike, bare))
+            yield Ask("product", readings[-1], text, likeliest, partial(settle, bare), about=bare)
+
+
+def _is_unlike(name: str, choice: tuple[str, str]) -> bool:
+    return not any(folded(name).startswith(folded(each)) for each in choice[1].split(", "))
