@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -20,15 +20,16 @@ from cxr_site.storage.originals import sealed
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
 from cxr_site.tenancy.scope import current_tenant, tenant_transaction
+from cxr_site.text import heading_key
 from cxr_site.typed_text import required_text
 from reconcile.formats.listings.listing import Listing
-from reconcile.formats.listings.mapping import CHECKED
+from reconcile.formats.listings.mapping import CHECKED, ListingMapping
 from reconcile.models import Cycle, Original, SourceFile
 from reconcile.services.cycles.lifecycle import changing
 from reconcile.services.cycles.periods import Period
 from reconcile.services.intake import corrections, doubts, misfiling, replies, shares
 from reconcile.services.intake.forecasts import taken_on_trust
-from reconcile.services.intake.mappings import Mappings, save_mapping, to_stored
+from reconcile.services.intake.mappings import Mappings, save_mapping, saved_mappings, to_stored
 from reconcile.services.intake.previews import (
     MANY,
     THEIRS,
@@ -209,7 +210,7 @@ def _store(prepared: Prepared, by: Actor) -> SourceFile:
     preview, file = prepared.preview, prepared.file
     upload = preview.upload
     for block, mapping in (upload.mappings or {}).items():
-        save_mapping(file.partner, block, mapping, by=by)
+        save_mapping(file.partner, block, _with_other_replies(preview, block, mapping), by=by)
     _remember_layout(preview, file, by)
     # Looked for again, because a double click adds it twice at once.
     standing = SourceFile.objects.filter(
@@ -246,6 +247,14 @@ def _store(prepared: Prepared, by: Actor) -> SourceFile:
         # Rows of a signed or skipped month fall to a later cycle, which may be done.
         check_again(partner.pk for partner in preview.parts)
     return file
+
+
+def _with_other_replies(preview: Preview, block: Block, mapping: ListingMapping) -> ListingMapping:
+    """Two exports may share a listing's mapping, and each has its own columns."""
+    own = {heading_key(column.heading) for each in preview.listings for column in each.columns}
+    saved = saved_mappings(preview.partner).get(block, mapping).replies
+    others = {heading: reply for heading, reply in saved.items() if heading_key(heading) not in own}
+    return replace(mapping, replies=others | mapping.replies)
 
 
 def _reads_the_same(twin: SourceFile, prepared: Prepared) -> bool:

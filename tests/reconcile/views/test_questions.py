@@ -12,7 +12,7 @@ from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.mapping import ListingMapping
 from reconcile.models import Cycle, DraftFile, Finding, SourceFile
 from reconcile.services.intake.files import add_file
-from reconcile.services.intake.mappings import save_mapping
+from reconcile.services.intake.mappings import save_mapping, saved_mappings
 from reconcile.services.runs.queueing import request_run
 from tests.builders import DATA, ack, june, terms, tx
 from tests.container_files import pdf_file
@@ -285,3 +285,30 @@ def test_a_sheet_of_unknown_headings_beside_a_known_one_can_be_mapped(desk, part
     page = submit(desk, page, "Read it again", **{"acks-case": "Zaak", "acks-date": "Bevestigd"})
     assert "acknowledgements · 1 row read" in words(page)
     assert "Needs correcting" not in words(page)
+
+
+def test_one_rule_serves_every_country_and_a_later_cycle_still_sees_the_rejection(desk, tenant):
+    partner = kit.partner_on_file(required_inputs=["outbound", "acks"])
+    answers = ack(1, "US-ACME-A-1"), ack(2, "CA-ACME-B-2", accepted=False)
+    files = {"sent.csv": sent(tx(1, "A-1"), tx(2, "B-2"))}
+    files["acks.csv"] = kit.listing(Block.ACKS, answers, ids=False)
+    page = drop(desk, files, kit.cycle_of(partner))
+    assert "ignoring “??-ACME-” matches 2" in words(page)
+    submit(desk, answered(desk, page, numbers="all"), "Add 2 files")
+
+    july = kit.cycle_of(partner, kit.JULY)
+    kit.add(july, Block.OUTBOUND, tx(3, "B-2", on=33, day0=1))
+    kit.add(july, Block.ACKS, ack(3, "CA-ACME-B-2", on=34))
+    request_run(july, by=kit.BY)
+    assert kit.answer_of(july)["findings"] == ["TX-3:LATE"]
+    assert july.current_run.rows.filter(block="acks").count() == 2
+
+
+def test_two_exports_of_one_listing_each_keep_their_replies(desk, partner):
+    files = {
+        f"{name}.csv": kit.listing(Block.OUTBOUND, [tx(n, f"A-{n}")], more={name: ["2026-06-20"]})
+        for n, name in enumerate(["Touched", "Filed"], 1)
+    }
+    page = drop(desk, files, kit.cycle_of(partner))
+    submit(desk, answered(desk, page, column="ignore"), "Add 2 files")
+    assert saved_mappings(partner)[Block.OUTBOUND].replies.keys() == {"Touched", "Filed"}

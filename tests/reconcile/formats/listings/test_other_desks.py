@@ -184,3 +184,22 @@ def test_the_initial_receipt_is_a_follow_ups_day_0_only_on_a_persons_word():
     assert asked(columns) == [("IRD", "day0")]
     assert asked(columns, mapping=ListingMapping(replies={"IRD": "day0"})) == []
     assert read(columns, mapping=ListingMapping(replies={"IRD": "ignore"})).errors
+
+
+@pytest.mark.parametrize("number", ["C-1001(2)", "C-1001 (v2.0)"])
+def test_a_version_may_stand_after_the_case_number(number):
+    row = row_of(CASE | {"Case Number": number, "Version": None})
+    assert (row.case, row.version) == ("C-1001", "FU1")
+
+
+def test_f_under_f_or_lt_is_fatal():
+    assert row_of(CASE | {"F/LT": "F"}).seriousness is Seriousness.FATAL
+
+
+def test_a_gateways_routing_ids_and_kinds_of_message_are_known_by_their_values():
+    lines = [["Case", "Time", "Sender Routing ID", "Receiver Routing ID", "Class"]]
+    for partner in "MEDPROD", "DUVAL01":
+        lines += [["C-1001", "2026-10-05", "ACME", partner, "ICSR"]]
+        lines += [["C-1001", "2026-10-05", partner, "ACME", "ACK"]]
+    (listing,) = read_listings(csv_file(lines), "a.csv")
+    assert [entry.partner for entry in listing.entries] == ["MEDPROD", "DUVAL01"]
