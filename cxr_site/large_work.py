@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import Any
 
 _USUAL = gc.get_threshold()
-_YOUNG_ONLY = (20_000, 2**31 - 1, 2**31 - 1)
+_YOUNG_ONLY = (10_000, 10, 2**31 - 1)
 _ITEMS_AT_ONCE = 2_000
 _FEW = 64
 _DEPTH = 3
@@ -29,6 +29,12 @@ def no_full_collections() -> Iterator[None]:
         yield
     finally:
         _count(-1)
+
+
+def free_gradually(items: list[Any]) -> None:
+    """Give it the last references to them."""
+    while items:
+        del items[-_ITEMS_AT_ONCE:]
 
 
 def dump_json(data: Any) -> bytes:

@@ -1,6 +1,5 @@
 """Reconcile packs, and print each answer as a report or as one line of JSON."""
 
-import atexit
 import gc
 import json
 import sys
@@ -65,7 +64,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     # Rows hold no cycles, and looking for them in a large pack takes a third of its time.
     gc.set_threshold(2_000_000)
-    atexit.register(gc.freeze)  # nor is it worth freeing them one by one at the end
     try:
         return _reconcile_all(options, reader_named(options.reader))
     except ReaderError as error:

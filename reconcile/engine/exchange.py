@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from agreements.contract.terms import Amendment
 from cxr_site.text import squash
 from reconcile.engine.cases import ByCase, Cases, R, by_case
+from reconcile.engine.memo import memo
 from reconcile.engine.numbering import ListedCases, Numbering
 from reconcile.engine.products import Products
 from reconcile.engine.records import OWN_REPORTS, Acknowledgement, CaseRow, LogRow, Row
@@ -36,7 +37,7 @@ class Exchange:
         self.first_seen = frozenset(run_input.first_seen if self.is_revised else ())
         self.closed = frozenset(run_input.closed)
         self.unlisted = frozenset(run_input.unlisted)
-        self.terms_without = cache(self._terms_without)
+        self.terms_without = memo(self._terms_without)
 
         self.warnings: list[str] = []
         self.rows: dict[str, Row] = {}

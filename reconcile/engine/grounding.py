@@ -5,7 +5,6 @@ What comes out is `Void`, `Repoint`, `Merge`, `AmendmentOut`, `Restore` or `Assi
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import TypeVar
 
 from reconcile.engine.effects import (
@@ -20,6 +19,7 @@ from reconcile.engine.effects import (
     VoidCase,
 )
 from reconcile.engine.exchange import Exchange
+from reconcile.engine.memo import memo
 from reconcile.engine.pairing import pair
 from reconcile.engine.queues import qualifies
 from reconcile.engine.record import record_of
@@ -38,7 +38,7 @@ class Grounded:
 class Grounder:
     def __init__(self, exchange: Exchange) -> None:
         self._exchange = exchange
-        self._printed_pairs = cache(self._pairs_without_notes)
+        self._printed_pairs = memo(self._pairs_without_notes)
 
     def ground(self, effects: Sequence[Effect]) -> Grounded:
         result = Grounded()

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
 from typing import NamedTuple
 
 from reconcile.engine.effects import AmendmentOut, Assign, Effect, Merge, Repoint, Restore, Void
 from reconcile.engine.exchange import Exchange
+from reconcile.engine.memo import memo
 from reconcile.engine.pairing import pair
 from reconcile.engine.record import record_of
 from reconcile.engine.station import assess
@@ -82,8 +82,8 @@ class Trials:
                 self._by_case[case].append(place)
             if self._amendments_in(effect):
                 self._on_amendments.append(place)
-        self._state = lru_cache(maxsize=64)(self._assess)
-        self._instead = cache(self._replacing)
+        self._state = memo(self._assess, 64)
+        self._instead = memo(self._replacing)
 
     def instead(self, origin: str, effects: Sequence[Effect]) -> Difference | None:
         """From the answer as it stands, to that with other effects in place of an origin's."""

@@ -14,7 +14,7 @@ from cxr_site.audit import trail
 from cxr_site.errors import ReaderError
 from cxr_site.files.problems import BadInputError
 from cxr_site.jobs import queue
-from cxr_site.large_work import dump_json
+from cxr_site.large_work import dump_json, free_gradually
 from cxr_site.storage.bulk import insert_many
 from cxr_site.tenancy.actors import Actor
 from reconcile import __version__, pipeline
@@ -70,6 +70,11 @@ class _AsReadBefore:
 
 
 def execute(job: Job) -> None:
+    free_gradually(_execute(job))
+
+
+def _execute(job: Job) -> list[object]:
+    """Gives the bulk of what it had in memory."""
     run = _start(job)
     try:
         result = _work_out(run)
@@ -93,6 +98,8 @@ def execute(job: Job) -> None:
         run.input_blob, run.answer_blob, run.without_notes_blob = blobs
         _store(run, result)
         run_finished.send(Run, run=run)
+    answer = evidence.answer
+    return [*result.run_input.pack.rows(), *answer.ack_pairs, *answer.log_pairs, *evidence.rows]
 
 
 def answer_now(run: Run, cycle: Cycle) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A run stores only what differs from the last, and a large one holds no lock for long."""
 
+import gc
 from unittest.mock import patch
 
 import pytest
@@ -7,11 +8,12 @@ from django.db.models import Sum
 from django.db.models.functions import Length
 
 from cxr_site.jobs import queue as jobs
+from reconcile.engine.exchange import Exchange
 from reconcile.models import Blob, ReviewEntry, RunRow
 from reconcile.services.review.decisions import decide, undecided
 from reconcile.services.runs import execution, storing
 from reconcile.signed_record.replay import differing_fields
-from tests.builders import ack, tx
+from tests.builders import ack, note, tx
 from tests.reconcile.services.kit import BY, JULY, reconcile, settle, upload, worked
 from tests.reconcile.services.test_jobs import let_time_pass
 
@@ -81,3 +83,13 @@ def test_a_large_run_is_written_ahead_and_a_second_attempt_mends_what_the_first_
 
     assert (worked(run).gate, run.rows.count(), run.review.count()) == ("PASS", 8, 0)
     assert states(RunRow.objects.current()) == {"TX-1": "paired", "ACK-1": "paired"}
+
+
+def test_a_run_leaves_no_pack_for_the_collector_to_walk():
+    gc.collect()
+    gc.disable()
+    try:
+        reconcile(*SLIP, note("TX-1 was sent in error and has been nullified."))
+        assert not [each for each in gc.get_objects() if type(each) is Exchange]
+    finally:
+        gc.enable()
