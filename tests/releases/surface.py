@@ -101,8 +101,6 @@ def routes(resolver=None, prefix="", namespace=""):
             inner = f"{namespace}{each.namespace}:" if each.namespace else namespace
             found += routes(each, path, inner)
         else:
-            # The admin has one route for all apps, which grows with each that is added.
-            path = path.replace("|labels", "") if each.name == "app_list" else path
             found.append(f"{path} {namespace}{each.name or ''}")
     return sorted(set(found))
 

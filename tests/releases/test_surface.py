@@ -72,9 +72,17 @@ def test_names_import_and_take_their_arguments(released):
     assert not broken, "\n".join(broken)
 
 
+def one_by_one(lines):
+    """The admin has one route for all its apps, which may gain more."""
+    for line in lines:
+        apps = re.search(r"(?<=<app_label>)[\w|]+", line)
+        yield from (line.replace(apps[0], app) for app in apps[0].split("|")) if apps else [line]
+
+
 @pytest.mark.parametrize("part", ["routes", "commands", "tasks"])
 def test_nothing_is_taken_away(released, part):
-    assert sorted(set(released[part]) - set(getattr(surface, part)())) == []
+    offered = set(one_by_one(getattr(surface, part)()))
+    assert sorted(set(one_by_one(released[part])) - offered) == []
 
 
 def test_the_api_offers_all_that_it_did_and_demands_no_more(released):

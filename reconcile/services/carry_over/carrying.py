@@ -194,7 +194,7 @@ def _effects(held: Mapping[str, EarlierRow], row_ids: Mapping[str, str]) -> Iter
             yield Void((row_id,))
         if case := row.handover.get("repointed_to"):
             yield Repoint(row_id, case)
-        if (report := row.handover.get("given_to")) in row_ids:
+        if (report := row.handover.get("given_to", "")) in row_ids:
             yield Assign(row_id, row_ids[report])
         for log_row in row.handover.get("merged_into", ()):
             if log_row in row_ids:
