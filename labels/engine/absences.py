@@ -1,7 +1,8 @@
 """Finds the statements that have no counterpart in the other document."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from labels.engine import claims
 from labels.engine.claims import LISTED, REPEATS
@@ -30,6 +31,8 @@ def absences(
     found |= {each: finding for each in theirs if (finding := _added(view.other, each, role))}
     if role == Role.LEAFLET:
         found |= {finding.statement: finding for finding in _missing_warnings(view, ours)}
+    if role == Role.LEAFLET:
+        found |= _maybe_each_other(found)
     for source in ours:
         target = view.best(source)
         are_lone = source in found and target in found and source.topic == target.topic
@@ -42,6 +45,18 @@ def absences(
             why = "These may not say the same"
             found[source] = Finding(FlagType.MEANING, Triage.UNCLEAR, why, source, target)
     return found
+
+
+def _maybe_each_other(found: Mapping[Statement, Finding]) -> dict[Statement, Finding]:
+    """Lay words may share none with their source, so an absence on both sides is never sure."""
+    kinds = {(each.topic, finding.type) for each, finding in found.items()}
+    return {
+        each: replace(finding, triage=Triage.UNCLEAR)
+        for each, finding in found.items()
+        if each.topic in (Topic.WARNINGS, Topic.INTERACTIONS)
+        and finding.type == FlagType.ADDED
+        and (each.topic, FlagType.MISSING) in kinds
+    }
 
 
 def _absence(view: View, statement: Statement, role: Role) -> Triage | None:
@@ -58,16 +73,71 @@ def _absence(view: View, statement: Statement, role: Role) -> Triage | None:
     allowance = _LAY_ALLOWANCE if role.is_lay else 0
     support, share = cover.support + allowance, cover.share + allowance
     # "Do not take X" heads a list, and stands for none of its items.
-    if claimants := [each for each in view.claims[statement] if not claims.is_a_lead_in(each)]:
+    claimants = [each for each in view.claims[statement] if not claims.is_a_lead_in(each)]
+    if not role.is_lay and _is_only_a_reaction(view, statement):
+        return error_if(not _may_be_reworded(view, statement))
+    if claimants:
         is_whole = any(view.other.best(each) is statement for each in claimants)
+        is_whole &= role.is_lay or cover.likeness > 0.45 or share > 0.5
         return Triage.UNCLEAR if support < (0.36 if is_whole else 0.5) else None
+    telling = [t for t in view.terms(statement) if t.kind != "plain" or t.key == "monitor"]
+    is_a_part = view.share([*telling, *statement.wording.figures], cover.statements[:1]) > 0.9
+    if (
+        (telling or statement.wording.figures)
+        and is_a_part
+        and statement.topic == view.best(statement).topic
+    ):
+        return None
     if support < 0.5 or share < 0.5:
         is_safety = statement.topic != Topic.UNKNOWN or claims.is_an_order(statement)
+        # Of a few everyday words, a rewording may keep none.
+        is_safety &= _is_telling(view, statement) or not _has_a_stray(view, statement)
         return error_if(is_safety and not _may_be_reworded(view, statement))
     names = [term for term in view.terms(statement) if term.kind in (*NAMED, "precaution")]
     if support < 0.7 and names and view.share(names, cover.statements) < 0.5:
         return Triage.LIKELY_ERROR
+    if not role.is_lay and _is_strewn(view, statement):
+        return error_if(not _may_be_reworded(view, statement))
     return Triage.UNCLEAR if support < 0.6 or share < 0.66 else None
+
+
+def _is_telling(view: View, statement: Statement) -> bool:
+    terms = view.terms(statement)
+    return bool(statement.wording.figures) or any(term.kind != "plain" for term in terms)
+
+
+def _has_a_stray(view: View, statement: Statement) -> bool:
+    """Whether one of its nearest is nothing else's counterpart."""
+    back = view.other
+    return any(not back.are_mutual(each, back.best(each)) for each in view.nearest(statement)[:2])
+
+
+def _is_only_a_reaction(view: View, statement: Statement) -> bool:
+    """An entry in the list of reactions is no warning."""
+    return (
+        statement.topic == Topic.WARNINGS
+        and is_listing(view.best(statement))
+        and view.best(statement).passage.kind != Kind.LINE
+        and not any(
+            view.share(view.terms(statement), [each]) > 0.5
+            for each in view.nearest(statement)
+            if not is_listing(each)
+        )
+    )
+
+
+def _is_strewn(view: View, statement: Statement) -> bool:
+    """Whether an order's words are there only apart, in statements that say other things."""
+    terms = [t for t in view.terms(statement) if t.kind in (*NAMED, "action") or t.key == "monitor"]
+    acts = statement.wording.keys & {"stop", "monitor"}
+    if not claims.is_an_order(statement) or len(terms) < 2 or statement.topic in REPEATS:
+        return False
+    return not any(
+        (view.share(terms, [each]) > 0.7 and all(view.holding(key, [each]) > 0.5 for key in acts))
+        or view.other.best(each) is statement
+        for each in view.other.statements
+        if view.fit(statement, each) > 0.4
+    )
 
 
 def _may_be_reworded(view: View, statement: Statement) -> bool:
@@ -77,16 +147,29 @@ def _may_be_reworded(view: View, statement: Statement) -> bool:
         for term in view.terms(statement)
         if term.kind in ("substance", "precaution") or (term.kind in NAMED and term.key[0] != "~")
     ]
+    is_barred = any(term.key in claims.PROHIBITIONS for term in statement.wording.obligations)
+    is_barred = is_barred and statement.topic != Topic.CONTRAINDICATIONS
     return any(
         each.topic == statement.topic
+        and (not is_barred or each.wording.negations or each.wording.restricts)
         and not claims.is_a_lead_in(each)
         and likeness > _AKIN
         and view.other.cover(each).support < _WELL_COVERED
+        and not _is_spoken_for(view.other, each, statement)
         and (not known or view.share(known, [each]) > 0.3)
         for each, likeness in zip(
             view.other.statements, view.likeness[view.at[statement]], strict=True
         )
     )
+
+
+def _is_spoken_for(view: View, statement: Statement, rival: Statement) -> bool:
+    """Whether it is another's counterpart, with hardly a word to spare for the rival."""
+    own = view.best(statement)
+    spare = [term for term in view.residue(statement, [own]) if term.kind != "plain"]
+    wanted = [term for term in view.other.terms(rival) if term.key not in own.wording.keys]
+    is_unlike = view.other.share(wanted, [statement]) < 0.3
+    return own is not rival and view.are_mutual(statement, own) and (len(spare) < 2 or is_unlike)
 
 
 def _is_moved(view: View, statement: Statement) -> bool:
@@ -113,15 +196,19 @@ def _lone(view: View, statement: Statement, kind: FlagType, triage: Triage, why:
 def _missing(view: View, statement: Statement, role: Role) -> Finding | None:
     topic, triage = statement.topic, _absence(view, statement, role)
     if topic == Topic.STORAGE:
-        if triage and not claims.is_a_storage_rule(statement):
-            triage = None if role.is_lay else Triage.UNCLEAR
+        is_prepared = role == Role.CARTON and claims.is_of_a_preparation(statement)
+        if triage and (is_prepared or not claims.is_a_storage_rule(statement)):
+            is_sure = triage == Triage.LIKELY_ERROR and claims.is_an_order(statement)
+            triage = None if role.is_lay else error_if(is_sure)
     elif role == Role.CARTON:
         return None
     elif role.is_lay and topic not in LISTED:
         is_advice = statement.wording.keys & claims.FOR_PATIENTS and claims.is_an_order(statement)
         is_barred = any(term.key == "forbidden" for term in statement.wording.obligations)
         is_barred = is_barred and topic == Topic.DOSING
-        if not (is_advice or is_barred) or view.cover(statement).is_claimed:
+        if is_advice and _is_only_a_heading(view, statement):
+            triage = Triage.LIKELY_ERROR
+        elif not (is_advice or is_barred) or view.cover(statement).is_claimed:
             return None
         triage = triage if is_advice else triage and Triage.UNCLEAR
     elif topic in (Topic.BACKGROUND, Topic.COMPOSITION) and triage:
@@ -130,6 +217,13 @@ def _missing(view: View, statement: Statement, role: Role) -> Finding | None:
         triage = Triage.LIKELY_ERROR if _is_moved(view, statement) else triage
         return _lone(view, statement, FlagType.MISSING, triage, "This has no counterpart here")
     return _unlisted(view, statement, FlagType.MISSING, role)
+
+
+def _is_only_a_heading(view: View, statement: Statement) -> bool:
+    """Whether what it tells a patient about is in none of the leaflet's own statements."""
+    acts = statement.wording.keys & claims.FOR_PATIENTS - {"food", "fasting"}
+    said = {key for each in view.other.statements for key in each.wording.keys}
+    return statement.topic != Topic.DOSING and bool(acts) and not said & acts
 
 
 def _unlisted(view: View, statement: Statement, kind: FlagType, role: Role) -> Finding | None:
@@ -160,9 +254,17 @@ def _added(back: View, statement: Statement, role: Role) -> Finding | None:
         if not is_news:
             return None
         is_listed = statement.passage.kind == Kind.LIST_ITEM and topic not in REPEATS
+        # A leaflet gives the signs of a disorder that the SmPC only names.
+        names = [term for term in back.terms(statement) if term.kind in NAMED]
+        is_listed = is_listed and not any(
+            term.kind != "organ" and back.holding(term.key, back.other.statements) > 0.5
+            for term in names
+        )
         triage = error_if(
             is_listed or (is_an_order and topic in (Topic.WARNINGS, Topic.INTERACTIONS))
         )
+    elif topic == Topic.REACTIONS and not is_news and not is_an_order:
+        return None  # a summary of reactions that the source lists
     elif topic != Topic.INDICATIONS and not is_news and not is_an_order:
         triage = Triage.UNCLEAR
     why = "This has no counterpart in the document that it follows"
@@ -181,7 +283,7 @@ def _is_news(back: View, statement: Statement) -> bool:
     ]
     return any(back.holding(term.key, theirs) < 0.45 for term in names) or any(
         one[1].weight == Weight.FIRM
-        and one[1].amount.unit not in ("", "piece")
+        and one[1].amount.unit not in ("", "piece", "percent")
         and not any(same_amount(one, each) for each in back.other.measures)
         for one in measures([statement])
     )
@@ -199,12 +301,13 @@ def _missing_warnings(view: View, ours: Sequence[Statement]) -> Iterator[Finding
         for block in blocks.values()
         if not all(map(claims.is_for_prescribers, block))
         and not _is_in_the_leaflet(view, block, advice)
+        and not _is_mentioned(view, block, ours, advice)
     ]
     is_selective = sum(block[0].topic != Topic.DOSING for block in absent) > _FEW
     for block in absent:
         needed = [each for each in block if not claims.is_for_prescribers(each)]
         is_a_warning = (
-            any(map(claims.is_an_order, block))
+            (any(map(claims.is_an_order, block)) and not all(map(_is_a_test, block)))
             or any(term.kind in NAMED for term in block[0].context.terms)
             or any(
                 term.kind == "direction" or term.key == "death"
@@ -212,6 +315,8 @@ def _missing_warnings(view: View, ours: Sequence[Statement]) -> Iterator[Finding
                 for term in each.wording.terms
             )
         )
+        if block[0].topic == Topic.INTERACTIONS:
+            is_a_warning &= any(t.kind == "substance" for e in block for t in view.terms(e))
         # Its opening says what it is about, and the rest is detail.
         for each in needed[: 1 if is_selective else 2]:
             terms = (term for term in view.terms(each) if term.kind != "plain")
@@ -221,6 +326,26 @@ def _missing_warnings(view: View, ours: Sequence[Statement]) -> Iterator[Finding
                 each.topic != Topic.DOSING and is_unsaid and is_a_warning and not is_selective
             )
             yield _lone(view, each, FlagType.MISSING, triage, "The leaflet says nothing of this")
+
+
+def _is_a_test(statement: Statement) -> bool:
+    """Of a level that a prescriber measures, and of no disorder."""
+    read = statement.wording
+    return "level" in read.keys and not any(term.kind in NAMED for term in read.terms)
+
+
+def _is_mentioned(
+    view: View, block: Sequence[Statement], ours: Sequence[Statement], advice: Sequence[Statement]
+) -> bool:
+    """Whether the leaflet's advice has a telling word that no other part of the SmPC has."""
+    elsewhere = {key for each in ours if each not in block for key in each.wording.keys}
+    said = {key for each in advice for key in each.wording.keys}
+    return any(
+        term.kind in (*NAMED, "word") and term.key in said and term.key not in elsewhere
+        for each in block
+        if not each.wording.keys & claims.FOR_PATIENTS
+        for term in view.terms(each)
+    )
 
 
 def _is_in_the_leaflet(view: View, block: Sequence[Statement], advice: Sequence[Statement]) -> bool:

@@ -8,17 +8,19 @@ from typing import TypeVar
 from labels.engine.deviations import by_deviation
 from labels.engine.documents import Document
 from labels.engine.findings import Comparison, Finding
-from labels.engine.flags import flags_of
+from labels.engine.flags import flags_of, once
 from labels.engine.following import compare_following
 from labels.engine.gaps import gaps
 from labels.engine.headings import heading_findings
 from labels.engine.inputs import CheckInput, Opinion, Progress
 from labels.engine.pairs import Pair, pairs
 from labels.engine.results import Compared, Decision, Flag, FlagType, NotCompared, Result, Triage
-from labels.engine.statements import Topic
+from labels.engine.statements import Statement, Topic
+from labels.engine.subjects import other_medicine
 from labels.engine.translation import compare_translation
 from labels.engine.triage import by_convention, shipped_conventions
 from labels.engine.vectors import Vectors
+from labels.engine.wording import NAMED
 
 _Keyed = TypeVar("_Keyed", Flag, NotCompared)
 _SAME_PASSAGE = 0.45
@@ -50,7 +52,7 @@ def check(given: CheckInput, vectors: Vectors, progress: Progress | None = None)
         progress(len(paired), len(paired), "Done")
     return Result(
         given.label_set.name,
-        tuple(_judged(each, given.opinions) for each in _decided(flags, given.decisions)),
+        tuple(_judged(each, given.opinions) for each in _decided(once(flags), given.decisions)),
         tuple(compared),
         tuple(_decided(gaps(given.label_set, paired), given.decisions)),
     )
@@ -61,7 +63,8 @@ def compare(pair: Pair, vectors: Vectors) -> Comparison:
     comparing = compare_translation if pair.is_translation else compare_following
     comparison = comparing(source, target, vectors)
     headings = heading_findings(target, source if pair.is_translation else None)
-    return replace(comparison, findings=(*map(_typed, comparison.findings), *headings))
+    found = *map(_typed, comparison.findings), *headings, *other_medicine(source, target)
+    return replace(comparison, findings=found)
 
 
 def _typed(finding: Finding) -> Finding:
@@ -80,31 +83,45 @@ def _after(
     findings: Sequence[Finding], above: Sequence[Finding], source: Document, vectors: Vectors
 ) -> Iterator[Finding]:
     """When an SmPC loses a passage, the fault is not in each follower that still has it."""
-    lost = [
-        e.source
-        for e in above
-        if e.source
-        and not e.now
-        and not e.convention
-        and e.type != FlagType.MEANING
-        and (e.was or not e.target)
+    losses = [
+        each
+        for each in above
+        if each.source and not each.convention and (each.was or not each.target)
+        if each.type != FlagType.HEADING
     ]
-    added = [e.target for e in findings if e.target and not e.was and (e.now or not e.source)]
-    near = vectors.similarity([each.gist for each in added], [each.gist for each in lost])
-    keys = {key for each in lost for key in each.wording.keys | each.context.keys}
     blocks = {
-        each.block
-        for each, row in zip(added, near, strict=True)
-        if row.max(initial=0) > _SAME_PASSAGE
-        or len(each.wording.keys & keys) > len(each.wording.keys) / 2
+        each.target.block
+        for each in findings
+        if each.target and any(_is_inherited(each, each.target, e, vectors) for e in losses)
     }
     for each in findings:
-        is_inherited = each.target in added and each.target and each.target.block in blocks
+        is_inherited = (
+            each.target
+            and each.target.block in blocks
+            and (not each.was or any(_is_inherited(each, each.target, e, vectors) for e in losses))
+        )
         if is_inherited and each.triage == Triage.LIKELY_ERROR:
-            why = f"{each.why}. It may be what {source.name} lacks of the core data sheet"
+            why = f"{each.why}. It may be what {source.name} has lost"
             yield replace(each, triage=Triage.UNCLEAR, why=why)
         else:
             yield each
+
+
+def _is_inherited(finding: Finding, own: Statement, loss: Finding, vectors: Vectors) -> bool:
+    """Whether the follower's statement is the lost one, more than it is its supposed source."""
+    lost, keys = loss.statement, own.wording.keys
+    to_lost, to_source = vectors.similarity([own.gist], [lost.gist, finding.statement.gist])[0]
+    if finding.was:
+        return not loss.target and to_lost > max(to_source, _SAME_PASSAGE)
+    names = {
+        term.key
+        for term in lost.wording.terms
+        if term.kind in NAMED and any(part.start <= term.start < part.end for part in loss.was)
+    }
+    if loss.now:
+        return bool(names & keys)
+    shared = keys & (lost.wording.keys | lost.context.keys)
+    return to_lost > _SAME_PASSAGE or len(shared) > len(keys) / 2 or bool(names & keys)
 
 
 def _decided(keyed: Iterable[_Keyed], decisions: Sequence[Decision]) -> Iterator[_Keyed]:

@@ -39,15 +39,20 @@ def without_subheadings(document: Document) -> list[Statement]:
 
 def _is_a_subheading(statement: Statement) -> bool:
     read, passage = statement.wording, statement.passage
-    if has_units(statement) or read.obligations:
+    if has_units(statement) or (read.obligations and passage.kind != Kind.TABLE_ROW):
         return False
     if statement.topic in (*LISTED, Topic.REACTIONS, Topic.STORAGE, Topic.BACKGROUND):
         return False
     if passage.kind == Kind.TABLE_ROW:
-        return not passage.columns and len(statement.text.split()) <= 4 * len(passage.cells)
+        is_an_order = any(term.key != "advised" for term in read.obligations)
+        return not (passage.columns or is_an_order) and len(statement.text.split()) <= 4 * len(
+            passage.cells
+        )
     # However short, "Angioedema has been reported" is a warning. Only a leaflet heads with verbs.
     is_a_leaflet_s = passage.kind == Kind.LINE and statement.document.role == Role.LEAFLET
     if _VERB.search(statement.text) and not (is_a_leaflet_s or statement.text.endswith(":")):
+        return False
+    if read.is_imperative and not is_a_leaflet_s and not statement.text.endswith(":"):
         return False
     if passage.kind == Kind.LINE:
         return len(statement.text.split()) <= 8
@@ -62,17 +67,22 @@ def is_a_claim(statement: Statement, *, or_a_repeat: bool = False) -> bool:
     if statement.document.role == Role.CARTON and _PACKAGING.match(statement.text):
         return False
     if topic in (Topic.BACKGROUND, Topic.COMPOSITION):
-        # An order is safety text wherever a core data sheet puts it.
+        # An order is safety text wherever a core data sheet puts it, and above any first heading.
+        is_above = statement.section is statement.document.sections[0]
         return (
-            statement.is_of_the_core
+            (statement.is_of_the_core or (is_above and not statement.document.role.is_lay))
             and is_an_order(statement)
             and len(read.terms) > 1
             and any(term.kind in (*NAMED, "precaution") for term in read.terms)
         )
     if is_a_lead_in(statement):
         return False
-    is_slight = len(read.terms) < 2 and all(term.kind == "word" for term in read.terms)
-    return has_units(statement) or bool(read.negations) or not is_slight or topic in LISTED
+    is_slight = len(read.terms) < 2 and all(term.key[0] == "~" for term in read.terms)
+    is_slight = is_slight and not any(term.kind in NAMED for term in read.terms)
+    is_a_title = statement.passage.kind == Kind.LINE and all(t.kind == "plain" for t in read.terms)
+    if topic in LISTED:
+        is_slight = is_a_title
+    return has_units(statement) or bool(read.negations) or not is_slight
 
 
 def is_a_lead_in(statement: Statement) -> bool:
@@ -114,6 +124,11 @@ def is_a_shelf_life(statement: Statement) -> bool:
     )
 
 
+def is_of_a_preparation(statement: Statement) -> bool:
+    """Of the medicine once it is made up, for which a carton refers to the leaflet."""
+    return bool(re.search("reconstituted|dilut|crushed|mixed|prepared", statement.text, re.I))
+
+
 def is_a_storage_rule(statement: Statement) -> bool:
     read = statement.wording
     kinds = {dimension("degC"), dimension("day")}
@@ -125,7 +140,7 @@ def is_a_storage_rule(statement: Statement) -> bool:
 def is_for_prescribers(statement: Statement) -> bool:
     """A finding in animals or of no effect, or a dose that only a prescriber sets."""
     read = statement.wording
-    if any(term.kind == "species" for term in read.terms) or "~anim" in read.keys:
+    if any(term.kind == "species" for term in read.terms) or "~animal" in read.keys:
         return True
     if any(term.key in PROHIBITIONS for term in read.obligations):
         return False

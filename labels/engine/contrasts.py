@@ -19,6 +19,8 @@ _LOOSE = ("likelihood", "pattern", "history", "form", "purpose", "amount", "exte
 _ESSENTIAL = ("irreversible", "death", "at_once", "advanced")
 # So does one without a kind of these that stood beside another: "before and during".
 _ALTERNATIVES = ("timing", "sex", "age", "severity", "history", "route", "limb", "eye")
+# These have contrasts only so that "quickly" may stand for "at once", and "baseline" for "before".
+_STAND_INS = ("urgency", "timing")
 _SHORTEST_ROOT = 6
 _BRIEF = 140  # characters, within which a translation has no room for two such words
 _REACH = 28  # characters, between a qualifier and its conjunction
@@ -68,8 +70,7 @@ def turned(source: Side, target: Side, sources: Side, targets: Side) -> Iterator
     for one, other in product(lost, gained):
         are_contrasts = [term in each.wording.contrasts for each, term in (one, other)]
         kind = one[1].kind
-        # Urgency has contrasts only so that "quickly" may stand for "at once".
-        if kind != other[1].kind or kind == "urgency" or not any(are_contrasts):
+        if kind != other[1].kind or kind in _STAND_INS or not any(are_contrasts):
             continue
         # "Not if it is cloudy" is "only if it is clear".
         if _is_denied(*one) != _is_denied(*other):
@@ -99,10 +100,11 @@ def _prefixed(source: Statement, target: Statement) -> Iterator[Finding]:
         {m[0].lower().replace("-", ""): m.span() for m in re.finditer(r"(?:non-)?\w+", e.text)}
         for e in (source, target)
     )
-    for word, pair, way in product(ours, source.wording.language.opposites, (1, -1)):
+    own_words = [word for word in ours if len(word) >= _SHORTEST_ROOT and word not in theirs]
+    for word, pair, way in product(own_words, source.wording.language.opposites, (1, -1)):
         own, opposite = pair[::way]
         root = word.removeprefix(own)
-        if not word.startswith(own) or len(root) < _SHORTEST_ROOT or word in theirs:
+        if not word.startswith(own) or len(root) < _SHORTEST_ROOT:
             continue
         if opposite + root in theirs and opposite + root not in ours:
             one = source, Term("word", f"~{word}", *ours[word])
@@ -117,6 +119,8 @@ def dropped(source: Side, target: Side, targets: Side) -> Iterator[Finding]:
     gained = {term.kind for _, term in _only_in(target, source)}
     has_fewer = joint_count(source) > joint_count(target)
     for statement, term in _only_in(source, [*target, *targets]):
+        if term.kind in _STAND_INS and term not in statement.wording.terms:
+            continue
         is_joined = any(
             f" {joint} " in statement.text[max(term.start - _REACH, 0) : term.end + _REACH]
             for joint in statement.wording.language.conjunctions
@@ -125,10 +129,7 @@ def dropped(source: Side, target: Side, targets: Side) -> Iterator[Finding]:
         is_an_alternative = (
             term.kind in _ALTERNATIVES and has_fewer and is_joined and not is_the_reader
         )
-        is_essential = term.key in _ESSENTIAL and (
-            term.kind != "urgency" or term in statement.wording.terms
-        )
-        if (is_essential or is_an_alternative) and term.kind not in gained:
+        if (term.key in _ESSENTIAL or is_an_alternative) and term.kind not in gained:
             why = f"{quoted(statement, term)} is not here"
             facing = facing_one(statement, target)
             yield Finding(FlagType.MISSING, Triage.UNCLEAR, why, statement, facing, (term,))

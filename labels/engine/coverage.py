@@ -17,6 +17,7 @@ from labels.engine.wording import NAMED, PLAIN, akin, are_cognates, sound
 _WORTH = {"plain": 0.7, "word": 1.0} | dict.fromkeys((*NAMED, "precaution"), 1.6)
 _WORTH_OF_OTHERS = 0.8
 _FROM_CONTEXT = 0.8
+_RIVALRY = 0.3
 _CANDIDATES = 6
 _MOST_IN_A_COVER = 5
 _REPEATS = (Topic.HIGHLIGHTS, Topic.ADVICE)
@@ -61,6 +62,7 @@ class View:
         self.held: Matrix = np.zeros(0)  # own keys by the other's statements
         self.likeness: Matrix = np.zeros(0)
         self.score: Matrix = np.zeros(0)
+        self.rank: Matrix = np.zeros(0)  # the score, less for what fits another statement better
         self._covers: dict[Statement, Cover] = {}
         self.claims: defaultdict[Statement, list[Statement]] = defaultdict(list)
 
@@ -82,13 +84,20 @@ class View:
         theirs = {
             key for e in others for read in (e.wording, e.context, e.lead_in) for key in read.keys
         }
-        free = [self.other.index[key] for key in theirs - statement.wording.keys]
+        spare = {key for each in others for key in self.other.spare(each, statement)}
+        free = [self.other.index[key] for key in spare - statement.wording.keys]
         return [
             term
             for term in self.terms(statement)
             if term.key not in theirs
             and self.alike[self.index[term.key], free].max(initial=0) < 0.4
         ]
+
+    def spare(self, statement: Statement, wanted_by: Statement) -> frozenset[str]:
+        """Its keys, and its headings', less those that stand for some other statement's own."""
+        keys = statement.wording.keys | statement.context.keys | statement.lead_in.keys
+        own = self.best(statement)
+        return keys if own is wanted_by else keys - own.wording.keys
 
     @cached_property
     def measures(self) -> list[tuple[Statement, Quantity]]:
@@ -119,7 +128,11 @@ class View:
         ]
 
     def best(self, statement: Statement) -> Statement:
-        return self.other.statements[int(self.score[self.at[statement]].argmax())]
+        return self.other.statements[int(self.rank[self.at[statement]].argmax())]
+
+    def nearest(self, statement: Statement) -> list[Statement]:
+        ranked = np.argsort(-self.rank[self.at[statement]], kind="stable")[:_CANDIDATES]
+        return [self.other.statements[at] for at in ranked]
 
     def fit(self, statement: Statement, other: Statement) -> float:
         return float(self.score[self.at[statement], self.other.at[other]])
@@ -131,7 +144,7 @@ class View:
 
     def _cover(self, statement: Statement) -> Cover:
         row, others = self.at[statement], self.other.statements
-        ranked = [int(at) for at in np.argsort(-self.score[row], kind="stable")[:_CANDIDATES]]
+        ranked = [self.other.at[each] for each in self.nearest(statement)]
         keys = self.weights[row].nonzero()[0]
         weights = self.weights[row, keys] / (self.weights[row].sum() or 1)
         chosen, first = ranked[:1], others[ranked[0]]
@@ -192,6 +205,12 @@ def views(
     for view in (ours, theirs):
         view.score[:, [each.topic == Topic.HIGHLIGHTS for each in view.other.statements]] -= 1
     for view in (ours, theirs):
+        wanted = view.other.score
+        shortfall = (wanted.max(axis=1, keepdims=True) - wanted).T
+        is_a_repeat = [each.topic in _REPEATS for each in view.statements]
+        shortfall[is_a_repeat] = 0
+        view.rank = np.round(view.score - _RIVALRY * shortfall, 4)
+    for view in (ours, theirs):
         for statement in view.statements:
             if statement.topic not in (*_REPEATS, Topic.BACKGROUND):
                 for claimed in _claimed(view, statement):
@@ -213,8 +232,8 @@ def _claimed(view: View, statement: Statement) -> Iterator[Statement]:
     keys = view.weights[row].nonzero()[0]
     weights = view.weights[row, keys] / (view.weights[row].sum() or 1)
     have = np.zeros(len(keys))
-    for rank, at in enumerate(np.argsort(-view.score[row], kind="stable")[:_CANDIDATES]):
-        other = view.other.statements[at]
+    for rank, other in enumerate(view.nearest(statement)):
+        at = view.other.at[other]
         is_a_part = (
             rank > 0
             and view.other.best(other) is statement
@@ -303,7 +322,18 @@ def _surroundings(ours: View, theirs: View) -> Matrix:
                 weights[row, view.index[key]] = view.worth[key]
         share = weights @ view.held / (weights.sum(axis=1, keepdims=True) + 1)
         total += 0.13 * (share if view is ours else share.T)
+    # What forbids a thing and what advises caution in it are likelier to be one statement.
+    bars = [np.array([e.wording.restricts for e in view.statements]) for view in (ours, theirs)]
+    total += 0.06 * np.outer(*bars)
+    # The rows of a dose table are much alike, and are told apart by their first cells.
+    heads = [np.array([_head(each) for each in view.statements], str) for view in (ours, theirs)]
+    total += 0.25 * ((heads[0][:, None] == heads[1]) & (heads[1] != ""))
     return total
+
+
+def _head(statement: Statement) -> str:
+    width = len(statement.passage.cells[0]) if statement.passage.columns else 0
+    return " ".join(str(e.amount.value) for e in statement.wording.measures() if e.start < width)
 
 
 def _affinity(one: Topic, other: Topic) -> float:

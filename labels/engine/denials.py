@@ -5,7 +5,7 @@ from itertools import product
 from operator import itemgetter
 
 from labels.engine.findings import Finding, changed, error_if, quoted
-from labels.engine.groups import Named, distance, facing_one, item_count, length
+from labels.engine.groups import Named, distance, facing_place, item_count, length
 from labels.engine.language import Term
 from labels.engine.results import FlagType
 from labels.engine.sequence import Group
@@ -25,12 +25,15 @@ _ANSWERS = {
     frozenset({"implied", "prefix"}): (0.05, 0.85),
     frozenset({"possible", "prefix"}): (0.1, 0.3),
 }
+_FORBIDDING = {"stop", "skip", "only", "except", "maximum", "discard"}
 
 
 def negation_findings(group: Group) -> list[Finding]:
     ours, theirs = _denials(group.source, group.target), _denials(group.target, group.source)
     costs = []
     for one, other in product(ours, theirs):
+        if _is_an_order(*one) and not _may_forbid(*other):
+            continue
         cost, reach = _ANSWERS[frozenset((one[1].key, other[1].key))]
         if (apart := distance(one, other, group)) <= reach or length(group.source) < 60:
             costs.append((cost + apart, one, other))
@@ -47,10 +50,10 @@ def negation_findings(group: Group) -> list[Finding]:
     )
     if lost and _is_recast(group, lost[0], is_answered):
         lost = lost[1:]
-    if lost and (lost[0][1].key != "prefix" or lost[0][0].is_weighty):
+    if lost and (lost[0][1].key != "prefix" or lost[0][0].is_weighty or _is_non(*lost[0])):
         statement, term = lost[0]
         why = f"{quoted(statement, term)} there, and no such negation here"
-        target = facing_one(statement, group.target)
+        target = facing_place(lost[0], group.source, group.target)
         triage = error_if(
             term.key == "plain"
             and statement.is_weighty
@@ -62,10 +65,32 @@ def negation_findings(group: Group) -> list[Finding]:
     ):
         statement, term = gained[0]
         why = f"{quoted(statement, term)} here, and no such negation there"
-        source = facing_one(statement, group.source)
+        source = facing_place(gained[0], group.target, group.source)
         triage = error_if(term.key == "plain" and statement.is_weighty and not ours)
         return [Finding(FlagType.MEANING, triage, why, source, statement, (), (term,))]
     return []
+
+
+def _is_non(statement: Statement, term: Term) -> bool:
+    return statement.wording.said(term).lower() == "non"
+
+
+def _is_an_order(statement: Statement, term: Term) -> bool:
+    """The "not" of "must not", "should not" or "do not"."""
+    return term.key == "plain" and any(
+        each.key in ("forbidden", "barred") and each.start <= term.start < each.end
+        for each in statement.wording.obligations
+    )
+
+
+def _may_forbid(statement: Statement, term: Term) -> bool:
+    """Of the words that only may be a negation, "stop", "only" and "at most" can."""
+    read = statement.wording
+    keys = {each.key for each in (*read.terms, *read.contrasts) if each.start == term.start}
+    is_a_limit = any(each.direction and each.start > term.start for each in read.quantities)
+    is_a_bar = any(each.start <= term.start < each.end for each in read.obligations)
+    is_a_bar = is_a_bar or " " in read.said(term)
+    return term.key in NEGATIVE or is_a_limit or is_a_bar or bool(keys & _FORBIDDING)
 
 
 def _is_recast(group: Group, lost: Named, is_answered: bool) -> bool:
@@ -89,10 +114,11 @@ def _denials(side: Sequence[Statement], other: Sequence[Statement]) -> list[Name
     found: list[Named] = []
     for statement in side:
         read = statement.wording
-        for term in read.negations:
+        for term in read.negations_beside(frozenset().union(*(e.wording.keys for e in other))):
             said = read.said(term).lower()
             keys = {each.key for each in read.terms if each.start == term.start}
-            is_translated = term.key == "possible" and any(
+            is_weak = term.key == "possible" and term in read.negations
+            is_translated = is_weak and any(
                 keys & each.wording.keys
                 or (
                     len(said) > 5 and any(are_cognates(sound(said), e) for e in each.wording.sounds)
@@ -115,10 +141,18 @@ def _denials(side: Sequence[Statement], other: Sequence[Statement]) -> list[Name
 
 
 def _is_a_limit(statement: Statement, term: Term, other: Sequence[Statement]) -> bool:
-    """Whether it is only a comparator, such as "at least", which the other side has too."""
-    ways = {each.direction for one in other for each in one.wording.quantities}
-    limits = (each for each in statement.wording.quantities if 0 < each.start - term.start < 20)
-    return term.key == "possible" and any(each.direction in ways - {0} for each in limits)
+    """Whether it is only part of a limit that the other side has too: "not above" is "below"."""
+    theirs = [each for one in other for each in one.wording.quantities if each.direction]
+    limits = [each for each in statement.wording.quantities if 0 < each.start - term.start < 20]
+    if term.key == "possible":
+        return any(each.direction == their.direction for each in limits for their in theirs)
+    is_denied = any(each.key == "plain" for one in other for each in one.wording.negations)
+    return not is_denied and any(
+        each.amount == their.amount
+        and each.direction == (their.direction if each.comparator in "≤≥" else -their.direction)
+        for each in limits
+        for their in theirs
+    )
 
 
 def obligation_findings(group: Group) -> list[Finding]:

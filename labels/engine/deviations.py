@@ -13,7 +13,7 @@ from labels.engine.quantities import Quantity, Weight
 from labels.engine.results import FlagType, Triage
 from labels.engine.statements import Statement, Topic, section_topics, statements
 from labels.engine.units import are_comparable, are_equal, in_root_units
-from labels.engine.wording import NAMED, PLAIN, are_cognates, sound, wording
+from labels.engine.wording import NAMED, PLAIN, Wording, are_cognates, sound, wording
 
 _SURELY_LEFT_OUT = re.compile(
     r"\b(?:omit|omission|delet|removed|dropped|struck|left out"
@@ -33,12 +33,19 @@ _ADDED = re.compile(
     r"|appears?|lists?\b|listed|carries|not (?:\w+ ){1,3}(?:the )?(?:core|ccds)|specific|local)",
     re.I,
 )
-_WEAKER = re.compile(
-    r"caution|weak|soften|downgrad|relax|recommend|warning|rather than|instead|allow|permit"
-    r"|\bmay\b|advi[sc]",
+_SURELY_ADDED = re.compile(r"\b(?:add(?:ed|s|ition\w*)?|extra|insert\w*|new)\b", re.I)
+_CHANGED = re.compile(
+    r"word|phras|weak|soften|strength|frequen|extend|shorten|longer|shorter|rais|lower|increas"
+    r"|reduc|tighten|\border|moved? (?:up|down)|renam|instead",
     re.I,
 )
-_WAYS = {"up": "extend|longer|widen|doubl", "down": "tighten|shorter|capped|halv"}
+_WEAKER = re.compile(
+    r"caution|weak|soften|downgrad|relax|recommend|warning|rather than|instead|allow|permit"
+    r"|\bmay\b|advi[sc]|strict|strength|upgrad|contraindic",
+    re.I,
+)
+_WAYS = {"up": "extend|longer|widen|doubl", "down": "tighten|shorte|capped|halv|faster|sooner"}
+_NUMBERED = re.compile(r"(?:study|trial|protocol|version|variation|section|type|phase) $", re.I)
 _UNAPPROVED = re.compile(
     r"$|no?$|false|0$|-|not\b|pend|draft|propos|reject|withdr|tb[cd]|n/?a\b|await", re.I
 )
@@ -91,7 +98,14 @@ class _Line:
         self.deviation = deviation
         self._read = wording(deviation.description, language("en"))
         self._figures = [
-            each for each in self._read.measures() if each.weight and not _is_a_date(each)
+            each
+            for each in self._read.measures()
+            if each.weight and not _is_a_date(each)
+            if not _NUMBERED.search(self._read.text, 0, each.start)
+        ]
+        self._initials = [
+            re.compile(r"\b" + r"\w+[ -]".join(each) + r"\w+", re.I)
+            for each in re.findall(r"\b([A-Z]{3,5})s?\b", deviation.description)
         ]
         self._numbers = re.findall(r"\d+(?:\.\d+)*", deviation.section)
         self._topics = {
@@ -150,12 +164,20 @@ class _Line:
             for each in side
             for read in (each.wording, each.context)
             for term in read.terms
-            if self._says(term.key)
+            if self._says(term.key) or self._abbreviates(read, term)
         }
         return sum(
             self._rarity.get(key, 0)
-            * (2 if term.kind in NAMED else 0.7 if term.kind == "plain" else 1)
+            * (2 if term.kind in NAMED else 0.5 if term.kind == "plain" else 1)
             for key, term in sorted(terms.items())
+        )
+
+    def _abbreviates(self, read: Wording, term: Term) -> bool:
+        """Whether the line has the initials of words that this term is among."""
+        return any(
+            match.start() <= term.start < match.end()
+            for initials in self._initials
+            for match in initials.finditer(read.text)
         )
 
     def _says(self, key: str) -> bool:
@@ -192,7 +214,13 @@ class _Line:
             names = {term.key for term in self._read.terms if term.kind in NAMED}
             ours = {key for each in sides for key in each.wording.keys | each.context.keys}
             is_of_another = bool(names and not names & ours) and not gives(was)
-            return float(nearness >= _BEST or not is_of_another)
+            is_for_others = any(
+                (said := {term.key for term in self._read.terms if term.kind == kind})
+                and not said & ours
+                and any(t.kind == kind for e in sides for t in (*e.wording.terms, *e.context.terms))
+                for kind in ("age", "severity", "route")
+            )
+            return float(not is_for_others and (nearness >= _BEST or not is_of_another))
         if nearness < _BEST or _SURELY_LEFT_OUT.search(self._read.text):
             return 0
         kept = [quantity for each in sides for quantity in each.wording.measures()]
@@ -202,9 +230,10 @@ class _Line:
             math.isclose(e.amount.value, step) and e.amount.unit != now.amount.unit for e in stated
         ):
             return 1  # "ten points lower"
-        others = [q for q in kept if q not in (was, now) and q.dimension == now.dimension]
+        others = [q for q in kept if q not in (was, now) and _is_a_rival(q, now, finding)]
         if any(gives(each) for each in others if each.weight == Weight.FIRM) or any(
-            not each.amount.unit or are_comparable(each.amount.unit, now.amount.unit)
+            (not each.amount.unit and each.weight == Weight.FIRM)
+            or are_comparable(each.amount.unit, now.amount.unit)
             for each in stated
         ):
             return 0
@@ -251,7 +280,9 @@ class _Line:
     def _of_presence(self, finding: Finding, nearness: float) -> float:
         is_left_out = bool(finding.was) or not finding.target
         text = self._read.text
-        if not (_LEFT_OUT if is_left_out else _ADDED).search(text):
+        # A line on this very passage need not say "omitted", unless it tells of another change.
+        is_said = (_LEFT_OUT if is_left_out else _ADDED).search(text)
+        if not is_said and (_CHANGED.search(text) or (is_left_out and _SURELY_ADDED.search(text))):
             return 0
         if is_left_out and self._sets_a_value(finding) and not _SURELY_LEFT_OUT.search(text):
             return 0
@@ -310,6 +341,13 @@ def _terms(finding: Finding, is_source: bool) -> list[Term]:
 
 def _are_equal(one: Quantity, other: Quantity, keys: Sequence[str] | frozenset[str]) -> bool:
     return any(are_equal(a, b, keys) for a in one.amounts for b in other.amounts)
+
+
+def _is_a_rival(quantity: Quantity, now: Quantity, finding: Finding) -> bool:
+    """Whether a line that gives it is about it: it is of the same kind, or has changed too."""
+    before = finding.source.wording.measures() if finding.source else ()
+    is_new = not any(_are_equal(quantity, each, ()) for each in before)
+    return is_new or quantity.dimension == now.dimension
 
 
 def _is_a_date(quantity: Quantity) -> bool:

@@ -1,5 +1,6 @@
 """Turns findings into flags: one for each difference, with a key that lasts."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
@@ -45,6 +46,20 @@ def flags_of(findings: Sequence[Finding], pair: Pair) -> Iterator[Flag]:
             key, finding.type, finding.triage, finding.why, source, target,
             finding.deviation, finding.convention,
         )  # fmt: skip
+
+
+def once(flags: Sequence[Flag]) -> Iterator[Flag]:
+    """An EU file repeats its text for each strength. The same difference in it is one flag."""
+    alike: defaultdict[tuple[object, ...], list[Flag]] = defaultdict(list)
+    seen: Counter[tuple[object, ...]] = Counter()
+    for flag in flags:
+        sides = ((each.document, each.section, each.quote) for each in (flag.source, flag.target))
+        said = flag.type, flag.triage, flag.why, flag.deviation, flag.convention, *sides
+        seen[said, flag.target.name] += 1
+        alike[said, seen[said, flag.target.name]].append(flag)
+    for first, *repeats in alike.values():
+        names = ", ".join(each.target.name for each in repeats)
+        yield replace(first, why=f"{first.why}. The same is in {names}") if repeats else first
 
 
 def _order(finding: Finding) -> tuple[int, int]:

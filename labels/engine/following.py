@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from labels.engine.abbreviations import abbreviations, spelt_out
 from labels.engine.absences import absences
 from labels.engine.claims import (
+    REPEATS,
     is_a_claim,
     is_a_shelf_life,
     is_a_storage_rule,
     is_long,
+    is_of_a_preparation,
     without_subheadings,
 )
 from labels.engine.contrasts import dropped, turned, widened
@@ -20,10 +23,11 @@ from labels.engine.measures import changed_numbers, is_room_temperature
 from labels.engine.omissions import omissions
 from labels.engine.polarity import polarity
 from labels.engine.reactions import reaction_findings
-from labels.engine.results import Link, Triage
+from labels.engine.results import FlagType, Link, Triage
 from labels.engine.rewording import replacement
 from labels.engine.statements import Statement, Topic, own_names
 from labels.engine.strengths import strength_findings
+from labels.engine.subjects import other_headings
 from labels.engine.vectors import Vectors
 
 _LINKED = 0.5
@@ -33,7 +37,8 @@ _SAME_WORDS, _SAME_FIGURES = 0.57, 0.42
 
 
 def compare_following(source: Document, target: Document, vectors: Vectors) -> Comparison:
-    ours, theirs = without_subheadings(source), without_subheadings(target)
+    short = abbreviations(source, target)
+    ours, theirs = (spelt_out(without_subheadings(each), short) for each in (source, target))
     view, _ = views(ours, theirs, own_names(source, target), vectors)
     findings = tuple(findings_between(view, target.role))
     links = tuple(
@@ -63,7 +68,7 @@ def findings_between(view: View, role: Role) -> Iterator[Finding]:
         if not is_lay
         and each in absent
         and absent[each].triage == Triage.UNCLEAR
-        and side.cover(each).is_claimed
+        and (side.cover(each).is_claimed or side.cover(each).support > _LINKED)
     ]
     ours = [e for e in ours if e not in absent and (not is_lay or _is_kept(view, e, role))]
     theirs = [e for e in theirs if e not in absent and (not is_lay or _is_matched(back, e))]
@@ -82,6 +87,14 @@ def findings_between(view: View, role: Role) -> Iterator[Finding]:
     yield from found
     flagged = {side for each in found if not each.convention for side in (each.source, each.target)}
     yield from (absent[each] for each in absent if each not in flagged or each not in doubtful)
+    # A doubt about one word must not hide the loss of another.
+    flagged = {
+        side
+        for each in found
+        if each.triage == Triage.LIKELY_ERROR
+        or (each.was and each.now and each.type != FlagType.NUMBER)
+        for side in (each.source, each.target)
+    }
     for each in ours:
         if each not in flagged and (role != Role.CARTON or each.topic == Topic.STORAGE):
             lacks = list(omissions(view, each, is_forward=True, is_lay=is_lay))
@@ -94,6 +107,8 @@ def findings_between(view: View, role: Role) -> Iterator[Finding]:
     if role != Role.CARTON:
         yield from reaction_findings(view, is_lay=is_lay)
     yield from strength_findings(view, role)
+    if not is_lay:
+        yield from other_headings(view, [each for each in ours if each not in flagged])
 
 
 def _changes(
@@ -113,15 +128,20 @@ def _changes(
         is_its_source = (
             not is_lay or view.other.best(target) is source or view.fit(source, target) > _CLOSE
         )
-        overlap = _overlap(view, source, target) if is_lay and is_long(source, target) else 1
+        is_afar = source.topic != target.topic and target.topic not in REPEATS and not is_lay
+        is_retold = is_afar or (is_lay and is_long(source, target))
+        overlap = _overlap(view, source, target) if is_retold else 1
         are_other_tables = is_lay and 0 < len(source.passage.cells) < len(target.passage.cells)
         if (
             is_its_source
             and not is_a_pack_size
             and (source.topic != Topic.COMPOSITION or is_a_claim(source))
         ):
+            is_doubtful = overlap < _SAME_FIGURES and not (
+                is_lay and _share_a_figure(source, target)
+            )
             yield from _doubted(
-                changed_numbers(view, source, target), overlap < _SAME_FIGURES or are_other_tables
+                changed_numbers(view, source, target), is_doubtful or are_other_tables
             )
         found = list(replacement(view, source, target, is_lay=is_lay))
         if not is_room_temperature(source, target):
@@ -133,6 +153,11 @@ def _changes(
         is_loose = is_lay and max(view.fit(source, target), view.other.fit(target, source)) < _CLOSE
         if is_its_source:
             yield from _doubted(found, is_loose or overlap < _SAME_WORDS)
+
+
+def _share_a_figure(source: Statement, target: Statement) -> bool:
+    ours, theirs = ({term.key for term in each.wording.figures} for each in (source, target))
+    return len(ours & theirs) >= len(theirs) / 2 > 0
 
 
 def _doubted(findings: Iterable[Finding], is_doubtful: bool) -> Iterator[Finding]:
@@ -182,5 +207,7 @@ def _is_kept(view: View, statement: Statement, role: Role) -> bool:
     """Whether a leaflet or a carton means to say it."""
     cover = view.cover(statement)
     is_required = statement.topic == Topic.STORAGE and is_a_storage_rule(statement)
+    if role == Role.CARTON and is_of_a_preparation(statement):
+        return cover.is_claimed and bool(view.best(statement).wording.figures)
     is_said = cover.is_claimed or (cover.share > 0.7 and role == Role.LEAFLET)
     return _is_matched(view, statement) and (is_required or is_said)

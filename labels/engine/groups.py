@@ -1,8 +1,10 @@
 """The groups of a translation's statements and the original's, section by section."""
 
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 
 from labels.engine.documents import Document, Kind
 from labels.engine.language import Term
@@ -132,6 +134,16 @@ def _counted(statement: Statement) -> Counter[str]:
 def facing_one(statement: Statement, other: Sequence[Statement]) -> Statement:
     keys = statement.wording.keys
     return max(other, key=lambda each: len(each.wording.keys & keys))
+
+
+def facing_place(named: Named, own: Sequence[Statement], other: Sequence[Statement]) -> Statement:
+    """The one that stands where this term does, if one sentence became several."""
+    statement, term = named
+    if len(own) >= len(other):
+        return facing_one(statement, other)
+    place = sum(len(each.text) for each in own[: own.index(statement)]) + term.end
+    ends = list(accumulate(len(each.text) for each in other))
+    return other[bisect_left(ends, ends[-1] * place / sum(len(each.text) for each in own))]
 
 
 def distance(one: Named, other: Named, group: Group) -> float:

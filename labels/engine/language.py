@@ -65,6 +65,7 @@ class Language:
         self._entries: defaultdict[str, list[_Entry]] = defaultdict(list)
         self._starting = lru_cache(100_000)(self._entries_starting)
         self.stem = lru_cache(100_000)(self._stem)
+        self.light = frozenset(self.stem(self.fold(e)) for e in data.get("light", "").split())
         kinds = {**data.get("terms", {}), "name": data.get("names", {})}
         kinds |= {CONTRAST + kind: keys for kind, keys in data.get("contrasts", {}).items()}
         for kind, keys in kinds.items():

@@ -19,11 +19,12 @@ _ORGAN_CLASS = re.compile(
     re.I,
 )
 _ONE_IN = re.compile(r"\b1 ?(?:/|out of|(?:\w+ )?in(?: every)?) ?(1(?:[, .]?0){1,5})\b(?![,.]\d)")
-_LABEL = re.compile(r"[^:.]{3,60}: ")
+_LABEL = re.compile(r"[^:.]{3,60}: |The following [^:.]{3,160}: ")
 _FILLER = {"~reaction", "~advers", "~side", "~frequenc", "~list", "~follow", "study", "effect"}
 _LEGEND = re.compile(
     r"each frequency group|order of decreasing|^frequenc\w+ (?:are|is) defined", re.I
 )
+_POINTER = re.compile(r"(?:described|discussed) .*(?:elsewhere|in other sections)", re.I)
 _CONTROL = re.compile("placebo|control|vehicle|comparator", re.I)
 
 _Marks = Sequence[tuple[int, str]]
@@ -56,6 +57,8 @@ def is_listing(statement: Statement) -> bool:
     text, read = statement.text, statement.wording
     if statement.passage.kind != Kind.SENTENCE or text.endswith(":") or _LABEL.match(text):
         return True
+    if _open_band(read) and sum(term.kind == "condition" for term in read.terms) > 1:
+        return True
     is_terse = not read.obligations and len(text.split()) < 8 * (text.count(",") + 1)
     return bool(_marks(read)) or (is_terse and len(_marks(statement.context)) == 1)
 
@@ -86,6 +89,18 @@ def stated_band(read: Wording) -> tuple[int, str] | None:
     return None
 
 
+def _open_band(read: Wording) -> _Bands:
+    """The categories that one limit leaves possible: "in less than 1%", "in 5% or more"."""
+    limits = [each for each in read.measures() if each.amount.unit == "percent"]
+    is_named = any(term.kind == "frequency" for term in read.terms)
+    if len(limits) != 1 or not limits[0].direction or is_named:
+        return frozenset()
+    percent = limits[0].amount.value
+    if limits[0].direction < 0:
+        return frozenset(band for band, least in _BANDS.items() if least < percent)
+    return frozenset(band for band, least in _BANDS.items() if least >= _BANDS[_band(percent)])
+
+
 def _band(percent: float) -> str:
     return next(band for band, least in _BANDS.items() if percent >= least * 0.999)
 
@@ -111,7 +126,7 @@ def entries(view: View) -> list[Entry]:
             or (is_a_line and _marks(read))
             or (not own and kind != Kind.TABLE_ROW)
         ):
-            above = _only_band(read)
+            above = _open_band(read) or _only_band(read)
         elif above or not is_a_line:
             found += own
     return found
@@ -123,6 +138,8 @@ def _entries(view: View, statement: Statement, above: _Bands) -> Iterator[Entry]
     is_a_row, is_prose = passage.kind == Kind.TABLE_ROW, passage.kind == Kind.SENTENCE
     is_a_definition = len(marks) > 2 and not any(term.kind in NAMED for term in read.terms)
     is_a_definition = is_a_definition or bool(is_prose and _LEGEND.search(statement.text))
+    if _POINTER.search(passage.lead_in):
+        return
     if is_a_definition or (is_a_row and not passage.columns and len(marks) != 1):
         return
     label = _LABEL.match(statement.text)
@@ -144,7 +161,9 @@ def _entries(view: View, statement: Statement, above: _Bands) -> Iterator[Entry]
         before = [band for at, band in marks if at < piece.end][-1:]
         after = [band for at, band in marks if at >= piece.start][:1]
         bands = frozenset((after or before) if is_trailing else (before or after))
-        bands = bands or _of_its_row(piece) or _only_band(statement.lead_in)
+        bands = (not is_a_row and _open_band(read)) or bands
+        bands = bands or _of_its_row(piece) or _open_band(statement.lead_in)
+        bands = bands or _only_band(statement.lead_in)
         yield Entry(piece, tuple(terms), bands or (frozenset() if has_rates(statement) else above))
 
 

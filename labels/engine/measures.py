@@ -3,11 +3,19 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import permutations
 
 from labels.engine.coverage import View
 from labels.engine.documents import Role
 from labels.engine.findings import Finding, changed, quoted
-from labels.engine.numbers import Placed, comparator_finding, could_replace, paired, same_amount
+from labels.engine.numbers import (
+    Placed,
+    comparator_finding,
+    could_replace,
+    exchanged,
+    paired,
+    same_amount,
+)
 from labels.engine.quantities import Quantity, Weight
 from labels.engine.results import FlagType, Triage
 from labels.engine.rewording import directed
@@ -16,6 +24,8 @@ from labels.engine.units import Amount, are_comparable, are_equal, conventions, 
 
 _ROOM_TEMPERATURE = "US controlled room temperature"
 _US_UNITS = "US units"
+_REFRIGERATED = Amount(2, "degC"), Amount(8, "degC")
+_ADULT = Amount(18, "year")
 
 
 def measures(side: Sequence[Statement]) -> list[Placed]:
@@ -31,6 +41,7 @@ def changed_numbers(view: View, source: Statement, target: Statement) -> Iterato
         elif name := _conversion(one[1], other[1]):
             converted = changed(FlagType.NUMBER, *one, *other)
             yield replace(converted, triage=Triage.LIKELY_DELIBERATE, convention=name)
+    yield from exchanged(pairs)
     if is_room_temperature(source, target):
         was, now = (_temperatures(each)[0][1] for each in (source, target))
         usual = changed(FlagType.STORAGE, source, was, target, now)
@@ -39,6 +50,8 @@ def changed_numbers(view: View, source: Statement, target: Statement) -> Iterato
     for one, other in _likeliest(lost, gained):
         # Each may be said by another statement of the cover, but not just anywhere.
         is_open = [each in left for each, left in ((one, ours), (other, theirs))]
+        if not view.are_mutual(source, target) and _are_of_neighbours(view, one, other):
+            continue
         is_sound = view.are_mutual(source, target) or (
             is_open[1] and view.other.best(target) is source
         )
@@ -47,14 +60,23 @@ def changed_numbers(view: View, source: Statement, target: Statement) -> Iterato
         )
         is_its_source = view.other.best(target) is source or target.topic == Topic.HIGHLIGHTS
         is_in_its_place = shared > 1 and is_its_source and one[1].weight == other[1].weight
+        is_the_only = len(lost) == len(gained) == 1 and len(pairs) > 1
         if (
             all(is_open)
+            or (is_the_only and view.are_mutual(source, target))
             or is_in_its_place
             or (any(is_open) and is_sound and _stand_alike(one, other))
         ):
             yield changed(FlagType.NUMBER, *one, *other)
     for one, other in pairs:
         yield from (changed(FlagType.NUMBER, *one, *e) for e in theirs if _is_restated(other, e))
+
+
+def _are_of_neighbours(view: View, one: Placed, other: Placed) -> bool:
+    """Whether the source's own counterpart, in the same paragraph, has its value."""
+    own = view.best(one[0])
+    is_beside = own is not other[0] and own in view.other.beside([other[0]])
+    return is_beside and any(same_amount(one, each) for each in measures([own]) if each[1].weight)
 
 
 def _is_restated(first: Placed, second: Placed) -> bool:
@@ -86,9 +108,12 @@ def _stand_alike(one: Placed, other: Placed) -> bool:
 
 
 def _around(statement: Statement, quantity: Quantity) -> set[str]:
-    terms = statement.wording.terms
-    before = [term.key for term in terms if term.start < quantity.start][-2:]
-    return {*before, *[term.key for term in terms if term.start >= quantity.end][:2]}
+    """The two words either side of it, and the figure either side."""
+    keys = set()
+    for terms, reach in ((statement.wording.terms, 2), (statement.wording.figures, 1)):
+        keys.update([term.key for term in terms if term.start < quantity.start][-reach:])
+        keys.update([term.key for term in terms if term.start >= quantity.end][:reach])
+    return keys
 
 
 def unmatched(view: View, statement: Statement, left: Sequence[Placed]) -> list[Placed]:
@@ -117,9 +142,15 @@ def lone_numbers(view: View, statement: Statement, *, is_forward: bool) -> Itera
         nearby = measures([e for e in view.other.statements if e.section is cover[0].section])
     for one in unmatched(view, statement, measures([statement])):
         quantity = one[1]
+        if _is_another_interval(view, one):
+            why = f"{quoted(statement, quantity)} is not how often it is taken there"
+            yield directed(False, FlagType.NUMBER, True, why, (statement, [quantity]), cover[0])
+            return
         if quantity.weight != Weight.FIRM or any(same_amount(one, each) for each in nearby):
             continue
         if quantity.amount.unit == "m2" or not (quantity.amount.unit or quantity.comparator):
+            continue
+        if _is_worded(view, one):
             continue
         everywhere = view.other.measures
         is_elsewhere = any(
@@ -139,6 +170,33 @@ def lone_numbers(view: View, statement: Statement, *, is_forward: bool) -> Itera
         return
 
 
+def _is_another_interval(view: View, one: Placed) -> bool:
+    """A carton's "once daily", on a line too short to be aligned."""
+    statement, quantity = one
+    if statement.document.role != Role.CARTON or quantity.weight != Weight.SOFT:
+        return False
+    doses = [e for e in view.other.measures if e[0].topic == Topic.DOSING and e[1].weight]
+    times = [each for each in doses if each[1].dimension == quantity.dimension == "[time]"]
+    return bool(times) and not any(same_amount(one, each) for each in times)
+
+
+def _is_worded(view: View, one: Placed) -> bool:
+    """Whether it follows from the other's words: "pediatric", "halved", the rest of a cycle."""
+    statement, amount = one[0], one[1].amount
+    other = view.best(statement)
+    if amount in _REFRIGERATED:
+        return other.document.role.is_lay and "refrigerate" in other.wording.keys
+    if amount == _ADULT:
+        return bool((other.wording.keys | other.context.keys) & {"children", "adults"})
+    days = [each.amount.value for each in other.wording.measures() if each.amount.unit == "day"]
+    if amount.unit == "day" and any(a - b == amount.value for a, b in permutations(days, 2)):
+        return True
+    double = replace(one[1], amounts=(replace(amount, value=2 * amount.value),))
+    return "half" in other.wording.keys and any(
+        same_amount((statement, double), each) for each in measures(view.beside([statement]))
+    )
+
+
 def _conversion(was: Quantity, now: Quantity) -> str | None:
     units = {was.amount.unit, now.amount.unit}
     is_converted = was.dimension != now.dimension and all("/" in unit for unit in units)
@@ -151,6 +209,8 @@ def _temperatures(statement: Statement) -> list[Placed]:
 
 def is_room_temperature(source: Statement, target: Statement) -> bool:
     """Whether the target gives the US wording for the source's upper limit."""
+    if not _temperatures(source):
+        return False
     usual = conventions()["room_temperature"]
     ours, theirs = ([each[1].amount for each in _temperatures(one)] for one in (source, target))
 
@@ -160,7 +220,7 @@ def is_room_temperature(source: Statement, target: Statement) -> bool:
     celsius = [each.value for each in theirs if each.unit == "degC"]
     is_worded = len(celsius) < len(theirs) or re.search(usual["words"], target.text, re.I)
     return (
-        bool(is_worded and ours)
+        bool(is_worded)
         and are_among(ours, usual["limits"])
         and celsius in usual["wordings"]
         and (celsius[0] != usual["excursion"] or "~excurs" in target.wording.keys)

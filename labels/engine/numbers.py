@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 from labels.engine.findings import Finding, changed, error_if, quoted
 from labels.engine.quantities import Quantity, Weight
 from labels.engine.results import FlagType, Triage
-from labels.engine.statements import Statement
-from labels.engine.units import are_comparable, are_equal
+from labels.engine.statements import Statement, Topic
+from labels.engine.units import Amount, are_comparable, are_equal
 from labels.engine.wording import NEGATIVE
 
 Placed = tuple[Statement, Quantity]
+
+_HALF = {Amount(0.5), Amount(50, "percent")}
 
 
 def quantities_of(side: Sequence[Statement]) -> list[Placed]:
@@ -26,6 +29,8 @@ def same_amount(one: Placed, other: Placed) -> bool:
         and {one[1].dimension, other[1].dimension} == {"", "[time]"}
     ):
         return False  # "a" does not stand for "weekly"
+    if {ours[0], theirs[0]} == _HALF:
+        return True
     if ours[0].unit.endswith("/ml") or theirs[0].unit.endswith("/ml"):
         # 20 mg/5 mL is not 20 mg/mL, though both have 20 mg.
         ratios = [tuple(e for e in side if e.unit.endswith("/ml")) for side in (ours, theirs)]
@@ -47,7 +52,8 @@ def comparator_finding(one: Placed, other: Placed) -> Finding | None:
     if not was.comparator or not now.comparator or was.comparator == now.comparator:
         return None
     if was.direction == now.direction:
-        if {was.comparator, now.comparator} & {"↓", "↑"}:
+        is_stored = Topic.STORAGE in (source.topic, target.topic) and was.amount.unit == "degC"
+        if is_stored or {was.comparator, now.comparator} & {"↓", "↑"}:
             return None
     elif _is_negated(*one) != _is_negated(*other) or {was.comparator, now.comparator} == {*"↓↑"}:
         return None
@@ -58,6 +64,29 @@ def comparator_finding(one: Placed, other: Placed) -> Finding | None:
     signs = all(each.comparator in statement.text for statement, each in (one, other))
     triage = error_if((was.direction != now.direction or signs) and source.is_weighty)
     return Finding(FlagType.NUMBER, triage, why, source, target, (was,), (now,))
+
+
+def exchanged(pairs: Sequence[tuple[Placed, Placed]]) -> Iterator[Finding]:
+    """Two values that are both there, each before the word that the other belongs to."""
+    firm = [pair for pair in pairs if pair[0][1].weight == Weight.FIRM and pair[0][1].amount.unit]
+    for (one, same), (another, other) in combinations(firm, 2):
+        if one[1].dimension != another[1].dimension or same_amount(one, another):
+            continue
+        ours, theirs = (_next_keys(one), _next_keys(another)), (_next_keys(same), _next_keys(other))
+        is_kept = ours[0] & theirs[0] or ours[1] & theirs[1]
+        if not is_kept and ours[0] & theirs[1] and ours[1] & theirs[0]:
+            yield changed(FlagType.NUMBER, *one, *other)
+            return
+
+
+def _next_keys(placed: Placed) -> set[str]:
+    """Of the word that follows it, before any comma or conjunction."""
+    read, end = placed[0].wording, placed[1].end
+    following = [term for term in read.terms if term.start >= end and term.kind != "plain"]
+    gap = read.text[end : following[0].start] if following else ","
+    if re.search(r"[,;:(]|\d", gap) or set(gap.split()) & set(read.language.conjunctions):
+        return set()
+    return {term.key for term in following if term.start == following[0].start}
 
 
 def _is_negated(statement: Statement, quantity: Quantity) -> bool:
@@ -110,6 +139,7 @@ def translated_numbers(
         lost = paired(lost, [each for each in spare[1] if each[1].weight])[1]
         gained = paired(gained, [each for each in spare[0] if each[1].weight])[1]
     yield from filter(None, (comparator_finding(*pair) for pair in pairs))
+    yield from exchanged(pairs)
     if _digits(lost) == _digits(gained) and len(lost) != len(gained):
         return  # "1 100" is one number or two
     for is_strict in (True, False):
@@ -126,6 +156,8 @@ def translated_numbers(
     for statement, was in _unrepeated(lost, target):
         why = f"{quoted(statement, was)} is not in the translation"
         yield Finding(FlagType.NUMBER, _alone(statement, was), why, statement, target[0], (was,))
+    # In an account of trials, a translator counts the groups or spells out a label.
+    gained = [each for each in gained if each[0].is_weighty or each[1].amount.unit]
     for statement, now in _unrepeated(gained, source):
         why = f"{quoted(statement, now)} is not in the original"
         yield Finding(

@@ -40,7 +40,7 @@ def omissions(
             return
     is_stored = topic == Topic.STORAGE or (is_lay and topic == Topic.UNKNOWN)
     if is_stored and claims.is_a_storage_rule(statement):
-        parts, is_sure = _precautions(view, statement)
+        parts, is_sure = _precautions(view, statement, is_forward)
         is_sure = is_sure and is_forward
     elif topic in REPEATS or (is_lay and topic != Topic.CONTRAINDICATIONS):
         parts, is_sure = _medicines(view, statement, is_forward)
@@ -53,15 +53,19 @@ def omissions(
         yield directed(is_forward, kind, is_sure, why, (statement, parts), view.best(statement))
 
 
-def _is_bare(view: View, statement: Statement) -> bool:
-    """Whether the rewording has no word to spare that could stand for what it lacks."""
+def _spare(view: View, statement: Statement) -> list[Term]:
+    """The rewording's words that could stand for what it lacks."""
     other = view.best(statement)
     ours = [statement, *view.other.cover(other).statements]
-    spare = [t for t in view.other.residue(other, ours) if t.kind != "plain"]
-    return not spare or (len(spare) == 1 and len(other.wording.terms) > 7)
+    return [term for term in view.other.residue(other, ours) if term.kind != "plain"]
 
 
-def _precautions(view: View, statement: Statement) -> _Omission:
+def _is_bare(view: View, statement: Statement) -> bool:
+    spare = _spare(view, statement)
+    return not spare or (len(spare) == 1 and len(view.best(statement).wording.terms) > 7)
+
+
+def _precautions(view: View, statement: Statement, is_forward: bool) -> _Omission:
     stored = [
         each for each in view.other.statements if each.topic in (Topic.STORAGE, Topic.UNKNOWN)
     ]
@@ -77,7 +81,8 @@ def _precautions(view: View, statement: Statement) -> _Omission:
     # The pack is only the means, where what it protects from is said.
     has_an_end = len(lost) < sum(term.kind == "precaution" for term in statement.wording.terms)
     if has_an_end and {term.key for term in lost} == {"original_pack"}:
-        return lost, False
+        is_named = any("~container" in each.wording.keys for each in stored)
+        return _NONE if is_named or not is_forward else (lost, False)
     return lost, _is_bare(view, statement) or not view.cover(statement).is_claimed
 
 
@@ -137,6 +142,9 @@ def _words(view: View, statement: Statement, is_forward: bool, is_lay: bool) -> 
     if whole := [each for each in pieces if each.within(names) and len(each.terms) < 6]:
         is_known = any(term.key[0] != "~" or term.kind == "substance" for term in names)
         is_an_alternative = any(statement.text[: each.start].endswith(" or ") for each in whole)
+        is_elsewhere = all(view.holding(term.key, view.other.statements) > 0.9 for term in names)
+        if not is_forward and is_elsewhere and topic not in (*LISTED, Topic.INTERACTIONS):
+            return [span(each) for each in whole], False
         if is_forward or not is_lay or is_an_alternative:
             return [span(each) for each in whole], is_bare or (
                 is_known and (not is_lay or is_an_alternative)
@@ -150,7 +158,9 @@ def _words(view: View, statement: Statement, is_forward: bool, is_lay: bool) -> 
     ):
         # With no item more, an added name is likelier a gloss than another thing.
         is_an_item = is_forward or len(items(statement)) > len(items(view.best(statement)))
-        return names, is_bare and is_exact and is_an_item
+        is_an_item |= not is_lay and not view.are_mutual(statement, view.best(statement))
+        is_one_of_several = is_forward and not is_lay and _is_one_of_several(statement, names)
+        return names, is_bare and ((is_exact and is_an_item) or is_one_of_several)
     limits = [
         term
         for term in unsaid
@@ -165,21 +175,64 @@ def _words(view: View, statement: Statement, is_forward: bool, is_lay: bool) -> 
         and (urgent := [t for t in unsaid if t.kind == "urgency"])
     ):
         return urgent, False
+    if is_forward and not is_lay and (order := _lost_order(view, statement, unsaid)):
+        return [span(order)], _is_cut(view, statement, order.within(unsaid), 0)
+    if is_forward and not is_lay and not is_bare and (bulk := _bulk(view, statement, unsaid)):
+        return bulk, False
     if pieces and is_bare and (is_forward or is_exact) and not (is_lay and not is_forward):
         is_an_item = len(items(statement)) > 2 and all(len(each.terms) < 4 for each in pieces)
-        if is_exact or is_an_item or _unsaid(view, clauses(statement), unsaid):
+        is_long = sum(len(each.terms) for each in pieces) > 2
+        if is_exact or is_an_item or is_long or _unsaid(view, clauses(statement), unsaid):
             is_everyday = all(
                 len(e.terms) == 1 and e.end - e.start < 8 and e.terms[0].kind == "word"
                 for e in pieces
             )
-            is_sure = (
-                is_forward
-                and not is_lay
-                and (is_exact or is_an_item)
-                and (is_an_item or not is_everyday)
-            )
-            return [span(each) for each in pieces], is_sure
+            lost = [term for each in pieces for term in each.within(unsaid)]
+            is_sure = _is_cut(view, statement, lost, 0 if is_an_item and not is_everyday else 1)
+            return [span(each) for each in pieces], is_forward and not is_lay and is_sure
+    words = [t for t in unsaid if t.kind == "word" and _is_one_of_several(statement, [t])]
+    if words and is_forward and not is_lay and _is_cut(view, statement, words, 0):
+        return words, False
     return _NONE
+
+
+def _is_cut(view: View, statement: Statement, lost: Sequence[Term], margin: int) -> bool:
+    """Whether the rewording has hardly a word, however slight, that could stand for these."""
+    spare = {
+        (each, term.start)
+        for each in view.cover(statement).statements
+        for term in view.other.residue(each, [statement, *view.other.cover(each).statements])
+    }
+    return len({term.start for term in lost}) > 2 * len(spare) + margin
+
+
+def _is_one_of_several(statement: Statement, names: Sequence[Term]) -> bool:
+    """Whether a name stands beside "and" or "or"."""
+    joints = statement.wording.language.conjunctions
+    words = (
+        (*statement.text[: each.start].split()[-1:], *statement.text[each.end :].split()[:1])
+        for each in names
+    )
+    return any(word in joints for each in words for word in each)
+
+
+def _lost_order(view: View, statement: Statement, unsaid: Sequence[Term]) -> Clause | None:
+    """A second clause that tells someone to act, of which the rewording has next to nothing."""
+    for clause in clauses(statement)[1:]:
+        terms = clause.within(view.terms(statement))
+        is_an_order = clause.obligations.keys() & {"required", "expected", "advised"}
+        is_lost = terms and sum(term in unsaid for term in terms) > 0.7 * len(terms)
+        if is_an_order and is_lost and not clause.negations:
+            return clause
+    return None
+
+
+def _bulk(view: View, statement: Statement, unsaid: Sequence[Term]) -> list[Term]:
+    """Pieces with more words than the rewording has to spare."""
+    pieces = _unsaid(view, items(statement), unsaid)
+    words = {t.start for each in pieces for t in each.within(unsaid) if t.kind != "plain"}
+    is_more = len(words) > len({term.start for term in _spare(view, statement)}) + 1
+    return [span(each) for each in pieces] if is_more else []
 
 
 def _unsaid(view: View, pieces: Sequence[Clause], unsaid: Sequence[Term]) -> list[Clause]:

@@ -33,6 +33,7 @@ _SIGNS = {"<": "<(?! ?=)", "≤": "≤|< ?=|⩽", ">": ">(?! ?=)", "≥": "≥|>
 _FIGURES = r"\d{1,3}(?: \d{3})+(?![\d])(?:[.,]\d+)?|\d+(?:[.,]\d+)*"
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _POWER = re.compile(r" ?[x×*·] ?10(?:\^?(\d\d?)(?= ?/)|([⁰¹²³⁴⁵⁶⁷⁸⁹]{1,2}))", re.I)
+_TURNED = str.maketrans("<≤>≥", ">≥<≤")
 _MOST_DIGITS = 30
 _BASES = ("ml", "kg", "hour", "g")
 _PERIODS = ("day", "week", "month")
@@ -128,6 +129,8 @@ class _Reader:
         self._range = re.compile(rf" ?(?:[-–,/]|-? ?(?:{data.get('range', '-')})) ?[<>≤≥]? ?", re.I)
         before = [(sign, rf"\b(?:{words})") for sign, words in data.get("before", {}).items()]
         self._before = _Choice([*_SIGNS.items(), *before], "… ?(?:(?:the|das|dem|les|des) )?$")
+        self._of_time = re.compile(data.get("of_time", "(?!)"), re.I)
+        self._ahead = re.compile(rf" (?:{data.get('ahead', '(?!)')})\b", re.I)
         self._after = _Choice(list(data.get("after", {}).items()), r" …\b(?! \d)")
 
     def read(self, text: str) -> tuple[Quantity, ...]:
@@ -236,7 +239,10 @@ class _Reader:
         if not is_signed and (after := self._after.pattern.match(text, quantity.end)):
             return replace(quantity, comparator=self._after.name(after))
         if before := self._before.pattern.search(text, max(0, quantity.start - 45), quantity.start):
-            return replace(quantity, comparator=self._before.name(before))
+            sign = self._before.name(before)
+            if self._of_time.search(before[0]) and self._ahead.match(text, quantity.end):
+                sign = sign.translate(_TURNED)
+            return replace(quantity, comparator=sign)
         return quantity
 
 

@@ -1,5 +1,6 @@
 """Compares two lists of adverse reactions, entry by entry and with their frequencies."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -15,7 +16,8 @@ from labels.engine.statements import Topic
 from labels.engine.vectors import Matrix
 from labels.engine.wording import NAMED
 
-_SURE, _LIKELY, _PARTLY, _REMOTE = 0.75, 0.45, 0.35, 0.15
+_SAME, _SURE, _LIKELY, _PARTLY, _REMOTE = 0.85, 0.75, 0.45, 0.35, 0.15
+_SUMMARY = re.compile(r"\b(?:most|main|serious|important|discontinu)", re.I)
 _DESCRIPTION = 10  # words, past which a list item describes one reaction
 # Lay words for many a disorder.
 _SYMPTOMS = {"pain", "edema", "infection", "redness", "bleeding", "dryness", "blister", "rash"}
@@ -83,7 +85,8 @@ class _Lists:
             rivals = [
                 other
                 for other in gained
-                if one.bands & other.bands or self._fit(one, other) > _REMOTE
+                if (one.bands & other.bands or self._fit(one, other) > _REMOTE)
+                and (_agree(one, other) or not self._is_lay or self._fit(one, other) > _LIKELY)
             ]
             if self._is_lay:
                 rivals += [
@@ -119,9 +122,12 @@ class _Lists:
 
     def _matches(self) -> dict[Entry, list[Entry]]:
         matches: dict[Entry, list[Entry]] = {}
+        best = self._fits.max(axis=0, initial=0)
         for one, fits in zip(self._ours, self._fits, strict=True):
             least = max(_SURE, fits.max(initial=0) - 0.05)
-            if same := [self._theirs[at] for at in (fits >= least).nonzero()[0]]:
+            # The model takes one Latin word for another, so a spoken-for entry must have the words.
+            is_free = (fits >= best - 0.05) | (fits >= _SAME) | self._is_lay
+            if same := [self._theirs[at] for at in ((fits >= least) & is_free).nonzero()[0]]:
                 matches[one] = same
         taken = {other for same in matches.values() for other in same}
         likely = sorted(
@@ -161,9 +167,13 @@ class _Lists:
         """Whether a statement on reactions has it, though not as an entry of its own."""
         others = [each for each in view.other.statements if each.topic == Topic.REACTIONS]
         if entry.bands and not self._is_lay and any(map(is_listing, others)):
-            others = [each for each in others if is_listing(each)]
+            others = [each for each in others if is_listing(each) or not _SUMMARY.search(each.text)]
         for other in others:
             if view.share(entry.terms, [other]) < _SURE:
+                continue
+            if not self._is_lay and not any(
+                view.holding(t.key, [other]) > _SAME for t in entry.terms
+            ):
                 continue
             own = pieces(other)
             # Its terms must be in two neighbouring pieces, and not strewn over a list.
@@ -176,7 +186,12 @@ class _Lists:
         return False
 
     def _replaced(self, one: Entry, other: Entry) -> Finding:
-        is_sure = _is_known(one) and _is_known(other)
+        # "Sore mouth" is too near to "stomatitis" to be surely something else.
+        organs = [{t.key for t in each.terms if t.kind == "organ"} for each in (one, other)]
+        is_near = bool(organs[0] & organs[1]) and _is_a_symptom(other)
+        is_near = self._is_lay and (is_near or len(other.name.split()) > 4)
+        is_sure = _is_known(one) and _is_known(other) and not is_near
+        is_sure = is_sure or _are_opposite(one, other)
         is_sure = is_sure or (not self._is_lay and self._fit(one, other) < _PARTLY)
         why = f"{one.name} there, {other.name} here"
         why += "" if is_sure else ", which may be other words for it"
@@ -253,6 +268,17 @@ def _is_prose(entry: Entry) -> bool:
 
 def _agree(one: Entry, other: Entry) -> bool:
     return not one.bands or not other.bands or bool(one.bands & other.bands)
+
+
+def _are_opposite(one: Entry, other: Entry) -> bool:
+    ours, theirs = ({t.key for t in each.terms if t.kind == "direction"} for each in (one, other))
+    names = [{t.key for t in e.terms if t.kind in NAMED or t.key == "weight"} for e in (one, other)]
+    is_brief = len(other.terms) <= len(one.terms) + 1
+    return is_brief and len(ours) == len(theirs) == 1 and ours != theirs and names[0] == names[1]
+
+
+def _is_a_symptom(entry: Entry) -> bool:
+    return all(term.key in _SYMPTOMS for term in entry.terms if term.kind == "condition")
 
 
 def _is_known(entry: Entry) -> bool:

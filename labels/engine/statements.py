@@ -201,7 +201,8 @@ def own_names(*documents: Document) -> frozenset[str]:
     common: set[str] = set()
     for document in documents:
         own = statements(document)
-        first = [*own[:4], *[each for each in own if each.topic == Topic.COMPOSITION][:4]]
+        title = [each for each in own[:4] if not each.text.endswith((".", ")")) or not each.block]
+        first = [*title, *[each for each in own if each.topic == Topic.COMPOSITION][:4]]
         opening |= {key for each in first for key in each.wording.keys if key[0] == "~"}
         titles = (wording(e.heading, own[0].wording.language) for e in document.sections[:2] if own)
         opening |= {key for each in titles for key in each.keys if key[0] == "~"}
@@ -222,7 +223,7 @@ def _is_a_run_in(passage: Passage, following: Passage | None, document: Document
         for e in read.terms
         if e.kind == "direction" and e.start > 0 and e.end < len(read.text) - 1
     )
-    return not any(read.said(each).endswith("s") for each in verbs)
+    return not read.is_imperative and not any(read.said(each).endswith("s") for each in verbs)
 
 
 def section_topics(document: Document) -> list[Topic]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
 from labels.engine.claims import has_units
-from labels.engine.contrasts import dropped, turned, widened
+from labels.engine.contrasts import dropped, qualifiers, turned, widened
 from labels.engine.denials import negation_findings, obligation_findings
 from labels.engine.documents import Document, Kind, Role
 from labels.engine.findings import Comparison, Finding, changed, error_if, quoted
@@ -21,9 +21,12 @@ from labels.engine.wording import NAMED, PLAIN, akin, are_cognates, sound
 
 _LONGEST_RATIO = 1.6
 _DOUBTFUL_FIT = 0.08
+_SAME_PLACE = 0.2
+_BRIEF = 120  # characters
 
 _COUNTED = ("direction", "timing", "frequency", "severity")
 _LISTS = (Topic.CONTRAINDICATIONS, Topic.REACTIONS)
+_OF_MEDICINES = (Topic.CONTRAINDICATIONS, Topic.INTERACTIONS, Topic.OVERDOSE)
 _SIDES = attrgetter("source"), attrgetter("target")
 
 
@@ -118,9 +121,12 @@ def _terms(group: Group, around: Sequence[Group], names: frozenset[str]) -> Iter
         is_alike = one[1].kind == other[1].kind and not (
             one[1].kind == "condition" and one[0].document.role.is_lay
         )
-        is_plain = (is_alike or len(one[0].text) < 70) and not (
-            one[1].key[0] == other[1].key[0] == "~" and one[1].kind == "condition"
+        # Two languages' entries may each know another part of one word.
+        is_guessed = "~" in one[1].key + other[1].key and (
+            one[1].kind != "substance" or one[1].key[:5] == other[1].key[:5]
         )
+        is_brief = one[1].kind == other[1].kind and len(one[0].text) < 70
+        is_plain = (is_alike or is_brief) and not is_guessed
         yield changed(FlagType.MEANING, *one, *other, sure=is_plain and one[0].is_weighty)
         return
     sources, targets = ([s for each in around for s in side(each)] for side in _SIDES)
@@ -159,7 +165,12 @@ def _lacking(
         is_known = term.key[0] != "~" or term.kind == "substance"
         is_dropped = has_fewer_items and _is_an_item(statement, term)
         is_the_whole = statement.topic in _LISTS and len(statement.text.split()) < 4 and is_known
-        if is_dropped or is_shorter or is_a_rule or is_the_whole:
+        is_a_substance = term.kind == "substance" and statement.topic in _OF_MEDICINES
+        is_a_substance &= not any(term.start == each.start for each in statement.wording.contrasts)
+        is_a_substance &= length(own) < _BRIEF and statement.wording.language.code == "en"
+        if not (statement.is_weighty or is_dropped):
+            continue
+        if is_dropped or is_shorter or is_a_rule or is_the_whole or is_a_substance:
             is_sure = (
                 (is_dropped and is_known)
                 or is_a_rule
@@ -184,6 +195,12 @@ def _replaces(one: Named, other: Named, group: Group) -> bool:
         and _is_partly_said(*other, group.source)
     ):
         return False
+    if was.kind != now.kind and (
+        distance(one, other, group) > _SAME_PLACE
+        or _is_partly_said(*one, group.target)
+        or _is_partly_said(*other, group.source)
+    ):
+        return False
     is_long = min(len(source.text), len(target.text)) > 130
     is_turned = (
         len(source.wording.negations) != len(target.wording.negations) and was.kind == "action"
@@ -196,7 +213,7 @@ def _surplus(
 ) -> list[Named]:
     """The terms that this side has, or has more often."""
     spare = Counter(term.key for each in side for term in each.wording.terms)
-    spare -= Counter(term.key for each in other for term in each.wording.terms)
+    spare -= Counter(term.key for _, term in qualifiers(other))
     return [
         (statement, term)
         for statement in side
@@ -204,6 +221,8 @@ def _surplus(
         if term.key in spare
         and term.kind not in PLAIN
         and term.key not in names
+        # Only English has entries for these lay phrases.
+        and not (term.key[0] == "~" and " " in statement.wording.said(term))
         and (term.kind in _COUNTED or not _is_said(statement, term, other))
     ]
 
@@ -260,7 +279,7 @@ def _bulk(group: Group) -> Iterator[Finding]:
     if ours > _LONGEST_RATIO * theirs:
         why = "The translation is much shorter, so part of this may be left out"
         yield Finding(FlagType.MISSING, Triage.UNCLEAR, why, source, target)
-    elif theirs > _LONGEST_RATIO * ours:
+    elif theirs > _LONGEST_RATIO * ours and source.is_weighty:
         why = "The translation is much longer, so it may say more"
         yield Finding(FlagType.ADDED, Triage.UNCLEAR, why, source, target)
     elif _has_fewer_entries(group):

@@ -1,7 +1,7 @@
 """What code can read in one text: its terms, quantities, clauses, negations and obligations."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -23,6 +23,9 @@ _CODE = re.compile(r"[a-z]{2,}\d[a-z\d]*")
 _SOUNDS = [("ph", "f"), ("th", "t"), ("ae", "e"), ("oe", "e"), ("y", "i"), ("k", "c"), ("z", "c")]
 _SOUNDS += [("qu", "c"), ("ch", "c")]
 _SHORTEST_NAME = 6
+# Phrases whose "not" is a negation all the same.
+_UNNEGATED = frozenset({"not_known", "lactation"})
+_RESTRICTIONS = ("forbidden", "barred", "discouraged", "caution")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -43,17 +46,44 @@ class Wording:
     def said(self, part: Term | Quantity) -> str:
         return self.text[part.start : part.end]
 
+    @property
+    def is_imperative(self) -> bool:
+        """ "Take with food" is, and the heading "Use in children" is not."""
+        verb, _, rest = self.text.lower().partition(" ")
+        is_a_heading = not rest or rest.startswith(("in ", "of ", "during ", "by "))
+        return verb in self.language.orders and not is_a_heading
+
+    @property
+    def restricts(self) -> bool:
+        return any(term.key in _RESTRICTIONS for term in self.obligations)
+
     def clause_at(self, position: int) -> tuple[int, int]:
         return next((each for each in self.clauses if position < each[1]), (0, len(self.text)))
 
-    def measures(self) -> list[Quantity]:
-        """Its quantities, less references and the articles that may mean "one"."""
+    def negations_beside(self, keys: frozenset[str]) -> list[Term]:
+        """One within a phrase for any of these keys is only possible: "without food", "fasting"."""
+        phrases = tuple(
+            (each.start, each.end)
+            for each in self.terms
+            if each.key in keys - _UNNEGATED and not self.said(each).isalpha()
+        )
         return [
-            each
-            for each in self.quantities
-            if not _is_within(each.start, self.references)
-            and (each.weight or each.amount.value != 1)
+            replace(each, key="possible") if _is_within(each.start, phrases) else each
+            for each in self.negations
         ]
+
+    def measures(self) -> tuple[Quantity, ...]:
+        """Its quantities, less references and the articles that may mean "one"."""
+        return _measures(self)
+
+
+@lru_cache(20_000)
+def _measures(read: Wording) -> tuple[Quantity, ...]:
+    return tuple(
+        each
+        for each in read.quantities
+        if not _is_within(each.start, read.references) and (each.weight or each.amount.value != 1)
+    )
 
 
 def _is_within(position: int, spans: tuple[tuple[int, int], ...]) -> bool:
@@ -118,6 +148,7 @@ def wording(text: str, language: Language) -> Wording:
             read.update(range(first, last + 1))
     terms = found[""]
     named = {term.start for term in terms if term.kind in NAMED}
+    modal = {term.start for term in found["obligation"]}
     for at, (word, (start, end)) in enumerate(zip(words, spans, strict=True)):
         if any(each.weight and each.start <= start < each.end for each in quantities):
             continue
@@ -128,7 +159,9 @@ def wording(text: str, language: Language) -> Wording:
         elif at in names and start not in named and len(word) >= _SHORTEST_NAME:
             terms.append(Term(names[at], f"~{sound(word)}", start, end))
         elif at not in read and word not in language.stop and len(word) > 1:
-            terms.append(Term("word", f"~{language.stem(word)}", start, end))
+            stem = language.stem(word)
+            is_light = stem in language.light or start in modal
+            terms.append(Term("plain" if is_light else "word", f"~{stem}", start, end))
     figures = tuple(
         Term("figure", f"#{each.dimension} {in_root_units(each.amount):.3g}", each.start, each.end)
         for each in quantities
