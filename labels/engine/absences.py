@@ -82,11 +82,7 @@ def _absence(view: View, statement: Statement, role: Role) -> Triage | None:
         return Triage.UNCLEAR if support < (0.36 if is_whole else 0.5) else None
     telling = [t for t in view.terms(statement) if t.kind != "plain" or t.key == "monitor"]
     is_a_part = view.share([*telling, *statement.wording.figures], cover.statements[:1]) > 0.9
-    if (
-        (telling or statement.wording.figures)
-        and is_a_part
-        and statement.topic == view.best(statement).topic
-    ):
+    if is_a_part and statement.topic == view.best(statement).topic:
         return None
     if support < 0.5 or share < 0.5:
         is_safety = statement.topic != Topic.UNKNOWN or claims.is_an_order(statement)

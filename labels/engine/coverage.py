@@ -17,7 +17,7 @@ from labels.engine.wording import NAMED, PLAIN, akin, are_cognates, sound
 _WORTH = {"plain": 0.7, "word": 1.0} | dict.fromkeys((*NAMED, "precaution"), 1.6)
 _WORTH_OF_OTHERS = 0.8
 _FROM_CONTEXT = 0.8
-_RIVALRY = 0.3
+_RIVALRY, _MOST_RIVALRY = 0.3, 0.06
 _CANDIDATES = 6
 _MOST_IN_A_COVER = 5
 _REPEATS = (Topic.HIGHLIGHTS, Topic.ADVICE)
@@ -209,7 +209,7 @@ def views(
         shortfall = (wanted.max(axis=1, keepdims=True) - wanted).T
         is_a_repeat = [each.topic in _REPEATS for each in view.statements]
         shortfall[is_a_repeat] = 0
-        view.rank = np.round(view.score - _RIVALRY * shortfall, 4)
+        view.rank = np.round(view.score - np.minimum(_RIVALRY * shortfall, _MOST_RIVALRY), 4)
     for view in (ours, theirs):
         for statement in view.statements:
             if statement.topic not in (*_REPEATS, Topic.BACKGROUND):
@@ -239,7 +239,9 @@ def _claimed(view: View, statement: Statement) -> Iterator[Statement]:
             and view.other.best(other) is statement
             and weights @ (view.held[keys, at] - have).clip(0) > 0.14
         )
-        if view.score[row, at] >= 0.42 and (
+        is_afar = other.topic != statement.topic and not other.document.role.is_lay
+        is_afar = is_afar and not statement.document.role.is_lay
+        if view.score[row, at] >= (0.52 if is_afar else 0.42) and (
             rank == 0
             or (
                 is_a_part

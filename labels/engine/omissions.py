@@ -175,6 +175,8 @@ def _words(view: View, statement: Statement, is_forward: bool, is_lay: bool) -> 
         and (urgent := [t for t in unsaid if t.kind == "urgency"])
     ):
         return urgent, False
+    if topic == Topic.REACTIONS and not claims.is_an_order(statement):
+        return _NONE  # how the reactions were gathered and listed
     if is_forward and not is_lay and (order := _lost_order(view, statement, unsaid)):
         return [span(order)], _is_cut(view, statement, order.within(unsaid), 0)
     if is_forward and not is_lay and not is_bare and (bulk := _bulk(view, statement, unsaid)):
@@ -191,7 +193,7 @@ def _words(view: View, statement: Statement, is_forward: bool, is_lay: bool) -> 
             is_sure = _is_cut(view, statement, lost, 0 if is_an_item and not is_everyday else 1)
             return [span(each) for each in pieces], is_forward and not is_lay and is_sure
     words = [t for t in unsaid if t.kind == "word" and _is_one_of_several(statement, [t])]
-    if words and is_forward and not is_lay and _is_cut(view, statement, words, 0):
+    if words and is_forward and not is_lay and is_bare:
         return words, False
     return _NONE
 

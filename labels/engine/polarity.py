@@ -110,9 +110,9 @@ def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) ->
     term = min(firm, key=lambda each: each.key != "plain")
     scope = [each for each in clause.terms if each.start >= term.end][:2] or clause.terms[-2:]
     in_scope = view.share(scope, [other]) if scope else 1
-    # A summary may drop a negation that the full text keeps.
-    head = [each for each in view.terms(statement) if term.end <= each.start < clause.end][:1]
+    head = _head(view, clause, term)
     has_the_head = not head or view.share(head, [other]) > 0.7
+    # A summary may drop a negation that the full text keeps.
     is_restated = (
         own >= 0.8
         and in_scope >= 0.8
@@ -165,6 +165,17 @@ def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) ->
         is_an_order and is_allowed and (is_mutual or view.other.best(other) is statement)
     )
     return [_unanswered(statement, term, other, is_forward, is_sure)]
+
+
+def _head(view: View, clause: Clause, negation: Term) -> list[Term]:
+    """The word that is denied: "recommended", or "change" in "does not call for a change"."""
+    following = [t for t in clause.within(view.terms(clause.statement)) if t.start >= negation.end]
+    telling = [
+        term
+        for term in following
+        if term.kind != "plain" or term.key[0] != "~" or "discouraged" in clause.obligations
+    ]
+    return (telling or following)[:1]
 
 
 def _unanswered(
