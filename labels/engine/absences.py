@@ -1,7 +1,6 @@
 """Finds the statements that have no counterpart in the other document."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from labels.engine import claims
@@ -9,6 +8,7 @@ from labels.engine.claims import LISTED, REPEATS
 from labels.engine.coverage import View
 from labels.engine.documents import Kind, Role
 from labels.engine.findings import Finding, error_if
+from labels.engine.leaflets import missing_warnings
 from labels.engine.listings import is_listing
 from labels.engine.measures import is_room_temperature, measures
 from labels.engine.numbers import same_amount
@@ -16,12 +16,10 @@ from labels.engine.quantities import Weight
 from labels.engine.results import FlagType, Triage
 from labels.engine.rewording import is_a_gloss
 from labels.engine.statements import Statement, Topic
-from labels.engine.wording import NAMED, PLAIN
+from labels.engine.strays import lone, may_be_reworded
+from labels.engine.wording import NAMED
 
 _LAY_ALLOWANCE = 0.1
-_AKIN, _WELL_COVERED = 0.35, 0.62
-# A leaflet that lacks more warnings than this chooses among them.
-_FEW = 2
 
 
 def absences(
@@ -30,7 +28,7 @@ def absences(
     found = {each: finding for each in ours if (finding := _missing(view, each, role))}
     found |= {each: finding for each in theirs if (finding := _added(view.other, each, role))}
     if role == Role.LEAFLET:
-        found |= {finding.statement: finding for finding in _missing_warnings(view, ours)}
+        found |= {finding.statement: finding for finding in missing_warnings(view, ours)}
     if role == Role.LEAFLET:
         found |= _maybe_each_other(found)
     for source in ours:
@@ -75,7 +73,7 @@ def _absence(view: View, statement: Statement, role: Role) -> Triage | None:
     # "Do not take X" heads a list, and stands for none of its items.
     claimants = [each for each in view.claims[statement] if not claims.is_a_lead_in(each)]
     if not role.is_lay and _is_only_a_reaction(view, statement):
-        return error_if(not _may_be_reworded(view, statement))
+        return error_if(not may_be_reworded(view, statement))
     if claimants:
         is_whole = any(view.other.best(each) is statement for each in claimants)
         is_whole &= role.is_lay or cover.likeness > 0.45 or share > 0.5
@@ -88,12 +86,12 @@ def _absence(view: View, statement: Statement, role: Role) -> Triage | None:
         is_safety = statement.topic != Topic.UNKNOWN or claims.is_an_order(statement)
         # Of a few everyday words, a rewording may keep none.
         is_safety &= _is_telling(view, statement) or not _has_a_stray(view, statement)
-        return error_if(is_safety and not _may_be_reworded(view, statement))
+        return error_if(is_safety and not may_be_reworded(view, statement))
     names = [term for term in view.terms(statement) if term.kind in (*NAMED, "precaution")]
     if support < 0.7 and names and view.share(names, cover.statements) < 0.5:
         return Triage.LIKELY_ERROR
     if not role.is_lay and _is_strewn(view, statement):
-        return error_if(not _may_be_reworded(view, statement))
+        return error_if(not may_be_reworded(view, statement))
     return Triage.UNCLEAR if support < 0.6 or share < 0.66 else None
 
 
@@ -136,38 +134,6 @@ def _is_strewn(view: View, statement: Statement) -> bool:
     )
 
 
-def _may_be_reworded(view: View, statement: Statement) -> bool:
-    """Whether a like statement under the same topic has no good counterpart either."""
-    known = [
-        term
-        for term in view.terms(statement)
-        if term.kind in ("substance", "precaution") or (term.kind in NAMED and term.key[0] != "~")
-    ]
-    is_barred = any(term.key in claims.PROHIBITIONS for term in statement.wording.obligations)
-    is_barred = is_barred and statement.topic != Topic.CONTRAINDICATIONS
-    return any(
-        each.topic == statement.topic
-        and (not is_barred or each.wording.negations or each.wording.restricts)
-        and not claims.is_a_lead_in(each)
-        and likeness > _AKIN
-        and view.other.cover(each).support < _WELL_COVERED
-        and not _is_spoken_for(view.other, each, statement)
-        and (not known or view.share(known, [each]) > 0.3)
-        for each, likeness in zip(
-            view.other.statements, view.likeness[view.at[statement]], strict=True
-        )
-    )
-
-
-def _is_spoken_for(view: View, statement: Statement, rival: Statement) -> bool:
-    """Whether it is another's counterpart, with hardly a word to spare for the rival."""
-    own = view.best(statement)
-    spare = [term for term in view.residue(statement, [own]) if term.kind != "plain"]
-    wanted = [term for term in view.other.terms(rival) if term.key not in own.wording.keys]
-    is_unlike = view.other.share(wanted, [statement]) < 0.3
-    return own is not rival and view.are_mutual(statement, own) and (len(spare) < 2 or is_unlike)
-
-
 def _is_moved(view: View, statement: Statement) -> bool:
     """Whether a contraindicated medicine is named only under other headings."""
     listed = [each for each in view.other.statements if each.topic == Topic.CONTRAINDICATIONS]
@@ -177,16 +143,6 @@ def _is_moved(view: View, statement: Statement) -> bool:
         and view.share(drugs, view.other.statements) > 0.9
         and view.share(drugs, listed) < 0.45
     )
-
-
-def _lone(view: View, statement: Statement, kind: FlagType, triage: Triage, why: str) -> Finding:
-    best = view.best(statement)
-    same = [each for each in view.other.statements if each.topic == statement.topic]
-    source, target = (statement, None) if kind == FlagType.MISSING else (None, statement)
-    finding = Finding(
-        kind, triage, why, source, target, near=best if best in same or not same else same[0]
-    )
-    return claims.unless_of_a_trial(finding, statement)
 
 
 def _missing(view: View, statement: Statement, role: Role) -> Finding | None:
@@ -211,7 +167,7 @@ def _missing(view: View, statement: Statement, role: Role) -> Finding | None:
         triage = Triage.UNCLEAR
     if triage:
         triage = Triage.LIKELY_ERROR if _is_moved(view, statement) else triage
-        return _lone(view, statement, FlagType.MISSING, triage, "This has no counterpart here")
+        return lone(view, statement, FlagType.MISSING, triage, "This has no counterpart here")
     return _unlisted(view, statement, FlagType.MISSING, role)
 
 
@@ -235,7 +191,7 @@ def _unlisted(view: View, statement: Statement, kind: FlagType, role: Role) -> F
     is_lost = kind == FlagType.MISSING
     triage = error_if(not is_barred or (is_lost and bool(listed)))
     why = f"This is not among the {statement.topic} {'here' if is_lost else 'there'}"
-    return _lone(view, statement, kind, triage, why)
+    return lone(view, statement, kind, triage, why)
 
 
 def _added(back: View, statement: Statement, role: Role) -> Finding | None:
@@ -264,7 +220,7 @@ def _added(back: View, statement: Statement, role: Role) -> Finding | None:
     elif topic != Topic.INDICATIONS and not is_news and not is_an_order:
         triage = Triage.UNCLEAR
     why = "This has no counterpart in the document that it follows"
-    return _lone(back, statement, FlagType.ADDED, triage, why)
+    return lone(back, statement, FlagType.ADDED, triage, why)
 
 
 def _is_news(back: View, statement: Statement) -> bool:
@@ -283,97 +239,3 @@ def _is_news(back: View, statement: Statement) -> bool:
         and not any(same_amount(one, each) for each in back.other.measures)
         for one in measures([statement])
     )
-
-
-def _missing_warnings(view: View, ours: Sequence[Statement]) -> Iterator[Finding]:
-    """A leaflet may leave out a warning's details, but not the warning."""
-    blocks: defaultdict[int, list[Statement]] = defaultdict(list)
-    for each in ours:
-        if each.topic in (Topic.DOSING, Topic.WARNINGS, Topic.INTERACTIONS, Topic.PREGNANCY):
-            blocks[each.block].append(each)
-    advice = [e for e in view.other.statements if e.topic not in (Topic.REACTIONS, *LISTED)]
-    absent = [
-        block
-        for block in blocks.values()
-        if not all(map(claims.is_for_prescribers, block))
-        and not _is_in_the_leaflet(view, block, advice)
-        and not _is_mentioned(view, block, ours, advice)
-    ]
-    is_selective = sum(block[0].topic != Topic.DOSING for block in absent) > _FEW
-    for block in absent:
-        needed = [each for each in block if not claims.is_for_prescribers(each)]
-        is_a_warning = (
-            (any(map(claims.is_an_order, block)) and not all(map(_is_a_test, block)))
-            or any(term.kind in NAMED for term in block[0].context.terms)
-            or any(
-                term.kind == "direction" or term.key == "death"
-                for each in needed
-                for term in each.wording.terms
-            )
-        )
-        if block[0].topic == Topic.INTERACTIONS:
-            is_a_warning &= any(t.kind == "substance" for e in block for t in view.terms(e))
-        # Its opening says what it is about, and the rest is detail.
-        for each in needed[: 1 if is_selective else 2]:
-            terms = (term for term in view.terms(each) if term.kind != "plain")
-            is_unsaid = any(view.holding(term.key, advice) < 0.45 for term in terms)
-            is_unsaid = is_unsaid and not _may_be_reworded(view, each)
-            triage = error_if(
-                each.topic != Topic.DOSING and is_unsaid and is_a_warning and not is_selective
-            )
-            yield _lone(view, each, FlagType.MISSING, triage, "The leaflet says nothing of this")
-
-
-def _is_a_test(statement: Statement) -> bool:
-    """Of a level that a prescriber measures, and of no disorder."""
-    read = statement.wording
-    return "level" in read.keys and not any(term.kind in NAMED for term in read.terms)
-
-
-def _is_mentioned(
-    view: View, block: Sequence[Statement], ours: Sequence[Statement], advice: Sequence[Statement]
-) -> bool:
-    """Whether the leaflet's advice has a telling word that no other part of the SmPC has."""
-    elsewhere = {key for each in ours if each not in block for key in each.wording.keys}
-    said = {key for each in advice for key in each.wording.keys}
-    return any(
-        term.kind in (*NAMED, "word") and term.key in said and term.key not in elsewhere
-        for each in block
-        if not each.wording.keys & claims.FOR_PATIENTS
-        for term in view.terms(each)
-    )
-
-
-def _is_in_the_leaflet(view: View, block: Sequence[Statement], advice: Sequence[Statement]) -> bool:
-    topic, heading = block[0].topic, block[0].context.terms
-    terms = [term for each in block for term in view.terms(each) if term.kind in NAMED]
-    acts = [t for t in block[0].wording.terms if t.key in claims.FOR_PATIENTS and t.kind in NAMED]
-    if acts and claims.is_an_order(block[0]) and view.share(acts, view.other.statements) < 0.45:
-        return False
-    subject = [term for term in heading if term.kind in NAMED]
-    named = [term for term in heading if term.kind not in PLAIN]
-    same = [each for each in advice if topic in (each.topic, Topic.DOSING)]
-    if subject and any(view.share(named, [each]) > 0.8 for each in same):
-        return True
-    drugs = [term for term in terms if term.kind == "substance" and term.key[0] == "~"]
-    if topic == Topic.INTERACTIONS and view.share(drugs, view.other.statements) > 0.6:
-        return True
-    subject = subject or terms
-    for each in block:
-        cover, best = view.cover(each), view.best(each)
-        # A bare entry among the side effects is no warning.
-        if is_listing(best) and not claims.is_an_order(best) and not _is_urged(best):
-            continue
-        is_on_the_subject = not subject or view.share(subject, cover.statements) > 0.2
-        if view.are_mutual(each, best) and cover.support > (0.3 if is_on_the_subject else 0.5):
-            return True
-        is_near = best.topic == topic or view.other.best(best).block == each.block
-        least = 0.35 if cover.is_claimed else 0.55 if is_near else 0.7
-        if is_on_the_subject and cover.support > least:
-            return True
-    return False
-
-
-def _is_urged(statement: Statement) -> bool:
-    """Whether it is under "tell your doctor" or "stop"."""
-    return bool(statement.lead_in.keys & {"doctor", "stop", "at_once"})

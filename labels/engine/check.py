@@ -92,7 +92,8 @@ def _after(
     blocks = {
         each.target.block
         for each in findings
-        if each.target and any(_is_inherited(each, each.target, e, vectors) for e in losses)
+        if each.target and each.type != FlagType.HEADING
+        if any(_is_inherited(each, each.target, e, vectors) for e in losses)
     }
     for each in findings:
         is_inherited = (

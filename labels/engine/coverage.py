@@ -86,10 +86,13 @@ class View:
         }
         spare = {key for each in others for key in self.other.spare(each, statement)}
         free = [self.other.index[key] for key in spare - statement.wording.keys]
+        # "Slow the bowel" is "inhibit peristalsis" as a whole.
+        phrases = [t for t in statement.wording.terms if t.key[0] == "~" and t.key in theirs]
         return [
             term
             for term in self.terms(statement)
             if term.key not in theirs
+            and not any(each.encloses(term) for each in phrases)
             and self.alike[self.index[term.key], free].max(initial=0) < 0.4
         ]
 

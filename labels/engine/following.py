@@ -151,7 +151,7 @@ def _changes(
             found = turn + [each for each in found if all(each.why != e.why for e in turn)]
         # Lay words may be about something near to the source, and not about the same.
         is_loose = is_lay and max(view.fit(source, target), view.other.fit(target, source)) < _CLOSE
-        if is_its_source:
+        if is_its_source or target in view.claims[source]:
             yield from _doubted(found, is_loose or overlap < _SAME_WORDS)
 
 

@@ -26,6 +26,10 @@ class Term:
     start: int
     end: int
 
+    def encloses(self, other: "Term") -> bool:
+        is_same = (self.start, self.end) == (other.start, other.end)
+        return self.start <= other.start and other.end <= self.end and not is_same
+
 
 @dataclass(frozen=True, slots=True)
 class _Entry:

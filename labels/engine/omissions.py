@@ -185,12 +185,8 @@ def _words(view: View, statement: Statement, is_forward: bool, is_lay: bool) -> 
         is_an_item = len(items(statement)) > 2 and all(len(each.terms) < 4 for each in pieces)
         is_long = sum(len(each.terms) for each in pieces) > 2
         if is_exact or is_an_item or is_long or _unsaid(view, clauses(statement), unsaid):
-            is_everyday = all(
-                len(e.terms) == 1 and e.end - e.start < 8 and e.terms[0].kind == "word"
-                for e in pieces
-            )
             lost = [term for each in pieces for term in each.within(unsaid)]
-            is_sure = _is_cut(view, statement, lost, 0 if is_an_item and not is_everyday else 1)
+            is_sure = _is_cut(view, statement, lost, 0 if is_an_item else 1)
             return [span(each) for each in pieces], is_forward and not is_lay and is_sure
     words = [t for t in unsaid if t.kind == "word" and _is_one_of_several(statement, [t])]
     if words and is_forward and not is_lay and is_bare:

@@ -1,15 +1,16 @@
-"""Finds a negation that a rewording drops or adds, and an obligation that it weakens."""
+"""Finds a negation that a rewording drops or adds."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from labels.engine.claims import FOR_PATIENTS, PROHIBITIONS, is_long
+from labels.engine.clauses import clause_share, facing_shares, is_prohibited
 from labels.engine.coverage import View
 from labels.engine.documents import Kind, Role
-from labels.engine.findings import Finding, changed, quoted
+from labels.engine.findings import Finding, quoted
 from labels.engine.language import Term
 from labels.engine.numbers import same_amount
+from labels.engine.obligations import weakened, withdrawn
 from labels.engine.results import FlagType
 from labels.engine.rewording import Clause, clauses, directed
 from labels.engine.statements import Statement, Topic
@@ -19,18 +20,6 @@ _UNTIL = re.compile(r"\b(?:unless|until|except)\b", re.I)
 _ONLY_WHEN = re.compile(r"\b(?:only|once|after|before|wait)\b", re.I)
 _QUALIFIED = re.compile(r"\b(?:unless|until|except|without|if|before)\b", re.I)
 _EVIDENCE = {"study", "data"}
-_FIRM = {"forbidden", "barred", "required", "expected"}
-# What the source says, what keeps it, what weakens it, and whether that is surely so.
-_WEAKENINGS = (
-    ("forbidden", {"forbidden", "barred"}, ("caution", "discouraged"), True),
-    ("barred", PROHIBITIONS, ("caution",), True),
-    ("discouraged", PROHIBITIONS, ("caution",), True),
-    ("discouraged", {"discouraged", "barred"}, ("forbidden",), False),
-    ("required", _FIRM, ("optional",), True),
-    ("required", _FIRM, ("advised",), False),
-    ("expected", {*_FIRM, "advised", "discouraged"}, ("optional",), True),
-    ("advised", {*_FIRM, "advised", "discouraged"}, ("optional",), False),
-)
 
 
 def polarity(
@@ -38,46 +27,10 @@ def polarity(
 ) -> Iterator[Finding]:
     """Between two statements, of which at least one is the other's best match."""
     for clause in clauses(source):
-        yield from _weakened(view, clause, target, is_lay) or _negation(view, clause, target, True)
-    yield from _withdrawn(view, source, target)
+        yield from weakened(view, clause, target, is_lay) or _negation(view, clause, target, True)
+    yield from withdrawn(view, source, target)
     for clause in clauses(target):
         yield from _negation(view.other, clause, source, False)
-
-
-def _withdrawn(view: View, source: Statement, target: Statement) -> Iterator[Finding]:
-    """What a patient may do there must be stopped here."""
-    ours, theirs = source.wording, target.wording
-    may = next((each for each in ours.obligations if each.key == "optional"), None)
-    stop = next((each for each in theirs.terms if each.key == "stop"), None)
-    is_of_the_act = any(
-        stop and each.key in ours.keys & FOR_PATIENTS and 0 < each.start - stop.start < 15
-        for each in theirs.terms
-    )
-    if may and stop and is_of_the_act and view.best(source) is target:
-        is_ours = any(each.wording.negations for each in view.beside([source]))
-        yield from [changed(FlagType.MEANING, source, may, target, stop)] * (not is_ours)
-
-
-def _share(view: View, terms: Iterable[Term], clause: Clause) -> float:
-    keys = dict.fromkeys(term.key for term in terms)
-    columns = [view.other.index[term.key] for term in (*clause.terms, *clause.figures)]
-    held = (view.worth[key] * view.alike[view.index[key], columns].max(initial=0) for key in keys)
-    return float(sum(held) / (sum(view.worth[key] for key in keys) or 1))
-
-
-def _facing(view: View, clause: Clause, others: Sequence[Statement]) -> dict[Clause, float]:
-    """How much of the clause each of theirs says."""
-    modal = {term.start for term in (*clause.negations, *clause.obligations.values())}
-    terms = [t for t in (*clause.terms, *clause.figures) if t.key[0] != "~" or t.start not in modal]
-    return {each: _share(view, terms, each) for other in others for each in clauses(other)}
-
-
-def _is_prohibited(statement: Statement) -> bool:
-    """By where it stands, whatever its own words."""
-    is_led = statement.passage.kind == Kind.LIST_ITEM and any(
-        each.key in NEGATIVE for each in statement.lead_in.negations
-    )
-    return statement.topic == Topic.CONTRAINDICATIONS or is_led
 
 
 def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) -> list[Finding]:
@@ -92,7 +45,7 @@ def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) ->
         return []
     if _is_left_to_the_doctor(clause, other) or _is_carried_on(view, clause, other):
         return []
-    if _is_prohibited(other) and clause.obligations.keys() & PROHIBITIONS:
+    if is_prohibited(other) and clause.obligations.keys() & PROHIBITIONS:
         return []
     if (
         other.document.role.is_lay
@@ -101,7 +54,7 @@ def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) ->
     ):
         return []
     nearby = view.other.beside([other, *cover.statements])
-    shares = _facing(view, clause, nearby)
+    shares = facing_shares(view, clause, nearby)
     if _is_for_another_clause(view, clause, other) or _is_said_apart(view, clause, other, nearby):
         return []
     negative = {each: share for each, share in shares.items() if _is_negative(each, clause)}
@@ -146,7 +99,8 @@ def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) ->
     )
     is_lifted = is_lifted and is_mutual and is_forward and not negative
     if not (is_close or is_lifted or (term.key == "plain" and is_of_a_kind)):
-        return []
+        is_told = is_an_order and is_forward and own > 0.4 and other.wording.is_imperative
+        return [_unanswered(statement, term, other, is_forward, False)] * is_told
     is_sure = (
         (is_close or cover.support > 0.75)
         and (is_mutual or is_restated)
@@ -191,7 +145,7 @@ def _is_for_another_clause(view: View, clause: Clause, other: Statement) -> bool
     if view.are_mutual(clause.statement, other) and len(view.claims[clause.statement]) < 2:
         return False
     terms = [*view.other.terms(other), *other.wording.figures]
-    shares = {each: _share(view.other, terms, each) for each in clauses(clause.statement)}
+    shares = {each: clause_share(view.other, terms, each) for each in clauses(clause.statement)}
     own = view.other.best(other)
     is_taken = own is not clause.statement and view.are_mutual(own, other)
     return max(shares.values()) > shares[clause] + 0.3 or (is_taken and shares[clause] < 0.4)
@@ -202,20 +156,20 @@ def _is_said_apart(
 ) -> bool:
     """Whether another section has this clause, negation and all, more nearly than `other`."""
     apart = [each for each in view.nearest(clause.statement) if each not in nearby]
-    least = max(0.7, max(_facing(view, clause, [other]).values()) + 0.15)
+    least = max(0.7, max(facing_shares(view, clause, [other]).values()) + 0.15)
     return any(
         share > least and any(term.key in NEGATIVE for term in each.negations)
-        for each, share in _facing(view, clause, apart).items()
+        for each, share in facing_shares(view, clause, apart).items()
     )
 
 
 def _is_a_bare_part(view: View, clause: Clause, other: Statement) -> bool:
     """ "No change for age or the liver" may become two statements, and each needs its "no"."""
     return (
-        not (other.wording.negations or other.document.role.is_lay or _is_prohibited(other))
+        not (other.wording.negations or other.document.role.is_lay or is_prohibited(other))
         and view.other.best(other) is clause.statement
         and other.passage.kind == Kind.SENTENCE
-        and _share(view.other, view.other.terms(other), clause) > 0.8
+        and clause_share(view.other, view.other.terms(other), clause) > 0.8
     )
 
 
@@ -287,7 +241,7 @@ def _has_spare(view: View, clause: Clause, negative: Iterable[Clause]) -> bool:
     for each in negative:
         theirs = each.statement
         ours = [clause.statement, *view.other.cover(theirs).statements]
-        shares = _facing(view.other, each, list(dict.fromkeys(ours)))
+        shares = facing_shares(view.other, each, list(dict.fromkeys(ours)))
         rivals = [share for rival, share in shares.items() if rival != clause and rival.negations]
         cover = view.cover(clause.statement).statements
         is_ours = clause.statement in ours[1:] or theirs in cover
@@ -319,7 +273,7 @@ def _is_negative(clause: Clause, negated: Clause) -> bool:
         for other in limits
     )
     has_a_bound = "maximum" in read.keys and any(each.direction > 0 for each in limits)
-    is_led = clause.statement.passage.kind == Kind.LIST_ITEM and _is_prohibited(clause.statement)
+    is_led = clause.statement.passage.kind == Kind.LIST_ITEM and is_prohibited(clause.statement)
     return is_limited or has_a_bound or (is_led and bool(negated.obligations))
 
 
@@ -331,86 +285,3 @@ def _is_outright(clause: Clause) -> bool:
     """A prohibition with no "unless", which "only if" would therefore lift."""
     is_qualified = _QUALIFIED.search(clause.statement.text)
     return bool(clause.obligations.keys() & {"forbidden", "barred"}) and not is_qualified
-
-
-def _weakened(view: View, clause: Clause, target: Statement, is_lay: bool) -> list[Finding]:
-    source, ours = clause.statement, clause.obligations or _imperative(clause)
-    if not ours or _is_prohibited(target):
-        return []
-    shares = _facing(view, clause, [target, *view.cover(source).statements])
-    own = max(share for each, share in shares.items() if each.statement is target)
-    is_mutual = view.are_mutual(source, target)
-    if not is_mutual and (own < 0.6 or own < max(shares.values()) - 0.2):
-        return []
-    facing = [each for each in clauses(target) if shares[each] >= 0.85 * own or own < 0.4]
-    theirs = {
-        key: term for each in facing for key, term in (_imperative(each) | each.obligations).items()
-    }
-    if len(clause.terms) < 3:
-        theirs = {term.key: term for term in target.wording.obligations}
-    considered = [
-        t
-        for each in facing
-        for t in each.within(target.wording.obligations)
-        if _is_considered(target, t)
-    ]
-    if considered and "consider" not in source.text.lower() and "required" not in theirs:
-        theirs = {"optional": considered[0]}  # "should be considered" is no order
-    for strong, kept, weak, is_sure in _WEAKENINGS:
-        if strong not in ours or theirs.keys() & kept:
-            continue
-        for key in (
-            key for key in weak if key in theirs and not _is_also_ours(clause, target, theirs[key])
-        ):
-            now = theirs[key]
-            if key == "optional" and not _governs(view, clause, ours[strong], target, now, is_lay):
-                continue
-            if key != "advised" or not is_lay:
-                return [changed(FlagType.MEANING, source, ours[strong], target, now, sure=is_sure)]
-    return []
-
-
-def _is_also_ours(clause: Clause, target: Statement, now: Term) -> bool:
-    read = clause.statement.wording
-    same = [each for each in clause.within(read.obligations) if each.key == now.key]
-    said = {read.said(each).lower() for each in same}
-    return bool(same) and (said != {"could"} or target.wording.said(now).lower() == "could")
-
-
-def _is_considered(target: Statement, term: Term) -> bool:
-    return target.wording.said(term).lower().startswith("consider")
-
-
-def _imperative(clause: Clause) -> dict[str, Term]:
-    """An order that has no "must": its verb opens the clause, or follows a comma."""
-    read = clause.statement.wording
-    for term in clause.terms:
-        said, before = read.said(term).lower(), read.text[clause.start : term.start].strip()
-        if said in read.language.orders and (not before or before.endswith(",")):
-            return {"expected": replace(term, kind="obligation", key="expected")}
-    return {}
-
-
-def _governs(
-    view: View, clause: Clause, must: Term, target: Statement, may: Term, is_lay: bool
-) -> bool:
-    """Whether "may" bears on the very act that "must" does, and not on what could happen."""
-    is_the_patients = target.text[: may.start].lower().endswith("you ") and must.key == "required"
-    if is_lay and not is_the_patients and not clause.statement.wording.keys & FOR_PATIENTS:
-        return False
-    if _is_considered(target, may):
-        return True
-    if re.search(r"\b(?:if|who|that|which)(?: \w+)? $", target.text[: may.start], re.I):
-        return False
-    acts = [term for term in clause.terms if term.start >= must.start][:1]
-    if not acts or acts[0].kind == "plain":
-        acts += [term for term in clause.terms if term.start < must.start][-1:]
-    if must.key == "advised":
-        acts = clause.terms
-    following = [term for term in target.wording.terms if term.start >= may.end]
-
-    nearby = (
-        target.wording.terms if not following else following[: 4 if must.key == "required" else 2]
-    )
-    columns = [view.other.index[term.key] for term in nearby]
-    return any(view.alike[view.index[term.key], columns].max(initial=0) > 0.55 for term in acts)
