@@ -6,10 +6,13 @@ from drf_spectacular.utils import Direction, OpenApiResponse
 
 from cxr_site.api.errors import ErrorSerializer
 from cxr_site.api.serializers import LARGEST_ID
-from cxr_site.exports.downloads import BYTES
+from cxr_site.exports.downloads import BYTES, MEDIA_TYPES
 
 TEXT_RESPONSE: dict[Any, Any] = {(200, "text/plain"): OpenApiTypes.STR}
 BYTES_RESPONSE: dict[Any, Any] = {(200, BYTES): OpenApiTypes.BINARY}
+FILE_RESPONSES: dict[str, dict[Any, Any]] = {
+    suffix: {(200, media_type): OpenApiTypes.BINARY} for suffix, media_type in MEDIA_TYPES.items()
+}
 REFUSALS = {
     "400": "The request or a file in it was refused, and nothing was stored.",
     "401": "No key, or one that is unknown, expired or revoked.",

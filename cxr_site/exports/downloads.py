@@ -7,6 +7,11 @@ from django.http import FileResponse
 
 TEXT = "text/plain; charset=utf-8"
 BYTES = "application/octet-stream"
+MEDIA_TYPES = {
+    "pdf": "application/pdf",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "zip": "application/zip",
+}
 
 
 def download(content: bytes | str, name: str) -> FileResponse:

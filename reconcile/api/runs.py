@@ -13,7 +13,7 @@ from rest_framework.response import Response
 
 from cxr_site.api.filters import IdFilter
 from cxr_site.api.resource import Resource
-from cxr_site.api.schema import BYTES_RESPONSE, TEXT_RESPONSE
+from cxr_site.api.schema import FILE_RESPONSES, TEXT_RESPONSE
 from cxr_site.api.serializers import NamesField
 from cxr_site.errors import ConflictError
 from cxr_site.exports.downloads import download
@@ -130,13 +130,13 @@ class Runs(Resource[Run]):
         """The pack that the run used, with the rows carried from earlier cycles, as text."""
         return download(write_pack(self._done().read_input().pack), f"run-{pk}.txt")
 
-    @extend_schema(responses=BYTES_RESPONSE)
+    @extend_schema(responses=FILE_RESPONSES["xlsx"])
     @action(detail=True)
     def discrepancies(self, request: Request, pk: str) -> FileResponse:
         """The discrepancy sheet, as a workbook for the partner."""
         return spreadsheet(self._done(), "discrepancies", write_discrepancies)
 
-    @extend_schema(responses=BYTES_RESPONSE)
+    @extend_schema(responses=FILE_RESPONSES["xlsx"])
     @action(detail=True)
     def listing(self, request: Request, pk: str) -> FileResponse:
         """Our cases sent and received, as a workbook for the partner."""

@@ -8,6 +8,7 @@ from typing import IO
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 
+from cxr_site.exports.downloads import MEDIA_TYPES
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from reconcile.exports.discrepancies import write_discrepancies
@@ -17,7 +18,7 @@ from reconcile.exports.workbook import write_workbook
 from reconcile.models import Run
 from reconcile.signoff.records import signatures_of
 
-XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+XLSX = MEDIA_TYPES["xlsx"]
 
 
 @role_required(Role.VIEWER, to_change=Role.ANALYST)

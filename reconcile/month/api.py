@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from cxr_site.api.resource import AnyAccept
-from cxr_site.api.schema import BYTES_RESPONSE
+from cxr_site.api.schema import FILE_RESPONSES
 from cxr_site.api.serializers import NamesField
 from cxr_site.api.views import TenantViewSet
 from reconcile.models import Cycle
@@ -66,13 +66,13 @@ class Months(TenantViewSet[Cycle]):
     def retrieve(self, request: Request, month: str) -> Response:
         return Response(MonthSerializer(Month.named(month)).data)
 
-    @extend_schema(responses=BYTES_RESPONSE)
+    @extend_schema(responses=FILE_RESPONSES["pdf"])
     @action(detail=True)
     def report(self, request: Request, month: str) -> FileResponse:
         """The month-end report, as a PDF."""
         return views.report_of(Month.named(month))
 
-    @extend_schema(responses=BYTES_RESPONSE)
+    @extend_schema(responses=FILE_RESPONSES["zip"])
     @action(detail=True)
     def reports(self, request: Request, month: str) -> FileResponse:
         """A ZIP of that report, and each cycle's report, discrepancy sheet and signed record."""

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from cxr_site.api.resource import AnyAccept
-from cxr_site.api.schema import BYTES_RESPONSE
+from cxr_site.api.schema import FILE_RESPONSES
 from cxr_site.api.serializers import NamesField
 from cxr_site.api.views import TenantViewSet
 from reconcile.models import Cycle
@@ -57,19 +57,19 @@ class Overseeing(TenantViewSet[Cycle]):
         """On-time rates, cycles done or missed, and findings by cause and age."""
         return Response(OversightSerializer(self._oversight()).data)
 
-    @extend_schema(responses=BYTES_RESPONSE)
+    @extend_schema(responses=FILE_RESPONSES["pdf"])
     @action(detail=False)
     def report(self, request: Request) -> FileResponse:
         """The figures as a PDF."""
         return download(self._oversight(), "pdf", self.actor)
 
-    @extend_schema(responses=BYTES_RESPONSE)
+    @extend_schema(responses=FILE_RESPONSES["xlsx"])
     @action(detail=False)
     def workbook(self, request: Request) -> FileResponse:
         """The figures, with every cycle and finding."""
         return download(self._oversight(), "xlsx", self.actor)
 
-    @extend_schema(responses=BYTES_RESPONSE)
+    @extend_schema(responses=FILE_RESPONSES["zip"])
     @action(detail=False)
     def inspection(self, request: Request) -> FileResponse:
         """A ZIP of one partner's agreements, cycles, findings and signed records."""

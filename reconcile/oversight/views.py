@@ -17,7 +17,7 @@ from cxr_site.desk.badges import badge, in_words
 from cxr_site.desk.pages import refusals_on, render_page, to
 from cxr_site.desk.tables import Column, Table
 from cxr_site.desk.wording import period
-from cxr_site.exports.downloads import file_name
+from cxr_site.exports.downloads import MEDIA_TYPES, file_name
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
@@ -55,7 +55,8 @@ def download(shown: Oversight, suffix: str, by: Actor) -> FileResponse:
     file = TemporaryFile()  # noqa: SIM115 (the response closes it)
     WRITERS[suffix](shown, file, by)
     file.seek(0)
-    return FileResponse(file, as_attachment=True, filename=file_name(f"Oversight {shown}", suffix))
+    name = file_name(f"Oversight {shown}", suffix)
+    return FileResponse(file, as_attachment=True, filename=name, content_type=MEDIA_TYPES[suffix])
 
 
 def _query(shown: Oversight, **more: str) -> str:
