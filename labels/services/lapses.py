@@ -70,22 +70,18 @@ class _Since:
         """Nobody said which passage that was: any of its section, or any that is now gone."""
         if version is None:
             return False
-        changed, is_any_gone = self._losses(version, side.name)
+        changed, is_any_gone = self._losses(version)
         return not is_any_gone and side.section not in changed
 
-    def _find_losses(self, version: int, name: str) -> tuple[set[str], bool]:
+    def _find_losses(self, version: int) -> tuple[set[str], bool]:
         """The sections where a passage has changed, and whether safety text has gone altogether."""
-        before = [
-            (section.name, topic, passage.text)
-            for document in self._version(version).read()
-            if document.name == name
-            for section, topic in zip(document.sections, section_topics(document), strict=True)
-            for passage in section.passages
-        ]
-        now = {passage.text for passage in self._texts.documents[name].passages()}
-        new = now - {text for _, _, text in before}
-        lost = [each for each in before if each[2] not in now]
-        return {section for section, _, _ in lost}, any(
-            topic != Topic.BACKGROUND and not get_close_matches(text, new, 1, _REWORDED)
-            for _, topic, text in lost
-        )
+        changed, is_any_gone = set(), False
+        for document in self._version(version).read():  # one flag may stand for every part
+            now = {each.text for _, each in self._texts.passages.get(document.name, {}).values()}
+            new = now - {each.text for each in document.passages()}
+            for section, topic in zip(document.sections, section_topics(document), strict=True):
+                for lost in {each.text for each in section.passages} - now:
+                    changed.add(section.name)
+                    if topic != Topic.BACKGROUND and not is_any_gone:
+                        is_any_gone = not get_close_matches(lost, new, 1, _REWORDED)
+        return changed, is_any_gone
