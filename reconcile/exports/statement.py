@@ -9,12 +9,13 @@ from agreements.contract.procedures import OPTIONAL_BLOCKS, Block
 from cxr_site.audit.chain import timestamp
 from cxr_site.desk.badges import Tone, in_words, tone_of
 from cxr_site.desk.wording import count, day, period
-from reconcile.engine.results import PASS, RECONCILED, UNSCOPED
+from reconcile.engine.results import BLOCK, PASS, RECONCILED, UNSCOPED
 from reconcile.engine.rulebook import rulebook_named
 from reconcile.models import Cycle, Finding, Run, RunRow
 from reconcile.services.findings import closures
 from reconcile.services.findings.rates import DIRECTIONS, Rate, with_excused
 from reconcile.services.runs.freshness import why_out_of_date
+from reconcile.services.runs.gate import earlier_change
 
 Fact = tuple[str, str | int | date]
 
@@ -67,11 +68,19 @@ class Statement:
 
     @property
     def gate(self) -> str:
-        return "" if self.out_of_date else self.cycle.gate or self.run.gate
+        return self.cycle.gate or self.run.gate if self._is_the_answer else ""
+
+    @property
+    def _is_the_answer(self) -> bool:
+        """An earlier cycle's pending change withholds a PASS. A BLOCK stays, with a caution."""
+        is_blocked = self.cycle.gate == BLOCK and self.cycle.current_run_id == self.run.pk
+        return not self.out_of_date or (
+            is_blocked and self.out_of_date == earlier_change(self.cycle)
+        )
 
     @property
     def headline(self) -> tuple[str, Tone]:
-        if self.out_of_date:
+        if not self._is_the_answer:
             return "Out of date", "warn"
         return result_of(self.run.verdict, self.run.gate, self.cycle.vanished_findings)
 

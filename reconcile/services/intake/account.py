@@ -182,10 +182,10 @@ class Whereabouts:
         if when > self._tomorrow:
             yield replace(went, why=Why.FUTURE, instead_of=own)
             return
-        if own and when <= own.as_at and self._takes(own):
+        if own and when <= own.as_at and self._takes(own, when):
             yield replace(went, cycle=own)
             return
-        if own and own.current_run_id and not self._takes(own):
+        if own and own.current_run_id and not self._takes(own, when):
             lacking, corrected = (self._lacked_by(own)[when, each] for each in (False, True))
             if lacking + corrected < went.rows:
                 yield replace(went, rows=went.rows - lacking - corrected, cycle=own)
@@ -194,15 +194,36 @@ class Whereabouts:
             if not lacking:
                 return
             went = replace(went, rows=lacking)
-        reaching = (each for each in self._cycles if when <= each.as_at and self._takes(each))
+        reaching = (each for each in self._cycles if when <= each.as_at and self._takes(each, when))
         taker = next(reaching, None)
         why = None if taker else Why.CLOSED if own else Why.NO_CYCLE
         yield replace(went, cycle=taker, why=why, instead_of=own)
 
-    def _takes(self, cycle: Cycle) -> bool:
+    def _takes(self, cycle: Cycle, when: date) -> bool:
         if not cycle.frozen and (cycle.pack_id is None or self._is_target(cycle)):
             return True
-        return self._share.file_id in (getattr(cycle, "file_ids", None) or ())
+        if self._share.file_id not in (getattr(cycle, "file_ids", None) or ()):
+            return False
+        return not (cycle.frozen and self._was_placed_later) or self._are_held(cycle, when)
+
+    @cached_property
+    def _was_placed_later(self) -> bool:
+        """If so, a run that read the file may have done so without these rows."""
+        share = self._share
+        alike = share.file.shares.filter(partner=share.partner_id, block=share.block)
+        return alike.filter(pk__lt=share.pk).exists()
+
+    def _are_held(self, cycle: Cycle, when: date) -> bool:
+        """Whether the cycles up to this one have all the file's rows of a day."""
+        block = Block(self._share.block)
+        if block is Block.NOTES:
+            return all(note.date != when for note in not_held_by(cycle, block, self._listings))
+        entries = (e for each in self._listings if each.block is block for e in each.entries)
+        rows = tuple(e.row for e in entries if e.row.date == when and not isinstance(e.row, Note))
+        wanted = set(identities_in(block, rows).values())
+        runs = (each.current_run for each in self._cycles if each.end <= cycle.end)
+        held = RunRow.objects.of(*runs).filter(AnyOf("identity", wanted))
+        return wanted <= set(held.values_list("identity", flat=True))
 
     def _lacked_by(self, cycle: Cycle) -> Counter[tuple[date, bool]]:
         """By day, and by whether its run has the row with other details."""

@@ -1,6 +1,6 @@
 """The rows that a partner's files give one cycle."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import date
@@ -67,10 +67,14 @@ def with_files(
     own = set(cycle.inputs.own().values_list("file", flat=True))
     feeding = {given.file_id for given in inputs if given.complete or not is_printed}
     first = _first_day(pack, cycle, inputs)
+    standing = list(standing_parts(cycle.partner))
+    # A file gains a part when rows find their partner, which may be after a run has taken it.
+    grown = {id_ for id_, n in Counter(part.file_id for part in standing).items() if n > 1}
     wanted = [
         part.pk
-        for part in standing_parts(cycle.partner)
-        if part.file_id in feeding or (not is_printed and _may_bear_on(first, part, history))
+        for part in standing
+        if part.file_id in feeding
+        or (not is_printed and (part.file_id in grown or _may_bear_on(first, part, history)))
     ]
     parts = standing_parts(cycle.partner).filter(AnyOf("pk", wanted)).select_related("listings")
     files: dict[int, list[Listing]] = {}

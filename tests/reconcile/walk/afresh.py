@@ -23,9 +23,15 @@ def findings_by_cycle():
 
 
 def standing_findings():
-    """The desk's list of work."""
+    """The desk's list of work, less what stays on it only until a note has been reviewed."""
     found = Finding.objects.unclosed().filter(outcome=Finding.Outcome.STANDS)
-    return sorted((*row_of(each), each.kind) for each in found)
+    return sorted((*row_of(each), each.kind) for each in found if not _awaits_a_note(each))
+
+
+def _awaits_a_note(finding):
+    run = finding.cycle.current_run
+    is_stated = finding.sightings.filter(run=run).exists()
+    return not is_stated and run.review.filter(kind="note").exists()
 
 
 def afresh(old, slug, finish_runs):

@@ -95,8 +95,8 @@ class Desk:
 
     def subject_of(self, run, entry):
         if entry.kind == "note":
-            key = run.written_as.get(entry.key, entry.key)
-            return next(each for each in self.notes if each.note.as_engine().id == key)
+            author = run.notes.get(key=entry.key).author  # its text follows its rows' ids
+            return next(each for each in self.notes if each.note.author == author)
         row = run.rows.filter(row_id=entry.subject).first()
         return row and key_of(run.cycle, row)
 
