@@ -63,7 +63,7 @@ def _register_intake() -> None:
 
 
 def _register_pages() -> None:
-    from agreements.views.partners import next_steps
+    from agreements.views.partners import landing, next_steps
     from cxr_site.audit.views import add_scope
     from cxr_site.desk import pages, slots
     from cxr_site.tenancy.roles import Role
@@ -78,6 +78,10 @@ def _register_pages() -> None:
     slots.add_link("Upload", "upload", order=30, role=Role.ANALYST)
     slots.add_part("header", "reconcile/parts/case_search.html")
     slots.add_part("agreement", "reconcile/parts/printed_terms.html", printed_terms)
+    slots.add_part("partner_crumbs", "reconcile/parts/partner_crumbs.html")
+    slots.add_part("partner_first_tab", "reconcile/parts/overview_tab.html")
+    slots.add_part("partner_tabs", "reconcile/parts/numbers_tab.html", order=10)
+    landing.partners, landing.partner = "partners", "partner"
     next_steps.add(first_upload)
     pages.name_downloads_after("cycle", "partner")
     add_scope("cycle", Cycle, links.named_cycle)

@@ -1,7 +1,6 @@
 """Which product a printed name is (E-13)."""
 
 import re
-from collections.abc import Iterable
 from unicodedata import normalize
 
 _UNITS = (
@@ -37,13 +36,6 @@ _END_OF_A_NAME = re.compile(r"[ ,(\[-]|(?<=[^\W\d])(?=\d)")
 
 def folded(name: str) -> str:
     return " ".join(normalize("NFC", name).casefold().split())
-
-
-def match_product(printed: str, known: Iterable[str]) -> str | None:
-    """The known name that `printed` is, alone or followed only by strengths, dosage forms and
-    bracketed remarks. Of several, the longest. None: a person must say what it is."""
-    names = {folded(name): name for name in known}
-    return next((names[name] for name in readings_of(printed) if name in names), None)
 
 
 def readings_of(printed: str) -> list[str]:

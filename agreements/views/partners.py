@@ -1,6 +1,7 @@
 """The desk's pages for partners and their agreements."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from django import forms
@@ -30,6 +31,16 @@ from cxr_site.desk.wording import count
 from cxr_site.tenancy.access import TenantRequest, has_role, role_required
 from cxr_site.tenancy.roles import Role
 
+
+@dataclass(slots=True)
+class _Landing:
+    """Where these pages lead back to. An app with fuller pages for partners names its own."""
+
+    partners: str = "home"
+    partner: str = "partner_agreement"
+
+
+landing = _Landing()
 # Other apps add to these: what to do once a partner's agreement is on file, and where.
 next_steps: set[Callable[[Partner], tuple[str, str] | None]] = set()
 
@@ -72,7 +83,7 @@ def partner_add(request: TenantRequest) -> HttpResponseBase:
         partner = create_partner(by=request.actor, **typed)
         messages.success(request, f"{partner} was added.")
         may_record = has_role(request, Role.OWNER)
-        return to("agreement_record" if may_record else "partner", partner.pk)
+        return to("agreement_record" if may_record else landing.partner, partner.pk)
 
     form = PartnerForm(posted(request), initial={"required_inputs": our_own_records()})
     return form_page(
@@ -82,7 +93,7 @@ def partner_add(request: TenantRequest) -> HttpResponseBase:
         "agreements/partner_form.html",
         title="Add a partner",
         button="Add the partner",
-        back=to("partners"),
+        back=to(landing.partners),
         back_label="Partners",
     )
 
@@ -90,7 +101,7 @@ def partner_add(request: TenantRequest) -> HttpResponseBase:
 @role_required(Role.ANALYST)
 def partner_edit(request: TenantRequest, partner_id: int) -> HttpResponseBase:
     partner = get_object_or_404(Partner, pk=partner_id)
-    back, code = to("partner", partner.pk), partner.code
+    back, code = to(landing.partner, partner.pk), partner.code
 
     def change(typed: dict[str, Any]) -> str:
         change_partner(partner, by=request.actor, **typed)
@@ -206,7 +217,7 @@ def agreements_import(request: TenantRequest) -> HttpResponseBase:
         file, partner = typed["file"], typed["partner"]
         recorded = import_agreements(file.read(), file.name, by=request.actor, partner=partner)
         messages.success(request, f"On file: {count(len(recorded), 'version')}.")
-        return to("partners")
+        return to(landing.partners)
 
     return form_page(
         request,
@@ -215,7 +226,7 @@ def agreements_import(request: TenantRequest) -> HttpResponseBase:
         title="Import agreements",
         lead="Partners that the file names are added too. If any line is refused, nothing is.",
         button="Import",
-        back=to("partners"),
+        back=to(landing.partners),
         back_label="Partners",
     )
 

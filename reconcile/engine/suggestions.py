@@ -93,7 +93,6 @@ def _wrappings(numbers: set[str], others: set[str]) -> Iterator[NumberRule]:
 class NearMiss:
     row: Row
     reason: str  # what keeps it from pairing: "its number is one character away"
-    same_number: bool  # so a cross-reference would not help
 
 
 def near_misses(row: Row, candidates: Iterable[Row], most: int = 3) -> list[NearMiss]:
@@ -107,7 +106,7 @@ def _likeness(row: Row, other: Row) -> tuple[tuple[float, ...], NearMiss] | None
     apart = abs((other.date - row.date).days)
     same_version = not (row.version and other.version) or row.version == other.version
     if same_case(one, two):
-        return (3, same_version, -apart), NearMiss(other, _difference(row, other), True)
+        return (3, same_version, -apart), NearMiss(other, _difference(row, other))
     short, long = sorted((squash(one), squash(two)), key=len)
     matcher = SequenceMatcher(None, short, long)
     if number_of(other) == _other_case(row) or number_of(row) == _other_case(other):
@@ -120,7 +119,7 @@ def _likeness(row: Row, other: Row) -> tuple[tuple[float, ...], NearMiss] | None
         score, reason = 0.0, "the numbers differ, but the dates are close"
     else:
         return None
-    return (score, same_version, -apart), NearMiss(other, reason, False)
+    return (score, same_version, -apart), NearMiss(other, reason)
 
 
 def _other_case(row: Row) -> str:

@@ -2,7 +2,7 @@ import pytest
 
 from agreements.contract.number_rules import NumberRule, plain_number
 from agreements.contract.procedures import EXTENDED, Block
-from agreements.contract.product_names import match_product
+from reconcile.engine.products import Products
 from reconcile.engine.suggestions import Forecast, foretell, near_misses
 from tests.builders import CASE, ack, lg, pack, rx, tx
 
@@ -71,4 +71,7 @@ def test_near_misses_come_likeliest_first_with_what_keeps_each_apart():
     ],
 )
 def test_a_name_is_a_known_product_only_when_details_alone_follow_it(printed, product):
-    assert match_product(printed, ["Zelvora", "Cardexa", "Cardexa Duo", "PRD-1"]) == product
+    agreed = ["Zelvora", "Cardexa", "Cardexa Duo", "PRD-1"]
+    products = Products(agreed=agreed)
+    matched = [name for name in agreed if products.agree((printed,), (name,))]
+    assert matched == ([product] if product else [])
