@@ -10,6 +10,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from agreements.contract.procedures import Block
 from agreements.models import Partner
 from cxr_site.accounts.models import User
+from cxr_site.audit.trail import UNSTORABLE
 from cxr_site.errors import ConflictError
 from cxr_site.files.decoding import check_size
 from cxr_site.files.problems import BadInputError
@@ -100,7 +101,8 @@ def add_upload(job: Job) -> None:
             _report_storing(job, previews)
             prepared = files.prepare(previews)
         except BadInputError as refusal:
-            report(job, "Refused", causes=[(each.where, each.message) for each in refusal.problems])
+            causes = [(_storable(each.where), _storable(each.message)) for each in refusal.problems]
+            report(job, "Refused", causes=causes)
             raise
         with queue.finishing(job):
             (file,) = files.store(prepared, by=by)
@@ -132,9 +134,9 @@ def refusals_end_it() -> Iterator[None]:
     try:
         yield
     except ValidationError as refusal:
-        raise queue.JobFailedError(" ".join(refusal.messages)) from refusal
+        raise queue.JobFailedError(_storable(" ".join(refusal.messages))) from refusal
     except (BadInputError, ConflictError, PermissionDenied) as refusal:
-        raise queue.JobFailedError(str(refusal)) from refusal
+        raise queue.JobFailedError(_storable(str(refusal))) from refusal
 
 
 @tenant_transaction()
@@ -145,6 +147,11 @@ def _queue(kind: str, drafts: Sequence[DraftFile], by: Actor, more: dict[str, An
         return last
     payload = _asked_by(by) | {"drafts": [each.pk for each in drafts]} | more
     return queue.enqueue(kind, payload, lane=_lane(drafts), rank=last.rank + 1 if last else 0)
+
+
+def _storable(cause: str) -> str:
+    """A cause may quote its file, and PostgreSQL stores no NUL."""
+    return UNSTORABLE.sub("\ufffd", cause)
 
 
 def _lane(drafts: Sequence[DraftFile]) -> str:
