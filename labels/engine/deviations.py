@@ -47,7 +47,10 @@ _WEAKER = re.compile(
 _WAYS = {"up": "extend|longer|widen|doubl", "down": "tighten|shorte|capped|halv|faster|sooner"}
 _NUMBERED = re.compile(r"(?:study|trial|protocol|version|variation|section|type|phase) $", re.I)
 _UNAPPROVED = re.compile(
-    r"$|no?$|false|0$|-|not\b|pend|draft|propos|reject|withdr|tb[cd]|n/?a\b|await", re.I
+    r"$|no?$|false|0$|-|\?|no(?:t|ne| longer)\b|tb[acd]|n/?a\b|to be|under|in (?:rev|prog)"
+    r"|unapp|unknown|.*\b(?:pending|draft|propos|reject|refus|denied|declin|withdr"
+    r"|await|submit|request|expect|planned|expired|lapsed|supersed|revoked|cancel|obsolete)",
+    re.I,
 )
 # How near a line must come, on this passage, to the passage that it fits best.
 _BEST, _DOUBTFUL, _NEAR = 0.8, 0.65, 0.45

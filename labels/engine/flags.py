@@ -39,8 +39,10 @@ def flags_of(findings: Sequence[Finding], pair: Pair) -> Iterator[Flag]:
             for side, parts in ((finding.source, finding.was), (finding.target, finding.now))
             if side
         )
-        # A list item means what its lead-in makes of it, such as its frequency.
-        leads = (each.passage.lead_in for each in (finding.source, finding.target) if each)
+        # A list item means what its lead-in makes of it, such as its frequency, and a
+        # warning that moves to the contraindications is another statement.
+        sides = filter(None, (finding.source, finding.target))
+        leads = ((each.passage.lead_in, each.topic.value) for each in sides)
         key = digest(repr((source.name, target.name, finding.type.value, *said, *leads)))
         yield Flag(
             key, finding.type, finding.triage, finding.why, source, target,

@@ -82,6 +82,15 @@ def test_a_decision_holds_until_either_passage_changes(by):
     assert add(by, us_pi=text("us-pi", {"dose to 100": "dose to 130"})).verdict == "DRIFTED"
 
 
+def test_a_decision_on_a_warning_does_not_hold_once_it_is_a_contraindication(by):
+    def core(heading):
+        return text("ccds", {f"{heading}\n": f"{heading}\nDo not use in heart failure.\n"})
+
+    flag = add(by, ccds=core("Precautions"), us_pi=text("us-pi")).flags.to_review().get()
+    assert decide(flag, Ruling.DELIBERATE, by).verdict == "CONSISTENT"
+    assert add(by, ccds=core("Contraindications")).flags.to_review().exists()
+
+
 def test_an_error_that_is_changed_but_not_mended_keeps_its_owner(by):
     flag = drifted(by).flags.errors().get()
     review.follow_up(flag, by=by, owner=by.user)
