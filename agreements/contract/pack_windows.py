@@ -42,7 +42,8 @@ def parse_window(text: str, name: WindowName | None = None) -> Window:
     """With a name, the day that the window is said to start from must be that window's."""
     words = " ".join(text.lower().split())
     if match := _BY_DAY.fullmatch(words):
-        if not 1 <= int(match[1]) <= (last := 31 * MONTHS_IN[match[2]]):
+        last = 31 * MONTHS_IN[match[2]]
+        if not 1 <= int(match[1]) <= last:
             raise ValueError(f"a day of the following {match[2]} is from 1 to {last}")
         return Window(int(match[1]), following=match[2])
     if not (match := _WINDOW.fullmatch(words)):

@@ -6,6 +6,7 @@ from django.core.exceptions import ValidationError
 
 from agreements.combining import as_amended, combine
 from agreements.contract.number_rules import NumberRule
+from agreements.contract.pack_windows import parse_window
 from agreements.contract.procedures import BASE
 from agreements.contract.terms import Action, Amendment, LimitedWindow, Window, WindowName
 from agreements.models import AgreementVersion, Partner
@@ -93,3 +94,9 @@ def test_a_repeated_code_is_refused_without_naming_a_constraint(tenant):
     partner_on_file()
     with pytest.raises(ValidationError, match="already a partner with this code"):
         Partner(tenant=tenant, code="ptr-7").validate_constraints()
+
+
+@pytest.mark.parametrize("day", [0, 32])
+def test_a_day_that_no_month_has_is_refused(day):
+    with pytest.raises(ValueError, match="from 1 to 31"):
+        parse_window(f"by day {day} of the following month")
