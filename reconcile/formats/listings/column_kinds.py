@@ -123,7 +123,7 @@ def _by_values(kind: str, heading: str, values: list[str]) -> str:
         return "send_status"
     if says("failed") and values and are_flags(values):
         return "failed_flag" if says("sent") or "failed" in meanings(heading) else ""
-    if says("outcome") and not some(statuses.send_status):
+    if says("outcome") and not (says("logged") or some(statuses.send_status)):
         return "outcome"
     return "" if says("clinical") or not values else _loose_kind(heading, values)
 

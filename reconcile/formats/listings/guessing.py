@@ -74,6 +74,14 @@ def _is_a_gateway_log(matches: dict[Block, Match]) -> bool:
     return is_typed and Field.LOCAL_CASE not in matches[Block.LOG].found
 
 
+def _is_dated_as_acks(acks: Match) -> bool:
+    """Any record has a "Created Date", so that serves only beside a status of acknowledgement."""
+    at = acks.positions.get(Field.DATE)
+    if at is None or acks.kinds[at] != "created":
+        return Field.DATE in acks.found
+    return any(kind.endswith("ack_status") for kind in acks.kinds)
+
+
 def _by_headings(matches: dict[Block, Match]) -> tuple[Block, ...]:
     def fits(block: Block) -> bool:
         return not matches[block].missing and not matches[block].has_stand_in_date
@@ -88,16 +96,20 @@ def _by_headings(matches: dict[Block, Match]) -> tuple[Block, ...]:
         is_dated = {Field.DAY0, Field.DATE} <= match.found and not match.has_stand_in_date
         if is_dated and match.found & {Field.ACK_DATE, Field.LOG_DATE} and nearly_fits(match):
             return own, theirs
+    # Taken for acknowledgements, a list of cases sent would answer for itself.
+    sent = matches[Block.OUTBOUND]
+    if sent.missing == [Field.DAY0] and Field.ACK_DATE in sent.found and not sent.has_stand_in_date:
+        return _SENT
     if _is_a_gateway_log(matches):
         return Block.ACKS, Block.LOG
-    is_dated_as_a_log = Field.DATE not in acks.found or (
+    is_dated_as_a_log = not _is_dated_as_acks(acks) or (
         log.is_exact(Field.DATE) and not acks.is_exact(Field.DATE)
     )
     if fits(Block.LOG) and (is_dated_as_a_log or Field.LOCAL_CASE in log.found):
         return Block.LOG, Block.ACKS
     if fits(Block.NOTES) and not (acks.is_plainly_acks or Field.VERSION in acks.found):
         return (Block.NOTES,)
-    if fits(Block.ACKS):
+    if fits(Block.ACKS) and _is_dated_as_acks(acks):
         return (Block.ACKS, Block.LOG) if fits(Block.LOG) else (Block.ACKS,)
     if fits(Block.ELIGIBLE) and Field.LOCAL_CASE in matches[Block.INBOUND].found:
         return _RECEIVED  # it gives the sender's numbers, though its date is still to be found

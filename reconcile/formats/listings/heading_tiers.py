@@ -39,14 +39,15 @@ BY_BLOCK = {
         Field.PARTNER: f"{_PARTNER} > destination > partners > recipient",
         Field.SEND_STATUS: "send_status report_status status some_status sent_flag failed_flag",
         Field.ACK_DATE: "acknowledged > other_acknowledged",
-        Field.ACK_STATUS: "ack_status other_ack_status ack_flag",
+        Field.ACK_STATUS: "ack_status other_ack_status ack_flag > batch_ack_status",
     },
     Block.ACKS: {
         Field.CASE: "us_named sender_named > case > other_case > their_case > our_case > "
         f"own_case senders_case > {_OTHER_CASES}",
         Field.DATE: "acknowledged imported > date > logged > received > other_acknowledged > "
         "timestamp rarer_received > some_received > created",
-        Field.STATUS: "ack_status > report_status status > other_ack_status import_status",
+        Field.STATUS: "ack_status > report_status status > other_ack_status import_status > "
+        "batch_ack_status",
         Field.PARTNER: f"{_PARTNER} > sending_partners > partners > destination > several_ends",
         Field.MESSAGE_ID: "answered_message_id > message_id",
         Field.MESSAGE_TYPE: "message_type",

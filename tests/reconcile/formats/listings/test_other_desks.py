@@ -203,3 +203,17 @@ def test_a_gateways_routing_ids_and_kinds_of_message_are_known_by_their_values()
         lines += [["C-1001", "2026-10-05", partner, "ACME", "ACK"]]
     (listing,) = read_listings(csv_file(lines), "a.csv")
     assert [entry.partner for entry in listing.entries] == ["MEDPROD", "DUVAL01"]
+
+
+def test_cases_with_a_creation_date_are_a_log_and_acknowledge_nothing():
+    assert read({"Case": "C-1001", "Version": "1", "Created On": "2026-10-05"}).block is Block.LOG
+
+
+def test_the_code_of_a_report_outranks_that_of_its_message():
+    columns = {"Case": "C-1001", "ACK Date": "2026-10-05", "Transmission ACK Code": "AE"}
+    assert row_of(columns | {"Report ACK Code": "CA"}).accepted
+
+
+def test_cases_sent_whose_day_0_is_not_found_are_not_taken_for_their_acknowledgements():
+    listing = read(CASE | {"Day 0": None, "T": "2026-10-01", "ACK Date": "2026-10-06"})
+    assert (listing.block, listing.errors[0].field) == (Block.OUTBOUND, Field.DAY0)
