@@ -21,7 +21,7 @@ from cxr_site.tenancy.actors import Actor
 from reconcile.demo import uploads
 from reconcile.demo.invention import Exchange
 from reconcile.demo.stories import Ending, Story
-from reconcile.models import Cycle, Decision, Pack, ReviewEntry, Run, SourceFile
+from reconcile.models import Cycle, CycleInput, Decision, Pack, ReviewEntry, Run, SourceFile
 from reconcile.services.cycles.lifecycle import open_cycle
 from reconcile.services.cycles.periods import ONE_DAY, Period, as_at_for, period_of, unopened
 from reconcile.services.intake import files, packs
@@ -165,7 +165,7 @@ def _dated(days_ago: timedelta) -> Iterator[None]:
                 setattr(instance, name, value - days_ago)
 
     with ExitStack() as connected:
-        for model in Pack, SourceFile, Run, Decision:
+        for model in Pack, SourceFile, CycleInput, Run, Decision:
             pre_save.connect(date_back, model)
             connected.callback(pre_save.disconnect, date_back, model)
         yield

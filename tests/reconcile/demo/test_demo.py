@@ -14,6 +14,7 @@ from cxr_site.tenancy.scope import tenant_scope
 from cxr_site.tenancy.tenants import create_tenant
 from reconcile.demo import company
 from reconcile.demo.stories import STORIES, Ending
+from reconcile.exports.statement import Statement
 from reconcile.models import Comment, Cycle, Decision, Finding, Job, ReviewEntry, Run
 from reconcile.services.cycles import schedule
 
@@ -57,6 +58,8 @@ def test_the_demo_shows_every_verdict_and_every_kind_of_work():
         assert Decision.objects.exists()
         assert not Job.objects.exclude(status="done").exists()
         assert all(run.finished_at.date() <= run.as_at for run in Run.objects.all())
+        for cycle in done.filter(pack=None):
+            assert next(Statement.of(cycle.current_run).checks())[0], cycle
         cycles = Cycle.objects.count()
         schedule.tick_tenant()
         assert (Cycle.objects.count(), Partner.objects.count()) == (cycles, 8)
