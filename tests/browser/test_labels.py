@@ -101,7 +101,7 @@ def upload_a_correction(window, page, deliberate):
     page.get_by_role("link", name="Upload labels").click()
     page.get_by_label("Drop files here").set_input_files(as_file("corrected.txt", corrected))
     page.get_by_role("button", name="Read the files").click()
-    expect(page.get_by_text("it follows version 1 of us-pi")).to_be_visible()
+    expect(page.get_by_text("it replaces version 1 of us-pi")).to_be_visible()
     page.get_by_role("button", name="Add and check").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("Consistent")
 
