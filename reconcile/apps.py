@@ -10,9 +10,24 @@ class ReconcileConfig(AppConfig):
         from reconcile import webhook_events
 
         webhook_events.register()
+        _register_statuses()
         _register_work()
         _register_intake()
         _register_pages()
+
+
+def _register_statuses() -> None:
+    from cxr_site.desk.badges import add_tone, add_words
+
+    add_tone("good", "reconciled pass paired arrived resent")
+    add_tone("bad", "missing late mismatch block vanished")
+    add_tone("warn", "out-of-scope duplicate unscoped unpaired awaiting_input")
+    add_words("out-of-scope", "Out of scope")
+    add_words("unscoped", "No agreement")
+    add_words("after_as_at", "After AS AT")
+    add_words("carried", "Carried over")
+    add_words("next_cycle", "Left to the next cycle")
+    add_words("no_pair", "Needs no pair")
 
 
 def _register_work() -> None:

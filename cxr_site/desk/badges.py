@@ -6,21 +6,23 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 Tone = Literal["good", "bad", "warn", "busy", "plain"]
-_TONES: dict[Tone, str] = {
-    "good": "reconciled pass paired done closed active arrived resent",
-    "bad": "missing late mismatch failed overdue block rejected vanished",
-    "warn": "out-of-scope duplicate unscoped unpaired awaiting_input",
-    "busy": "running queued in_progress pending",
-}
-_TONE_OF = {word: tone for tone, words in _TONES.items() for word in words.split()}
-_WORDS = {
-    "out-of-scope": "Out of scope",
-    "unscoped": "No agreement",
-    "after_as_at": "After AS AT",
-    "carried": "Carried over",
-    "next_cycle": "Left to the next cycle",
-    "no_pair": "Needs no pair",
-}
+_TONE_OF: dict[str, Tone] = {}
+_WORDS: dict[str, str] = {}
+
+
+def add_tone(tone: Tone, statuses: str) -> None:
+    """`statuses` are in lower case, with spaces between them. Any other is plain."""
+    _TONE_OF.update(dict.fromkeys(statuses.split(), tone))
+
+
+def add_words(status: str, words: str) -> None:
+    """For a status whose stored name does not read well."""
+    _WORDS[status] = words
+
+
+add_tone("good", "done closed active")
+add_tone("bad", "failed overdue rejected")
+add_tone("busy", "running queued in_progress pending")
 
 
 def in_words(status: object) -> str:

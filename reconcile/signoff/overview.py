@@ -46,7 +46,7 @@ def sign_offs(request: TenantRequest) -> HttpResponseBase:
         ],
     )
     context = {"table": table, "awaiting": awaiting(request)}
-    return render_page(request, "signoff/overview.html", context)
+    return render_page(request, "reconcile/sign_offs.html", context)
 
 
 def _signature(submission: Submission) -> Signature | None:

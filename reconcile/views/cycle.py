@@ -34,7 +34,7 @@ WORST_SHOWN = 5
 _AUTOMATIC = {actor.label for actor in (AGREEMENTS, INTAKE, SCHEDULE, WORKER)}
 _MEANINGS = {
     Kind.MISSING: "no counterpart, though the time allowed has passed",
-    Kind.LATE: "sent or received after the agreed deadline",
+    Kind.LATE: "sent, received or logged after the agreed deadline",
     Kind.MISMATCH: "two records of one case disagree",
     Kind.OUT_OF_SCOPE: "a product or country that the agreement does not cover",
     Kind.DUPLICATE: "the same report, exchanged or logged more than once",

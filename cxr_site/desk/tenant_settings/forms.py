@@ -19,7 +19,7 @@ READERS = {
 ROLES = {
     Role.VIEWER: "Reads and exports everything.",
     Role.ANALYST: "Also uploads, runs, reviews and works on findings.",
-    Role.APPROVER: "Also approves cycles.",
+    Role.APPROVER: "Also signs, sends back and reopens.",
     Role.OWNER: "Also records agreements, and changes members, keys and settings.",
 }
 KEY_LIFETIMES = {"30": "30 days", "90": "90 days", "365": "One year", "": "Until it is revoked"}
