@@ -13,13 +13,16 @@ _LONGEST = 100
 _BUDDHIST_YEARS = range(2500, 2700)
 _ERAS = {"令和": 2018, "r": 2018, "平成": 1988, "民國": 1911}
 _ROMAN_MONTHS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
-_OFFSET = r"(?:z|utc|gmt|msk|wib|mes?z|[a-z]{1,4}t)? ?(?:[+-]\d{1,2}:?(?:\d{2})?)?"
+_OFFSET = r"(?:z|utc|gmt|msk|мск|wib|mes?z|sel?c|[a-z]{1,4}t)? ?(?:[+-]\d{1,2}:?(?:\d{2})?)?"
 _ZONE_NAME = r"(?:[^\W\d]+[ -]){0,4}(?:time|\w*zeit)|(?:heure|hora|horario|ora) \D{3,40}"
-_ZONE = rf"(?: ?{_OFFSET})(?: ?[(\[]?(?:{_OFFSET}|{_ZONE_NAME}|[a-z]+/[a-z_/]+)[)\]]?)?"
+_ZONE = (
+    r"(?: gmt[+-]\d{4} \(\D{3,60}\)"  # as a browser prints it, in its own language
+    rf"|(?: ?{_OFFSET})(?: ?[(\[]?(?:{_OFFSET}|{_ZONE_NAME}|[a-z]+/[a-z_/]+)[)\]]?)?)"
+)
 _NOON = r" ?[ap]\.? ?m\.?"
 _CLOCK = (
     rf"(?:(?:午前|午後|上午|下午|오전|오후) ?)?\d{{1,2}}(?:(?:[:.時]| ?h ?)\d{{2}}分?"
-    rf"(?:[:.]?\d{{2}}秒?(?:[.,]\d+)?)?(?:{_NOON}| uhr| ?h)?|{_NOON})"
+    rf"(?:[:.]?\d{{2}}秒?(?:[.,]\d+)?)?(?:{_NOON}| uhr| ?h(?:r?s|oras)?\.?| ч\.?)?|{_NOON}|時)"
 )
 _AT = r"(?:(?:at|um|a|a las|as|alle|alle ore|ore|om|kl\.?|klo|o|v|-) )?"
 _TIME = rf"(?:(?:t|:|,? +{_AT}){_CLOCK})?"
@@ -34,12 +37,12 @@ _DATES = [
     rf"(?P<y>\d{{4}})(?P<s>[-/]|\. ?)(?P<m>\d{{1,2}})(?P=s)(?P<d>\d{{1,2}}){_END}",
     r"(?P<y>\d{4})(?P<m>\d{2})(?P<d>\d{2})(?:[t ]?(?:\d{2}){1,3}(?:\.\d+)?)?",
     rf"(?P<d>\d{{1,2}})\. ?(?P<m>\d{{1,2}})\. ?(?P<y>\d{{4}}|\d{{2}}){_END}",
-    r"(?P<era>令和|r|平成|民國)?(?P<y>\d{1,4}) ?[年년] ?"
+    r"(?P<era>令和|r|平成|民國)? ?(?P<y>\d{1,4}) ?[年년] ?"
     r"(?P<m>\d{1,2}) ?[月월] ?(?P<d>\d{1,2}) ?[日일]",
     r"(?P<era>r)(?P<y>\d\d?)(?P<s>[./])(?P<m>\d{1,2})(?P=s)(?P<d>\d{1,2})",
     rf"(?P<d>\d{{1,2}})(?P<s>[-/ ]|\. ?)(?P<m>{'|'.join(_ROMAN_MONTHS)})(?P=s)(?P<y>\d{{4}}){_END}",
     r"(?:ngay )?(?P<d>\d{1,2}) (?:thang|thg) (?P<m>\d{1,2}),? (?:nam )?(?P<y>\d{4})",
-    rf"{_DAY}(?:\. |[-/ .])?{_OF}{_MONTH}[,،]?[-/ ]?{_OF}(?P<y>\d{{4}}|\d{{2}}){_END}",
+    rf"{_DAY}(?:\. |[-/ .])?{_OF}{_MONTH}[,،]?[-/ ]?{_OF}['\u2019]?(?P<y>\d{{4}}|\d{{2}}){_END}",
     rf"{_MONTH}[-/ ]{_DAY}(?:, ?|[-/ ])(?P<y>\d{{4}}){_END}",
     rf"(?P<y>\d{{4}})\. gada {_DAY}\. {_MONTH}",
     rf"{_MONTH} +{_DAY} {_CLOCK}{_ZONE} (?P<y>\d{{4}})",  # as Java and Unix print it

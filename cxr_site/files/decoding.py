@@ -24,7 +24,8 @@ _NUL_PADDING = re.compile(rb'(?<!\0)\0{1,255}(?=[,;|"\t\r\n])')
 _HIGH_WORD = re.compile(rb"(?<![A-Za-z])[A-Za-z]{0,40}[\x80-\xff][\x40-\xff]{0,200}")
 _WORDS_TRIED = 2000
 _WESTERN = "cp1252"
-# In a word or two, the French è and the Czech č are equally likely. The commoner encoding wins.
+# In a word or two, the French è and the Czech č are equally likely, and the library alone
+# reads "Ibuprofène" as Czech. The commoner encoding wins.
 _WESTERN_ODDS = 2
 _LEGACY_ENCODINGS = [
     *(f"cp{page}" for page in (*range(1250, 1258), 932, 949)),

@@ -10,6 +10,7 @@ from reconcile.formats.listings.block_names import blocks_named
 from reconcile.formats.listings.fields import Field
 from reconcile.formats.listings.headings import field_named, kind_of
 from reconcile.formats.listings.layout import (
+    SERIOUSNESS_BAND,
     band_of,
     filled,
     is_label,
@@ -29,12 +30,13 @@ _LONGEST_TITLE_WORDS = 10
 _NUMBERS_TRIED = 200
 _NUMBER_AND_VERSION = re.compile(r"(.*\d) ?\(v?(\d{1,2}(?:\.0)?)\)", re.I)
 _LONGEST_BAND_WORDS = 6
+_LONGEST_LINE = 500
 
 
 def with_bands(tables: list[Table]) -> list[Table]:
     """A sheet's tables, split where the direction changes, with a column for each band."""
     rows = tables[0].sheet.rows
-    above = dict(filter(None, (band_of(filled(rows[index])) for index in tables[0].body[-20:])))
+    above = _in_force([[tables[0].sheet.name], *(rows[index] for index in tables[0].body[-20:])])
     found = tables[:1]
     for table in tables[1:]:
         short = {
@@ -46,7 +48,40 @@ def with_bands(tables: list[Table]) -> list[Table]:
         for section in _sections(table, short) if is_of_cases else [table]:
             for part in _by_direction(section) if is_of_cases else [section]:
                 found.append(_with_versions_apart(_banded(part, section.body, short, above)))
+        above = _in_force_after(table, short, above)
     return found
+
+
+def _in_force(lines: list[list[str]]) -> dict[str, str]:
+    """The bands among the lines over a table."""
+    found: dict[str, str] = {}
+    for cells in lines:
+        band = band_of(texts := filled(cells))
+        # Further right, "Serious" may head a group of columns.
+        if band and (band[0] != SERIOUSNESS_BAND or any(cells[:2])):
+            found[band[0]] = band[1]
+        elif _speaks_of_seriousness(texts):
+            found.pop(SERIOUSNESS_BAND, None)
+    return found
+
+
+def _speaks_of_seriousness(texts: list[str]) -> bool:
+    text = " ".join(texts)[:_LONGEST_LINE]
+    return has_sign("serious_band", text) or has_sign("fatal", text)
+
+
+def _in_force_after(
+    table: Table, short: dict[int, list[str]], above: dict[str, str]
+) -> dict[str, str]:
+    """A band ends with its table. One under the last row stands over the next table."""
+    bands = {index: band for index, texts in short.items() if (band := band_of(texts))}
+    last = next((index for index in reversed(table.body) if index not in short), -1)
+    ended = {field_named(label) for label, text in bands.values() if above.get(label) != text}
+    return {
+        label: text
+        for label, text in above.items()
+        if label != SERIOUSNESS_BAND and field_named(label) not in ended
+    } | _in_force([table.sheet.rows[index] for index in short if index > last])
 
 
 def _banded(
@@ -76,7 +111,7 @@ def _banded(
         for index in lines:
             if index in bands and field_named(bands[index][0]) is field:
                 value = bands[index][1]
-            elif index not in bands and _may_be_a_band(short.get(index, [])):
+            elif index not in bands and _may_be_a_band(short.get(index, []), field):
                 value = ""  # the rows under it are refused, rather than given the last band's
             # A subtotal is no part of the band.
             is_a_row = index not in short or looks_like_id(short[index][0])
@@ -85,9 +120,11 @@ def _banded(
     return table
 
 
-def _may_be_a_band(texts: list[str]) -> bool:
+def _may_be_a_band(texts: list[str], field: Field | None) -> bool:
     """A few words between rows, such as a product's name with no "Product:" before it."""
     if band_of(texts[:1]):
+        return True
+    if field is Field.SERIOUSNESS and _speaks_of_seriousness(texts):
         return True
     if len(texts) != 1 or len(texts[0].split()) > _LONGEST_BAND_WORDS:
         return False

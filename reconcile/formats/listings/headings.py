@@ -144,7 +144,7 @@ def _without_asides(heading: str) -> str:
 
 def owner_of_number(heading: str) -> str:
     """The name in a heading such as "Medilat ref"."""
-    named = _named_number().fullmatch(words(_ASIDE.sub("", heading)))
+    named = _named_number().fullmatch(" ".join(words(_ASIDE.sub("", heading)).split()))
     owner = (named[1] or named[2]) if named else ""
     return "" if has_sign("clinical", owner) or has_sign("clerical", owner) else owner
 

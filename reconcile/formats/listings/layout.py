@@ -39,6 +39,9 @@ _LONGEST_VALUE = 100
 # Reports count each group's rows: "Destination: Medilat (8)".
 _BAND_COUNT = re.compile(r" \(\d+(?: (?:record|row|case|report|item)s?)?\)$", re.I)
 _LONGEST_BAND = 200
+# Its number and its words. Any other mark, such as a box to tick, makes it no plain heading.
+_SECTION = re.compile(r"(?:(?:\d\d?|[A-C]|I+)[.)] ?)?([\w -]+):?")
+SERIOUSNESS_BAND = "Serious/Non-serious"
 _BANDED = {
     *(Field.PRODUCT, Field.SERIOUSNESS, Field.VERSION, Field.KIND),
     *(Field.PARTNER, Field.COUNTRY, Field.STATUS, Field.SEND_STATUS),
@@ -75,9 +78,13 @@ def stated_total(cells: Sequence[str]) -> int | None:
 
 
 def band_of(texts: list[str]) -> tuple[str, str] | None:
-    """The label and value of a line such as "Product: PRD-1"."""
+    """The label and value of a line such as "Product: PRD-1" or "Serious cases"."""
     if not 0 < len(texts) < 3 or sum(map(len, texts)) > _LONGEST_BAND:
         return None
+    if len(texts) == 1 and (section := _SECTION.fullmatch(_BAND_COUNT.sub("", texts[0]))):
+        for name, value in (("serious_band", "Serious"), ("non_serious_band", "Non-serious")):
+            if sign(name).fullmatch(words(section[1])):
+                return SERIOUSNESS_BAND, value
     if len(texts) == 2 and _WHOLE_BAND.match(texts[0]):
         # Beside it may stand a count or another label. Other words may be part of its value.
         is_apart = texts[1].isdigit() or is_label(texts[1]) or _WHOLE_BAND.match(texts[1])

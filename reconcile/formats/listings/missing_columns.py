@@ -7,33 +7,46 @@ from itertools import pairwise
 from cxr_site.files.dates import parse_date, slashed_date
 from reconcile.formats.listings.cleaning import cleaned, one_line
 from reconcile.formats.listings.column_kinds import are_flags, values_of
-from reconcile.formats.listings.headings import kind_of
-from reconcile.formats.listings.layout import is_date
-from reconcile.formats.listings.statuses import flag
+from reconcile.formats.listings.fields import Field
+from reconcile.formats.listings.headings import field_named, kind_of
+from reconcile.formats.listings.layout import is_date, looks_like_id, parses
+from reconcile.formats.listings.statuses import flag, seriousness
 from reconcile.formats.listings.tables import Table
-from reconcile.formats.vocabulary import meanings
+from reconcile.formats.vocabulary import ideas_in, meanings
 
 _GLOSS = re.compile(r"[(\[]([^()\[\]]{2,40})[)\]]")
 _RECEIVED = ("received", "other_received")
 _SENT = ("sent", "other_sent", "rarer_sent", "some_sent")
-_SERIOUSNESS = {"serious", "non_serious", "fatal"}
 
 
 def with_missing_columns(table: Table, kinds: list[str]) -> list[str]:
     kinds = list(kinds)
     _join_tick_columns(table, kinds, "seriousness", ("serious", "non_serious"))
     _join_tick_columns(table, kinds, "version", ("initial", "follow_up"))
-    if not any(kind.endswith("seriousness") for kind in kinds):
-        found = [at for at, kind in enumerate(kinds) if not kind and _holds_seriousness(table, at)]
+    fields = set(map(field_named, table.header))
+    for kind, is_there, holds in (
+        ("seriousness", any(kind.endswith("seriousness") for kind in kinds), _holds_seriousness),
+        ("rarer_case", fields & {Field.CASE, Field.WORLDWIDE_ID}, _holds_case_numbers),
+    ):
+        found = [at for at, own in enumerate(kinds) if not (is_there or own) and holds(table, at)]
         if len(found) == 1:
-            kinds[found[0]] = "seriousness"
-    return _with_day0(table, kinds)
+            kinds[found[0]] = kind
+    return _with_day0(table, _with_date_sent(table, kinds))
+
+
+def _holds_case_numbers(table: Table, position: int) -> bool:
+    """A bare "Folio" or "Identifiant" may number the lines instead, or name one study."""
+    if ideas_in(one_line(table.header[position])) - {"received"} != {"number"}:
+        return False
+    ids = [text for text in values_of(table, position) if looks_like_id(text)]
+    return len(ids) > 1 and not any(map(str.isdigit, ids))
 
 
 def _holds_seriousness(table: Table, position: int) -> bool:
     """A column of severity may say "Grave" too, but never "No grave"."""
-    said = [meanings(text) & _SERIOUSNESS for text in values_of(table, position)]
-    return all(said) and any("non_serious" in each for each in said)
+    texts = values_of(table, position)
+    has_a_non_serious = any("non_serious" in meanings(text) for text in texts)
+    return has_a_non_serious and all(flag(t) is None and parses(seriousness, t) for t in texts)
 
 
 def _join_tick_columns(table: Table, kinds: list[str], kind: str, pair: tuple[str, str]) -> None:
@@ -56,6 +69,18 @@ def _join_tick_columns(table: Table, kinds: list[str], kind: str, pair: tuple[st
             kinds[at : at + 2] = kind, "other_ticks"
 
 
+def _with_date_sent(table: Table, kinds: list[str]) -> list[str]:
+    """A "Fecha de reporte" may be the reporter's own, but not if it follows the case's arrival."""
+    arrivals = [
+        at for at, kind in enumerate(kinds) if kind.endswith(("day0", "_receipt", "received"))
+    ]
+    if kinds.count("reported") == len(arrivals) == 1 and not set(kinds) & set(_SENT):
+        at = kinds.index("reported")
+        if _precedes(table, arrivals[0], at):
+            kinds[at] = "rarer_sent"
+    return ["" if kind == "reported" else kind for kind in kinds]
+
+
 def _with_day0(table: Table, kinds: list[str]) -> list[str]:
     if any(kind.endswith(("day0", "_receipt")) for kind in kinds):
         return kinds
@@ -66,8 +91,11 @@ def _with_day0(table: Table, kinds: list[str]) -> list[str]:
     if len(glossed) == 1 and (sent or glossed != received):
         kinds[glossed[0]] = "day0"
     # What was received before it was sent is the sender's own receipt of the case.
-    elif is_of_cases and len(received) == len(sent) == 1 and _precedes(table, *received, *sent):
-        kinds[received[0]] = "first_receipt"
+    elif is_of_cases and len(received) == len(sent) == 1:
+        # A nil return has only the order of its headings to go by.
+        is_nil = not any(cell for at in received + sent for cell in table.column(at))
+        if received < sent if is_nil else _precedes(table, *received, *sent):
+            kinds[received[0]] = "first_receipt"
     return kinds
 
 

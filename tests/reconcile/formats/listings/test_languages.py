@@ -118,3 +118,105 @@ def test_a_sentence_may_say_that_there_were_no_cases():
     (nil,) = listings_of([HEADER, ["Im Berichtszeitraum sind keine Fälle eingegangen."]])
     assert nil.stated_empty
     assert errors_of([HEADER, ["Bitte vermerken, falls keine Fälle eingegangen sind."]])
+
+
+def _without_seriousness(*lines):
+    at = HEADER.index("Seriousness")
+    return [line[:at] + line[at + 1 :] for line in lines]
+
+
+@pytest.mark.parametrize("more", [None, [], ["Comment"]], ids=["once", "repeated", "widened"])
+@pytest.mark.parametrize(
+    "bands",
+    [
+        ("1. Serious cases", "2. Non-serious cases (1)"),
+        ("Casos graves:", "Casos no graves:"),
+        ("重篤症例", "非重篤症例"),
+    ],
+)
+def test_a_bare_band_gives_the_seriousness_of_the_rows_under_it(bands, more):
+    header = [] if more is None else [HEADER + more]
+    table = _without_seriousness([bands[0]], HEADER, ROWS[0], [bands[1]], *header, ROWS[1])
+    assert cells_of(table) == ROWS[:2]
+
+
+@pytest.mark.parametrize("header", [[], [[*HEADER, "Comment"]]])
+@pytest.mark.parametrize(
+    "line", ["Serious cases that came in during the month of June", "☐ Serious cases", "Deaths"]
+)
+def test_rows_under_an_unclear_line_do_not_stay_non_serious(line, header):
+    table = _without_seriousness(["Non-serious cases"], HEADER, ROWS[1], [line], *header, ROWS[0])
+    assert "seriousness" in errors_of(table)
+
+
+def test_a_band_over_a_table_with_other_headings_replaces_the_last():
+    header, one, two = (row[:2] + row[3:] for row in (HEADER, *ROWS[:2]))
+    table = [["Product: A"], header, one, ["Product: B"], [*header, "Comment"], two]
+    assert [row.products for row in rows_of(table)] == [("A",), ("B",)]
+
+
+def test_a_date_of_report_is_the_date_sent_only_if_it_follows_day_0():
+    assert cells_of([[*HEADER[:4], "Día 0", "Fecha de reporte"], *ROWS]) == ROWS
+    assert "date sent" in errors_of([[*HEADER[:4], "Fecha de reporte", "Día 0"], *ROWS])
+
+
+def test_a_nil_return_may_have_a_date_received_for_its_day_0():
+    assert rows_of([[*HEADER[:4], "Eingangsdatum", "Versanddatum"], ["Keine Fälle"]]) == []
+
+
+def test_a_bare_word_for_a_number_heads_the_cases_unless_it_counts_the_lines():
+    header = ["Folio", *HEADER[1:]]
+    assert cells_of([header, *ROWS]) == ROWS
+    lines = ([f"00{number}", *row[1:]] for number, row in enumerate(ROWS, 1))
+    assert "no column gives the case" in errors_of([header, *lines])
+
+
+@pytest.mark.parametrize(
+    ("heading", "text", "seriousness"),
+    [
+        ("Patient gestorben", "ja", "FATAL"),
+        ("Ausgang der UAW", "Exitus letalis", "FATAL"),
+        ("Mise en danger de la vie", "Oui", "FATAL"),
+        ("Critério de gravidade", "Colocou a vida em risco", "FATAL"),
+        ("Criterio de gravedad", "Puso en riesgo la vida", "FATAL"),
+        ("Desfecho", "Faleceu", "FATAL"),
+        ("重篤理由", "生命の危険", "FATAL"),
+        ("Desenlace", "Peor calidad de vida", "SERIOUS"),
+    ],
+)
+def test_death_and_danger_to_life_are_known_in_ordinary_words(heading, text, seriousness):
+    assert rows_of([[*HEADER, heading], [*ROWS[0], text]])[0].seriousness == seriousness
+
+
+@pytest.mark.parametrize(
+    ("text", "version"),
+    [
+        ("Cas initial", "INITIAL"),
+        ("Primer seguimiento", "FU1"),
+        ("Second follow-up", "FU2"),
+        ("Follow-up-Bericht 3", "FU3"),
+        ("S2", "FU2"),
+        ("3報目", "FU2"),
+        ("Initial/Suivi", None),
+        ("Second report", None),
+    ],
+)
+def test_a_version_may_be_a_phrase(text, version):
+    table = with_cell("Version", text)
+    assert rows_of(table)[0].version == version if version else "not a version" in errors_of(table)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "5. 3. 2026 9:05 SEČ",
+        "05.03.2026 10:00 МСК",
+        "5.03.2026 г. 14:30 ч.",
+        "2026-03-05 14:30 hrs",
+        "do 5 mrt. '26",
+        "Thu Mar 05 2026 10:00:00 GMT+0100 (Midden-Europese standaardtijd)",
+        "令和 8年 3月 5日 14時",
+    ],
+)
+def test_local_times_zones_and_short_years_leave_the_day(text):
+    assert parse_date(text) == date(2026, 3, 5)
