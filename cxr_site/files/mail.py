@@ -130,11 +130,11 @@ def _outlook(data: bytes, name: str) -> Iterator[tuple[str, bytes]]:
         streams = file.listdir()
         if sum(map(file.get_size, streams)) > len(data):
             raise BadInputError([Problem(name, _DAMAGED)])
-        yield from _outlook_message(file, streams, [])
+        yield from _outlook_message(file, streams, [], name)
 
 
 def _outlook_message(
-    file: Any, streams: list[list[str]], at: list[str]
+    file: Any, streams: list[list[str]], at: list[str], mail: str
 ) -> Iterator[tuple[str, bytes]]:
     """The properties of [MS-OXMSG], each a stream named by its number and type."""
 
@@ -149,7 +149,7 @@ def _outlook_message(
         )
 
     if len(at) > 2 * MAX_ARCHIVE_DEPTH:
-        raise ValueError("messages are nested too deeply")
+        raise _too_large(mail, f"{MAX_ARCHIVE_DEPTH} messages within each other")
     page = read("10130102")
     yield TEXT, b"<html>" + page if page else text("1000").encode("utf-8-sig")
     for each in sorted({path[len(at)] for path in streams if path[: len(at)] == at}):
@@ -157,7 +157,7 @@ def _outlook_message(
             continue
         name = text("3707", each) or text("3704", each) or text("3001", each) or "attachment"
         if file.exists(forwarded := [*at, each, "__substg1.0_3701000D"]):
-            yield from _outlook_message(file, streams, forwarded)
+            yield from _outlook_message(file, streams, forwarded, mail)
             continue
         content = read("37010102", each)
         is_shown = text("3712", each) and text("370E", each).startswith("image/")

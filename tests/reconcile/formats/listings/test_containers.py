@@ -221,6 +221,7 @@ def test_a_listing_whose_title_reads_from_and_to_is_no_e_mail():
         (outlook_file({"a.csv": CSV})[:-200], "incomplete e-mail"),
         (mail({"a.csv": csv_file(with_cell("Day 0", "?"))}).as_bytes(), "j/a.csv, line 2, Day 0"),
         (zip_file({"b.zip": zip_file({"a.ods": ods_file(["<"])})}), "j/b.zip/a.ods: is a damaged"),
+        (outlook_file({"a": {"b": {"c": {"d": {"a.csv": CSV}}}}}), "limit of 3 messages"),
         (mail({}, "--\n" * 2001).as_bytes(), "limit of 2,000 parts"),
         (xlsb_file(TABLE, first_row=1_000_001), "limit of 1,000,000 rows"),
         (
@@ -235,7 +236,7 @@ def test_a_listing_whose_title_reads_from_and_to_is_no_e_mail():
         ),
         (word_file("<w:p/>" * 1_000_000), "limit of 1,000,000 tags"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_refusal_names_the_file_within_and_the_cause(data, words):
     assert words in errors_of(data, name="j")
