@@ -5,9 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
+from django.db.models import Q
+
 from agreements.contract.number_rules import plain_number
 from agreements.contract.procedures import Block
 from agreements.contract.terms import Terms
+from cxr_site.storage.lookups import AnyOf
 from cxr_site.text import squash
 from reconcile.engine.effects import AmendmentOut, Assign, Effect, Merge, Repoint, Void
 from reconcile.engine.records import ID_PREFIXES, LogRow, Pack, Row
@@ -15,7 +18,7 @@ from reconcile.engine.references import search_key
 from reconcile.engine.results import Kind
 from reconcile.engine.rulebook import rulebook_named
 from reconcile.models import Cycle, Finding
-from reconcile.services.carry_over.history import EarlierRow, History
+from reconcile.services.carry_over.history import EarlierRow, HandedNote, History
 from reconcile.services.carry_over.identity import (
     case_of,
     identities,
@@ -37,6 +40,7 @@ class Carried:
     unlisted: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     first_seen: tuple[str, ...] = ()  # earlier rows that get their findings here (E-15)
+    handed_notes: tuple[HandedNote, ...] = ()
 
     def settled_effects(self, terms: Terms | None) -> tuple[Effect, ...]:
         # Matched by their whole text, because another version may use the id for something else.
@@ -79,14 +83,18 @@ def _with_earlier_rows(
         return Carried(pack, own), set()
 
     printed_notes = {note.id for note in pack.notes}
-    notes = pack.notes + tuple(
-        note
-        for note in history.notes_handed_on()
-        if note.id not in printed_notes and note.date <= pack.as_at
+    handed = tuple(
+        each
+        for each in history.notes_handed_on()
+        if printed_notes.isdisjoint((each.note.id, each.written_id))
+        and each.note.date <= pack.as_at
     )
+    notes = pack.notes + tuple(each.note for each in handed)
     missing = Finding.objects.filter(partner=cycle.partner_id, kind=Kind.MISSING)
     named = {name for row in pack.rows() for name in (case_of(row), row.worldwide_id)}
     named |= history.cases_in(notes, set(own))
+    if in_handed := [identity for each in handed for *_, identity in each.spans]:
+        named |= history.cases_where(Q(AnyOf("identity", in_handed)))
     named.update(
         missing.unclosed().filter(outcome=Finding.Outcome.STANDS).values_list("case", flat=True)
     )
@@ -129,6 +137,7 @@ def _with_earlier_rows(
         ),
         unlisted=tuple(sorted(id_ for id_, row in held.items() if row.handover.get("unlisted"))),
         warnings=tuple(_skipped_periods(history, pack)),
+        handed_notes=handed,
     )
     return carried, {row_id for row_id, row in held.items() if row.judged}
 

@@ -16,6 +16,7 @@ from reconcile.engine.records import ID_PREFIXES, Note
 from reconcile.engine.references import same_case, search_keys
 from reconcile.models import Cycle, Run, RunNote, RunRow
 from reconcile.models.rows import RunRowQuerySet
+from reconcile.services.review.named_rows import Span, spans_in
 
 _AFTER_AS_AT = RunRow.State.AFTER_AS_AT
 _RUN_FIELDS = (
@@ -26,6 +27,13 @@ _COPY_FIELDS = ("run", "identity", "date", "state", "open", "handover")
 _MOST_WORDS_IN_AN_ID = 6
 _WORD = re.compile(r"[A-Za-z0-9]+")
 _ROW_ID = re.compile(rf"({'|'.join(ID_PREFIXES.values())})\W*(.+)")
+
+
+@dataclass(frozen=True, slots=True)
+class HandedNote:
+    note: Note  # in the row ids of the run that handed it on
+    written_id: str
+    spans: list[Span]
 
 
 @dataclass(frozen=True, slots=True)
@@ -181,10 +189,12 @@ class History:
             for note in sorted(notes, key=self._place_of)
         }
 
-    def notes_handed_on(self) -> list[Note]:
-        ids = [note.pk for note in self.notes().values() if note.handed_on]
-        notes = RunNote.objects.filter(AnyOf("pk", ids)) if ids else ()
-        return [Note(note.date, note.author, note.text, note.source) for note in notes]
+    def notes_handed_on(self) -> Iterator[HandedNote]:
+        written = {note.pk: id_ for id_, note in self.notes().items() if note.handed_on}
+        for each in RunNote.objects.filter(AnyOf("pk", written)) if written else ():
+            spans = spans_in(self.runs[self._place_of(each)], each.mentions)
+            note = Note(each.date, each.author, each.text, each.source)
+            yield HandedNote(note, written[each.pk], spans)
 
     def cases_in(self, notes: Iterable[Note], held_ids: set[str]) -> set[str]:
         """What notes may be naming: case numbers, and the cases of earlier rows named by id."""

@@ -33,11 +33,11 @@ def follow_rows(
     filed: Sequence[Note] = (),
     printed: Sequence[Note] = (),
 ) -> Followed:
-    """Gives notes from the desk and from files the ids that their rows have in this pack.
+    """Gives notes from the desk, files and earlier cycles the ids that their rows have here.
 
     An uploaded pack is read as it is printed, so its own notes can only be doubted.
     """
-    if not (added or filed or printed):
+    if not (added or filed or printed or carried.handed_notes):
         return Followed(carried, {}, {})
     first_read = _as_first_read(cycle, (*(each.as_engine() for each in added), *filed, *printed))
     row_ids = {identity: row_id for row_id, identity in carried.identities.items()}
@@ -52,6 +52,7 @@ def follow_rows(
     for each in added:
         note = each.as_engine()
         tied.append((note, [*_spans(first_read.get(note.id, ())), *each.rows]))
+    tied += [(each.note, each.spans) for each in carried.handed_notes]
     for note, spans in tied:
         new, gone = _in_ids(row_ids, note, spans)
         if new != note:
@@ -59,9 +60,12 @@ def follow_rows(
         if gone:
             doubts[new.id] = f"The row that this note called {', '.join(gone)} has changed or gone."
     notes = tuple(renumbered.get(note.id, note) for note in carried.pack.notes)
+    written_as = {new.id: old for old, new in renumbered.items()}
+    for handed in carried.handed_notes:
+        written_as[renumbered.get(handed.note.id, handed.note).id] = handed.written_id
     return Followed(
         replace(carried, pack=replace(carried.pack, notes=notes)),
-        {new.id: old for old, new in renumbered.items()},
+        {new: old for new, old in written_as.items() if new != old},
         doubts,
     )
 

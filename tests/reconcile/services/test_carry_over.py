@@ -282,6 +282,16 @@ def test_a_note_that_clears_only_a_july_row_is_reviewed_in_july():
     assert (cycle.gate, cycle.current_run.review.get().kind) == ("BLOCK", "note")
 
 
+def test_a_note_handed_on_keeps_its_row_where_july_gives_the_id_to_another():
+    reconcile(rx(), lg(), tx(on=32), replace(TX_IS_VOID, date=june(33)))
+
+    second = july(tx(1, OTHER, on=35), tx(2, on=32))
+
+    assert (answer_of(second)["void"], findings(second)) == (["TX-2"], ["TX-1:MISSING"])
+    settle(second)
+    assert not august().current_run.notes.exists()
+
+
 def test_a_note_dated_after_as_at_counts_in_the_next_cycle():
     reconcile(tx(), ack(), note("ACK-1 was recorded in error and is void.", on=36))
 
