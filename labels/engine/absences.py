@@ -165,10 +165,11 @@ def _missing(view: View, statement: Statement, role: Role) -> Finding | None:
         triage = triage if is_advice else triage and Triage.UNCLEAR
     elif topic in (Topic.BACKGROUND, Topic.COMPOSITION) and triage:
         triage = Triage.UNCLEAR
-    if triage:
+    unlisted = _unlisted(view, statement, FlagType.MISSING, role)
+    if triage and (role.is_lay or not unlisted or triage == Triage.LIKELY_ERROR):
         triage = Triage.LIKELY_ERROR if _is_moved(view, statement) else triage
         return lone(view, statement, FlagType.MISSING, triage, "This has no counterpart here")
-    return _unlisted(view, statement, FlagType.MISSING, role)
+    return unlisted
 
 
 def _is_only_a_heading(view: View, statement: Statement) -> bool:

@@ -1,5 +1,6 @@
 """How far a clause of one statement is said by the clauses of others."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from labels.engine.coverage import View
@@ -8,6 +9,10 @@ from labels.engine.language import Term
 from labels.engine.rewording import Clause, clauses
 from labels.engine.statements import Statement, Topic
 from labels.engine.wording import NEGATIVE
+
+_URGING = re.compile(
+    r"\b(?:advi[sc]|instruct|tell|told|counsel|warn|try|(?:need|have|best|important|care) to)"
+)
 
 
 def clause_share(view: View, terms: Iterable[Term], clause: Clause) -> float:
@@ -22,6 +27,13 @@ def facing_shares(view: View, clause: Clause, others: Sequence[Statement]) -> di
     modal = {term.start for term in (*clause.negations, *clause.obligations.values())}
     terms = [t for t in (*clause.terms, *clause.figures) if t.key[0] != "~" or t.start not in modal]
     return {each: clause_share(view, terms, each) for other in others for each in clauses(other)}
+
+
+def is_a_purpose(statement: Statement, term: Term) -> bool:
+    """ "Lower the dose to avoid a fall" forbids nothing, as "advise them to avoid" does."""
+    before = statement.text[: term.start].lower()
+    is_to_avoid = statement.wording.said(term).lower() == "avoid" and before.endswith("to ")
+    return is_to_avoid and not _URGING.search(before)
 
 
 def is_prohibited(statement: Statement) -> bool:

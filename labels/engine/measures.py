@@ -47,7 +47,8 @@ def changed_numbers(view: View, source: Statement, target: Statement) -> Iterato
         usual = changed(FlagType.STORAGE, source, was, target, now)
         yield replace(usual, triage=Triage.LIKELY_DELIBERATE, convention=_ROOM_TEMPERATURE)
     ours, theirs = unmatched(view, source, lost), unmatched(view.other, target, gained)
-    for one, other in _likeliest(lost, gained):
+    swaps = list(_likeliest(lost, gained))
+    for one, other in swaps:
         # Each may be said by another statement of the cover, but not just anywhere.
         is_open = [each in left for each, left in ((one, ours), (other, theirs))]
         if not view.are_mutual(source, target) and _are_of_neighbours(view, one, other):
@@ -60,14 +61,16 @@ def changed_numbers(view: View, source: Statement, target: Statement) -> Iterato
         )
         is_its_source = view.other.best(target) is source or target.topic == Topic.HIGHLIGHTS
         is_in_its_place = shared > 1 and is_its_source and one[1].weight == other[1].weight
-        is_the_only = len(lost) == len(gained) == 1 and len(pairs) > 1
+        is_the_only = len(swaps) == len(gained) == 1 and len(pairs) > 1
         if (
             all(is_open)
             or (is_the_only and view.are_mutual(source, target))
             or is_in_its_place
             or (any(is_open) and is_sound and _stand_alike(one, other))
         ):
-            yield changed(FlagType.NUMBER, *one, *other)
+            are_bare = not (one[1].amount.unit or other[1].amount.unit)
+            sure = not (are_bare and target.document.role.is_lay)
+            yield changed(FlagType.NUMBER, *one, *other, sure=sure)
     for one, other in pairs:
         yield from (changed(FlagType.NUMBER, *one, *e) for e in theirs if _is_restated(other, e))
 

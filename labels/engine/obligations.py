@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from labels.engine.claims import FOR_PATIENTS, PROHIBITIONS
-from labels.engine.clauses import facing_shares, is_prohibited
+from labels.engine.clauses import facing_shares, is_a_purpose, is_prohibited
 from labels.engine.coverage import View
 from labels.engine.findings import Finding, changed
 from labels.engine.language import Term
@@ -58,6 +58,8 @@ def weakened(view: View, clause: Clause, target: Statement, is_lay: bool) -> lis
             key for key in weak if key in theirs and not _is_also_ours(clause, target, theirs[key])
         ):
             now = theirs[key]
+            if is_a_purpose(target, now) or is_a_purpose(source, ours[strong]):
+                continue
             if key == "optional" and not _governs(view, clause, ours[strong], target, now, is_lay):
                 continue
             if key != "advised" or not is_lay:

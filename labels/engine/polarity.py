@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from labels.engine.claims import FOR_PATIENTS, PROHIBITIONS, is_long
-from labels.engine.clauses import clause_share, facing_shares, is_prohibited
+from labels.engine.clauses import clause_share, facing_shares, is_a_purpose, is_prohibited
 from labels.engine.coverage import View
 from labels.engine.documents import Kind, Role
 from labels.engine.findings import Finding, quoted
@@ -14,7 +14,7 @@ from labels.engine.obligations import weakened, withdrawn
 from labels.engine.results import FlagType
 from labels.engine.rewording import Clause, clauses, directed
 from labels.engine.statements import Statement, Topic
-from labels.engine.wording import NEGATIVE, Wording
+from labels.engine.wording import NAMED, NEGATIVE, Wording
 
 _UNTIL = re.compile(r"\b(?:unless|until|except)\b", re.I)
 _ONLY_WHEN = re.compile(r"\b(?:only|once|after|before|wait)\b", re.I)
@@ -39,13 +39,15 @@ def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) ->
     keys = frozenset({"impairment"}).union(*(each.wording.keys for each in cover.statements))
     unphrased = statement.wording.negations_beside(keys)
     firm = [each for each in clause.within(unphrased) if each.key in NEGATIVE]
+    firm = [each for each in firm if not is_a_purpose(statement, each)]
     if other.document.role.is_lay and not clause.obligations.keys() & PROHIBITIONS:
         firm = [each for each in firm if each.key == "plain"]
     if not firm or _is_a_limit(view, clause) or _is_a_condition(clause, other):
         return []
     if _is_left_to_the_doctor(clause, other) or _is_carried_on(view, clause, other):
         return []
-    if is_prohibited(other) and clause.obligations.keys() & PROHIBITIONS:
+    is_an_order = bool(clause.obligations.keys() & PROHIBITIONS)
+    if is_an_order and (is_prohibited(other) or (not is_forward and _is_listed(view, clause))):
         return []
     if (
         other.document.role.is_lay
@@ -91,7 +93,6 @@ def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) ->
     least = 0.62 if other.document.role.is_lay else 0.35
     is_of_a_kind = not statement.document.role.is_lay and is_mutual and cover.support > least
     is_of_a_kind = is_of_a_kind and (bool(clause.obligations) or not other.document.role.is_lay)
-    is_an_order = bool(clause.obligations.keys() & PROHIBITIONS)
     is_lay = statement.document.role.is_lay or other.document.role.is_lay
     is_allowed = any(each.key in ("optional", "caution") for each in other.wording.obligations)
     is_lifted = (is_an_order and (is_allowed or not is_lay)) or (
@@ -112,13 +113,20 @@ def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) ->
     )
     # A leaflet turns a long account round freely.
     is_sure = is_sure and (
-        not is_lay or is_an_order or is_restated or not is_long(statement, other)
+        not is_lay or is_an_order or is_restated or not (is_long(statement) or is_long(other))
     )
     # Other words for what is denied may hold the denial.
     is_sure = (is_sure and (has_the_head or is_lifted)) or (
         is_an_order and is_allowed and (is_mutual or view.other.best(other) is statement)
     )
     return [_unanswered(statement, term, other, is_forward, is_sure)]
+
+
+def _is_listed(view: View, clause: Clause) -> bool:
+    """Whether it only repeats one of the other document's contraindications."""
+    names = [term for term in clause.within(view.terms(clause.statement)) if term.kind in NAMED]
+    listed = [each for each in view.other.statements if each.topic == Topic.CONTRAINDICATIONS]
+    return view.share(names, listed) > 0.9
 
 
 def _head(view: View, clause: Clause, negation: Term) -> list[Term]:

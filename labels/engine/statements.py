@@ -206,7 +206,7 @@ def own_names(*documents: Document) -> frozenset[str]:
         opening |= {key for each in first for key in each.wording.keys if key[0] == "~"}
         titles = (wording(e.heading, own[0].wording.language) for e in document.sections[:2] if own)
         opening |= {key for each in titles for key in each.keys if key[0] == "~"}
-        places = {(key, each.section.place) for each in own for key in each.wording.keys}
+        places = {(key, id(each.section)) for each in own for key in each.wording.keys}
         common |= {key for key, count in Counter(key for key, _ in places).items() if count > 2}
     return frozenset(opening & common | {"itself"})
 

@@ -7,9 +7,9 @@ from labels.engine.documents import Document, Role
 from labels.engine.findings import Finding, error_if, quoted
 from labels.engine.results import FlagType, Triage
 from labels.engine.statements import Statement, own_names, statements
-from labels.engine.wording import NAMED, are_cognates, sound
+from labels.engine.wording import NAMED, are_cognates, sound, wording
 
-_SUBJECTS = (*NAMED, "age", "severity", "route")
+_SUBJECTS = NAMED | {"age", "severity", "route"}
 
 
 def other_medicine(source: Document, target: Document) -> Iterator[Finding]:
@@ -39,26 +39,23 @@ def other_headings(view: View, ours: Sequence[Statement]) -> Iterator[Finding]:
     seen = set()
     for source in ours:
         target = view.best(source)
-        headings = source.context.text, target.context.text
         is_bare = not any(term.kind in NAMED for term in view.terms(source))
-        if headings in seen or not (is_bare and source.wording.figures):
+        if not (is_bare and source.wording.figures and view.are_mutual(source, target)):
             continue
-        if not view.are_mutual(source, target):
-            continue
-        lost = [
-            term
-            for term in source.context.terms
-            if term.kind in _SUBJECTS and view.holding(term.key, [target]) < 0.4
-        ]
-        gained = {
-            term.kind
-            for term in target.context.terms
-            if view.other.holding(term.key, [source]) < 0.4
-        }
-        is_swapped = any(term.kind in gained for term in lost)
-        are_rows = source.passage.columns and target.passage.columns
-        if is_swapped or (lost and gained and are_rows):
-            seen.add(headings)
-            was, now = (each.strip(" |") for each in headings)
-            why = f"This stands under “{was}” there, and under “{now}” here"
-            yield Finding(FlagType.MEANING, error_if(is_swapped), why, source, target)
+        headings = [each.context.text.split(" | ") for each in (source, target)]
+        if len(headings[0]) != len(headings[1]):
+            headings = [[source.context.text], [target.context.text]]
+        for at, (was, now) in enumerate(zip(*headings, strict=True)):
+            lost, gained = _lacked(source, was, target, now), _lacked(target, now, source, was)
+            is_swapped = bool(lost & gained & _SUBJECTS)
+            is_a_column = at > 0 and lost & _SUBJECTS and gained
+            if (is_swapped or is_a_column) and (was, now) not in seen:
+                seen.add((was, now))
+                why = f"This stands under “{was}” there, and under “{now}” here"
+                yield Finding(FlagType.MEANING, error_if(is_swapped), why, source, target)
+
+
+def _lacked(own: Statement, heading: str, other: Statement, theirs: str) -> set[str]:
+    """The kinds of the heading's terms that neither the other statement nor its heading has."""
+    keys = other.wording.keys | wording(theirs, other.wording.language).keys
+    return {t.kind for t in wording(heading, own.wording.language).terms if t.key not in keys}
