@@ -75,6 +75,14 @@ def findings_between(view: View, role: Role) -> Iterator[Finding]:
     pairs = [(each, view.best(each)) for each in ours] + [(back.best(e), e) for e in theirs]
     pairs += [(each.source, each.target) for each in absent.values() if each.source and each.target]
     pairs += [(e, view.best(e)) if e in view.at else (back.best(e), e) for e in doubtful]
+    # A prohibition that became a caution may fit its source only second best.
+    pairs += [
+        (each, other)
+        for each in ours
+        if each.wording.restricts and not is_lay and not view.best(each).wording.restricts
+        for other in view.cover(each).statements
+        if other.wording.restricts
+    ]
     # Highlights are so brief that two statements may fit one about equally well.
     pairs += [
         (rival, each)

@@ -34,7 +34,8 @@ def weakened(view: View, clause: Clause, target: Statement, is_lay: bool) -> lis
     shares = facing_shares(view, clause, [target, *view.cover(source).statements])
     own = max(share for each, share in shares.items() if each.statement is target)
     is_mutual = view.are_mutual(source, target)
-    least = 0.35 if view.other.best(target) is source else 0.6
+    rival = view.other.best(target)
+    least = 0.6 if rival is not source and view.are_mutual(rival, target) else 0.35
     if not is_mutual and (own < least or own < max(shares.values()) - 0.2):
         return []
     facing = [each for each in clauses(target) if shares[each] >= 0.85 * own or own < 0.4]
@@ -69,16 +70,17 @@ def weakened(view: View, clause: Clause, target: Statement, is_lay: bool) -> lis
 
 def withdrawn(view: View, source: Statement, target: Statement) -> Iterator[Finding]:
     """What a patient may do there must be stopped here."""
-    ours, theirs = source.wording, target.wording
-    may = next((each for each in ours.obligations if each.key == "optional"), None)
-    stop = next((each for each in theirs.terms if each.key == "stop"), None)
-    is_of_the_act = any(
-        stop and each.key in ours.keys & FOR_PATIENTS and 0 < each.start - stop.start < 15
-        for each in theirs.terms
-    )
-    if may and stop and is_of_the_act and view.best(source) is target:
-        is_ours = any(each.wording.negations for each in view.beside([source]))
-        yield from [changed(FlagType.MEANING, source, may, target, stop)] * (not is_ours)
+    stop = next((each for each in target.wording.terms if each.key == "stop"), None)
+    if not stop or view.other.best(target) is not source:
+        return
+    acts = {t.key for t in target.wording.terms if 0 < t.start - stop.start < 15} & FOR_PATIENTS
+    ours = [each for each in view.statements if acts & each.wording.keys]
+    if any(each.wording.negations or is_prohibited(each) for each in ours):
+        return
+    for each in ours:
+        if may := next((t for t in each.wording.obligations if t.key == "optional"), None):
+            yield changed(FlagType.MEANING, each, may, target, stop)
+            return
 
 
 def _is_also_ours(clause: Clause, target: Statement, now: Term) -> bool:

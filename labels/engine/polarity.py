@@ -163,6 +163,8 @@ def _is_said_apart(
     view: View, clause: Clause, other: Statement, nearby: Sequence[Statement]
 ) -> bool:
     """Whether another section has this clause, negation and all, more nearly than `other`."""
+    if all(term.kind == "plain" for term in clause.within(view.terms(clause.statement))):
+        return False
     apart = [each for each in view.nearest(clause.statement) if each not in nearby]
     least = max(0.7, max(facing_shares(view, clause, [other]).values()) + 0.15)
     return any(

@@ -1,7 +1,10 @@
 """Edits that are not among the set's own, which `cxr evals labels` scores."""
 
+from dataclasses import replace
+
 import pytest
 
+from labels.engine.flags import once
 from labels.engine.inputs import Convention
 from labels.engine.results import Triage, Verdict
 
@@ -132,3 +135,19 @@ def test_a_log_line_may_use_a_word_that_only_a_wrong_heading_has(labels):
     labels.pair("smpc-en").edit("smpc-en", "4.9 Overdose", "4.9 Poisoning")
 
     assert labels.log("smpc-en", "4.9", "The heading is Poisoning in the EU.").flags() == []
+
+
+def test_a_label_of_another_medicine_is_an_error(labels):
+    path = labels.pair("us-pi").folder / "us-pi.txt"
+    text = path.read_text("utf-8").replace("OSTRIVEL", "KORVANE").replace("almerenone", "ixoprost")
+    path.write_text(text, "utf-8")
+
+    assert any("may be of another medicine" in flag.why for flag in labels.flags())
+
+
+def test_the_same_difference_in_two_parts_of_a_file_is_one_flag_that_names_both(labels):
+    (flag,) = labels.pair("smpc-de").edit("smpc-de", "95 mmHg", "85 mmHg").flags()
+    repeat = replace(flag, target=replace(flag.target, name="pi-de smpc 2"))
+
+    whys = [each.why for each in once([flag, flag, repeat])]
+    assert whys == [f"{flag.why}. The same is in pi-de smpc 2", flag.why]
