@@ -82,6 +82,8 @@ def _absence(view: View, statement: Statement, role: Role) -> Triage | None:
     is_a_part = view.share([*telling, *statement.wording.figures], cover.statements[:1]) > 0.9
     if is_a_part and statement.topic == view.best(statement).topic:
         return None
+    if _continues(view, statement):
+        return None
     if support < 0.5 or share < 0.5:
         is_safety = statement.topic != Topic.UNKNOWN or claims.is_an_order(statement)
         # Of a few everyday words, a rewording may keep none.
@@ -93,6 +95,18 @@ def _absence(view: View, statement: Statement, role: Role) -> Triage | None:
     if not role.is_lay and _is_strewn(view, statement):
         return error_if(not may_be_reworded(view, statement))
     return Triage.UNCLEAR if support < 0.6 or share < 0.66 else None
+
+
+def _continues(view: View, statement: Statement) -> bool:
+    """ "They must not be combined" names nothing, and goes with the sentence before it."""
+    before = view.statements[max(view.at[statement] - 1, 0)]
+    return (
+        before is not statement
+        and before.passage.paragraph == statement.passage.paragraph
+        and statement.wording.restricts
+        and not (before.wording.restricts or _is_telling(view, statement))
+        and any(each.wording.restricts for each in view.cover(before).statements)
+    )
 
 
 def _is_telling(view: View, statement: Statement) -> bool:

@@ -34,9 +34,9 @@ def weakened(view: View, clause: Clause, target: Statement, is_lay: bool) -> lis
     shares = facing_shares(view, clause, [target, *view.cover(source).statements])
     own = max(share for each, share in shares.items() if each.statement is target)
     is_mutual = view.are_mutual(source, target)
-    rival = view.other.best(target)
+    rival, is_second = view.other.best(target), own < max(shares.values()) - 0.2
     least = 0.6 if rival is not source and view.are_mutual(rival, target) else 0.35
-    if not is_mutual and (own < least or own < max(shares.values()) - 0.2):
+    if not is_mutual and (own < least or (is_second and rival is not source)):
         return []
     facing = [each for each in clauses(target) if shares[each] >= 0.85 * own or own < 0.4]
     theirs = {
@@ -75,7 +75,7 @@ def withdrawn(view: View, source: Statement, target: Statement) -> Iterator[Find
         return
     acts = {t.key for t in target.wording.terms if 0 < t.start - stop.start < 15} & FOR_PATIENTS
     ours = [each for each in view.statements if acts & each.wording.keys]
-    if any(each.wording.negations or is_prohibited(each) for each in ours):
+    if any(e.wording.restricts or "stop" in e.wording.keys or is_prohibited(e) for e in ours):
         return
     for each in ours:
         if may := next((t for t in each.wording.obligations if t.key == "optional"), None):

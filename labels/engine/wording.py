@@ -73,7 +73,7 @@ class Wording:
         ]
 
     def measures(self) -> tuple[Quantity, ...]:
-        """Its quantities, less references and the articles that may mean "one"."""
+        """Its quantities, less references, "the two", and the articles that may mean "one"."""
         return _measures(self)
 
 
@@ -83,6 +83,7 @@ def _measures(read: Wording) -> tuple[Quantity, ...]:
         each
         for each in read.quantities
         if not _is_within(each.start, read.references) and (each.weight or each.amount.value != 1)
+        if each.amount.unit or read.text[max(each.start - 4, 0) : each.end] != "the two"
     )
 
 
