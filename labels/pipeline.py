@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import date, datetime
 from functools import cache
 from itertools import zip_longest
 from typing import TYPE_CHECKING
@@ -39,9 +40,11 @@ def check_set(
     conventions: Iterable[Convention] = (),
     progress: Progress | None = None,
     encode: Encode | None = None,
+    today: date | None = None,
 ) -> Check:
     """Raises `ModelError` if the model is needed and cannot be had."""
-    given = CheckInput(label_set, tuple(decisions), tuple(conventions))
+    today = today or datetime.now().astimezone().date()
+    given = CheckInput(label_set, tuple(decisions), tuple(conventions), today=today)
     vectors = Vectors({}, encode or encoder.encode)
     result = check(given, vectors, progress)
     return Check(replace(given, vectors=vectors.used()), result)

@@ -76,7 +76,8 @@ def explained(findings: Sequence[Finding], pair: Pair, given: CheckInput) -> lis
     # A translation has no standard statements of its own.
     known = (*given.conventions, *(() if pair.is_translation else shipped_conventions()))
     findings = [by_convention(each, pair.target.role, known) for each in findings]
-    return list(by_deviation(findings, pair.source, pair.target, given.label_set.deviations))
+    log = given.label_set.deviations
+    return list(by_deviation(findings, pair.source, pair.target, log, given.today))
 
 
 def _after(

@@ -4,7 +4,9 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 
+from labels.engine.approvals import objection
 from labels.engine.coverage import rarities
 from labels.engine.documents import Deviation, Document
 from labels.engine.findings import Finding, Part
@@ -46,18 +48,16 @@ _WEAKER = re.compile(
 )
 _WAYS = {"up": "extend|longer|widen|doubl", "down": "tighten|shorte|capped|halv|faster|sooner"}
 _NUMBERED = re.compile(r"(?:study|trial|protocol|version|variation|section|type|phase) $", re.I)
-_UNAPPROVED = re.compile(
-    r"$|no?$|false|0$|-|\?|no(?:t|ne| longer)\b|tb[acd]|n/?a\b|to be|under|in (?:rev|prog)"
-    r"|unapp|unknown|.*\b(?:pending|draft|propos|reject|refus|denied|declin|withdr"
-    r"|await|submit|request|expect|planned|expired|lapsed|supersed|revoked|cancel|obsolete)",
-    re.I,
-)
 # How near a line must come, on this passage, to the passage that it fits best.
 _BEST, _DOUBTFUL, _NEAR = 0.8, 0.65, 0.45
 
 
 def by_deviation(
-    findings: Sequence[Finding], source: Document, target: Document, log: Sequence[Deviation]
+    findings: Sequence[Finding],
+    source: Document,
+    target: Document,
+    log: Sequence[Deviation],
+    today: date,
 ) -> Iterator[Finding]:
     lines = [_Line(each, source, target, findings) for each in log if _is_about(each, target)]
     for finding in findings:
@@ -71,8 +71,11 @@ def by_deviation(
         )
         if not line or not fit:
             yield finding
-        elif _UNAPPROVED.match(line.deviation.approved.strip()):
-            yield replace(finding, why=f"{finding.why}. {line.deviation.id} is not approved")
+            continue
+        against, is_certain = objection(line.deviation.approved, today)
+        if against:
+            why = f"{finding.why}. {line.deviation.id} {against}"
+            yield replace(finding, triage=finding.triage if is_certain else Triage.UNCLEAR, why=why)
         elif fit < 1:
             why = f"{finding.why}. {line.deviation.id} may be about this"
             yield replace(finding, triage=Triage.UNCLEAR, why=why)

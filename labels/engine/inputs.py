@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from datetime import date
 
 from labels.engine.documents import LabelSet, Role
 from labels.engine.results import Decision
@@ -40,3 +41,4 @@ class CheckInput:
     conventions: tuple[Convention, ...] = ()  # a tenant's own, beside those that ship
     opinions: tuple[Opinion, ...] = ()
     vectors: Mapping[str, bytes] = field(default_factory=dict)  # by the digest of their text
+    today: date = date.max  # the day of the check: a deviation approved later does not count

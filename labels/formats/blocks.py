@@ -9,6 +9,7 @@ from cxr_site.files.documents.symbols import RAISED_LETTERS
 # Marks the characters of `Block.joined` that are not there to be read.
 SKIP = "\u00ad"
 UNREAD_PICTURE = "a picture, whose text if any was not read"
+UNSEEN = "text that does not show on the page was left out"
 
 _BULLETS = "•●○◦▪▫■□◼◆◇♦►▶▸➢➤✓✔·∙⋅‣⁃\uf0a7\uf0b7\uf0d8\uf02d"
 BULLET = re.compile(rf"\s*(?:[{_BULLETS}]\s*|[-‒–—−‐‑*+](?:\s+|$)|o(?:\t|\s\s)\s*){{1,2}}")

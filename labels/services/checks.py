@@ -11,6 +11,7 @@ from cxr_site.jobs import queue
 from cxr_site.jobs.models import Job
 from cxr_site.storage.models import Blob
 from cxr_site.tenancy.actors import Actor
+from cxr_site.tenancy.scope import current_tenant
 from labels import pipeline
 from labels.engine.changes import Change
 from labels.engine.digest import engine_digest
@@ -90,6 +91,7 @@ def work_out(medicine: Medicine, encode: Encode | None = None) -> Outcome:
         conventions=given.conventions,
         progress=progress,
         encode=encode,
+        today=given.today,
     )
     receipts: Receipts = []
     for judge in _judges:
@@ -154,6 +156,7 @@ def _input(medicine: Medicine, versions: dict[str, LabelVersion]) -> CheckInput:
         ),
         tuple(Decision(key, Ruling(ruling), reason or "") for key, ruling, reason in decided),
         tuple(convention.as_engine() for convention in LabelConvention.objects.all()),
+        today=current_tenant().today(),
     )
 
 

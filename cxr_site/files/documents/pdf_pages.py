@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
+from cxr_site.files.documents.pdf_ink import Ink
 from cxr_site.files.documents.pictures import may_hold_text
 from cxr_site.files.documents.symbols import UNKNOWN, in_font, raised
 from cxr_site.files.problems import BadInputError, Problem
@@ -57,6 +58,7 @@ class Page:
     pieces: list[Piece] = field(default_factory=list)
     turned: list[list[Piece]] = field(default_factory=list)  # text that runs another way
     slanted: str = ""
+    unseen: str = ""  # white on white, covered, or cropped off
     across: list[Rule] = field(default_factory=list)
     down: list[Rule] = field(default_factory=list)
     pictures: list[float] = field(default_factory=list)  # where each starts
@@ -108,14 +110,20 @@ def each_page(document: Any) -> Iterator[Any]:
         source.close()
 
 
-def read_page(source: Any, place: str, *, is_a_table: bool = False) -> Page:
+def read_page(
+    source: Any, place: str, *, is_a_table: bool = False, only_seen: bool = False
+) -> Page:
     """A table's columns may stand closer together than the words of a justified line."""
     frame = source.get_bbox()
     letters = list(_letters(source.get_textpage(), frame))
+    unseen: list[_Letter] = []
+    if only_seen and letters:
+        letters, unseen = _seen_and_unseen(letters, source)
     turns = Counter(letter.type.turn for letter in letters if letter.type.turn is not None)
     turn = max(turns, key=turns.__getitem__, default=0)
     width, height = _box(frame, frame, turn)[2:]
     page = Page(place, width, height)
+    page.unseen = "".join(" " * each.is_spaced + each.text for each in unseen).strip()
     _add_shapes(page, source, frame, turn)
     for each in sorted(turns, key=lambda other: other != turn):
         running = [letter for letter in letters if letter.type.turn == each]
@@ -129,6 +137,18 @@ def read_page(source: Any, place: str, *, is_a_table: bool = False) -> Page:
         page.is_marked_up |= raw.FPDFAnnot_GetSubtype(annotation) in _ADDED_TEXT
         raw.FPDFPage_CloseAnnot(annotation)
     return page
+
+
+def _seen_and_unseen(letters: list[_Letter], source: Any) -> tuple[list[_Letter], list[_Letter]]:
+    ink = Ink(source)
+    seen: list[_Letter] = []
+    unseen: list[_Letter] = []
+    for each in letters:
+        size, turn = each.type.size, each.type.turn
+        is_tested = turn is not None and each.text.isalnum() and each.right > each.left
+        shows = not is_tested or ink.shows(each.left, each.right, each.base, size, turn or 0)
+        (seen if shows else unseen).append(each)
+    return seen, unseen
 
 
 def _point(x: float, y: float, frame: tuple[float, ...], turn: int) -> tuple[float, float]:

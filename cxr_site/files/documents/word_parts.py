@@ -22,8 +22,8 @@ class _AllButLayout:
     """Most of a document's elements only say how it looks, and are not worth their memory."""
 
     _LAYOUT = frozenset(
-        {"lang", "sz", "szCs", "color", "spacing", "tabs", "ind", "b", "bCs", "i", "widowControl"}
-        | {"keepNext", "noProof", "shd", "pBdr", "tcBorders", "tcW", "latentStyles"}
+        {"lang", "szCs", "spacing", "tabs", "ind", "b", "bCs", "i", "widowControl"}
+        | {"keepNext", "noProof", "pBdr", "tcBorders", "tcW", "latentStyles"}
         | {"rPrChange", "pPrChange", "trPrChange", "tcPrChange", "sectPr"}
     )
 

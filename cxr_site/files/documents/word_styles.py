@@ -17,12 +17,23 @@ def integer(text: str, default: int = 0) -> int:
     return int(text) if re.fullmatch(r"-?[0-9]{1,9}", text) else default
 
 
+def fill_of(shading: Element | None) -> str:
+    if shading is None or shading.get("val") == "nil":
+        return ""
+    fill = shading.get("color" if shading.get("val") == "solid" else "fill", "")
+    return (
+        "000000" if fill == "auto" and shading.get("val") == "solid" else fill.replace("auto", "")
+    )
+
+
 def properties(element: Element | None) -> dict[str, str]:
     """A run's or paragraph's own properties. One that is switched off is empty."""
     found: dict[str, str] = {}
     for child in () if element is None else element:
         if child.tag == "numPr":
             found |= {each.tag: each.get("val", "") for each in child}
+        elif child.tag == "shd":
+            found["shd"] = fill_of(child)
         elif child.tag == "rFonts":
             found |= {"font": font} if (font := child.get("ascii")) else {}
         else:
@@ -54,6 +65,12 @@ class Styles:
                 style = self._styles.get(value(style, "basedOn", "\0"))
             self._resolved[style_id] = found
         return self._resolved[style_id]
+
+    def table_fills(self, style_id: str, *, is_first_row: bool) -> tuple[str, ...]:
+        """The colours that a table's style may give a cell."""
+        style = self._styles.get(style_id, Element(""))
+        parts = (each for each in style if is_first_row or each.get("type") != "firstRow")
+        return tuple(filter(None, (fill_of(shd) for each in parts for shd in each.iter("shd"))))
 
 
 class Numbering:

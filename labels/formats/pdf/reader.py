@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import Any
 
 from cxr_site.files.documents.pdf_pages import Page, Piece, each_page, opened_pdf, read_page
-from labels.formats.blocks import UNREAD_PICTURE, Block, Content
+from labels.formats.blocks import UNREAD_PICTURE, UNSEEN, Block, Content
 from labels.formats.layout import blocks_of
 from labels.formats.limits import MAX_PAGES, check_length, check_scanned_pages, refusal
 from labels.formats.lines import mended
@@ -44,7 +44,10 @@ def _pages(document: Any, name: str) -> list[Page]:
     # Counted first, since that is many times quicker than reading.
     for characters in accumulate(each.get_textpage().count_chars() for each in each_page(document)):
         check_length(characters, name)
-    return [read_page(each, f"page {number}") for number, each in enumerate(each_page(document), 1)]
+    return [
+        read_page(each, f"page {number}", only_seen=True)
+        for number, each in enumerate(each_page(document), 1)
+    ]
 
 
 def _picture(source: Any) -> Any:
@@ -62,6 +65,8 @@ def _items(page: Page) -> Iterator[Item]:
         yield from pieces
     if page.slanted:
         yield Block("", page.place, unread=f"slanted text was left out: {page.slanted[:60]}")
+    if page.unseen:
+        yield Block("", page.place, unread=f"{UNSEEN}: {page.unseen[:60]}")
     if page.is_marked_up:
         yield Block("", page.place, unread="a form field or a mark added to the page was not read")
 

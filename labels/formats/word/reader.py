@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element
 from cxr_site.files.archives import Archive
 from cxr_site.files.documents.pictures import may_hold_text
 from cxr_site.files.documents.symbols import in_font, raised, symbol
+from cxr_site.files.documents.word_colours import PAPER, Backdrop, in_shape, is_unseen, shaded
 from cxr_site.files.documents.word_parts import (
     CHARACTERS,
     DELETED,
@@ -19,7 +20,7 @@ from cxr_site.files.documents.word_parts import (
     size_of,
 )
 from cxr_site.files.documents.word_styles import Numbering, Styles, integer, properties, value
-from labels.formats.blocks import UNREAD_PICTURE, Block, Content
+from labels.formats.blocks import UNREAD_PICTURE, UNSEEN, Block, Content
 from labels.formats.limits import refusal
 from labels.formats.lines import mended, split_at_breaks
 from labels.formats.tables import merged_down, table_blocks, typed_row
@@ -31,6 +32,7 @@ _UNDERLINED = str.maketrans("<>+", "≤≥±")
 
 @dataclass(slots=True)
 class _Paragraph:
+    backdrop: Backdrop
     own: list[str] = field(default_factory=list)
     read: list[str] = field(default_factory=list)
     after: list[Block] = field(default_factory=list)  # its text boxes, footnotes and pictures
@@ -62,18 +64,19 @@ class _Reader:
             raise refusal(self._archive.name, "is not a Word document: save it as .docx or PDF")
         if any(element.tag in _TRACKED for element in self._body.iter()):
             self._notes["Its tracked changes were read as accepted."] = None
-        return Content(mended(self._blocks(self._body)), list(self._notes))
+        return Content(mended(self._blocks(self._body, PAPER)), list(self._notes))
 
     def _related(self, source: str, kind: str) -> str:
         return next(iter(related(self._archive, source, kind)), "")
 
-    def _blocks(self, parent: Element) -> Iterator[Block]:
-        paragraph = _Paragraph()
+    def _blocks(self, parent: Element, backdrop: Backdrop) -> Iterator[Block]:
+        paragraph = _Paragraph(backdrop)
         for element in children(parent, ("p", "tbl", "altChunk")):
             if element.tag == "p":
                 self._place = f"paragraph {next(self._numbers)}"
                 place, own = self._place, element.find("pPr")
                 style = self._styles.of(value(own, "pStyle"))
+                paragraph.backdrop = shaded(own, backdrop)
                 self._inline(element, style, paragraph)
                 # With its mark deleted, a paragraph runs on into the next.
                 if any(value(own, f"rPr/{change}") for change in DELETED):
@@ -82,10 +85,10 @@ class _Reader:
             else:
                 yield from self._finished(paragraph, {}, self._place)
                 if element.tag == "tbl":
-                    yield from table_blocks(self._rows(element))
+                    yield from table_blocks(self._rows(element, backdrop))
                 else:
                     yield Block("", self._place, unread="an embedded document was not read")
-            paragraph = _Paragraph()
+            paragraph = _Paragraph(backdrop)
         yield from self._finished(paragraph, {}, self._place)
 
     def _finished(self, paragraph: _Paragraph, style: dict[str, str], place: str) -> list[Block]:
@@ -98,15 +101,17 @@ class _Reader:
         block = Block(text, place, marker, level=level if level < 10 else 0, joined=read)
         return [*map(typed_row, split_at_breaks(block)), *paragraph.after]
 
-    def _rows(self, table: Element) -> Iterator[list[list[Block]]]:
+    def _rows(self, table: Element, backdrop: Backdrop) -> Iterator[list[list[Block]]]:
         above: dict[int, list[Block]] = {}
-        for row in children(table, ("tr",)):
+        backdrop, style = shaded(table.find("tblPr"), backdrop), value(table, "tblPr/tblStyle")
+        for index, row in enumerate(children(table, ("tr",))):
             if value(row, "trPr/del"):
                 continue
             cells: list[list[Block]] = []
             column = integer(value(row, "trPr/gridBefore"))
+            behind = backdrop + self._styles.table_fills(style, is_first_row=not index)
             for cell in children(row, ("tc",)):
-                blocks = list(self._blocks(cell))
+                blocks = list(self._blocks(cell, shaded(cell.find("tcPr"), behind)))
                 if value(cell, "tcPr/vMerge", "restart") == "restart":
                     above[column] = blocks
                 elif not blocks:
@@ -140,8 +145,10 @@ class _Reader:
                 self._notes["Its hidden text, which does not print, was left out."] = None
             return
         paragraph.after += found
-        if text.strip() and (style.get("strike") or style.get("dstrike")):
-            why = f"struck-through text was left out: {text.strip()[:60]}"
+        is_struck = style.get("strike") or style.get("dstrike")
+        if text.strip() and (is_struck or is_unseen(style, paragraph.backdrop)):
+            what = "struck-through text was left out" if is_struck else UNSEEN
+            why = f"{what}: {text.strip()[:60]}"
             paragraph.after.append(Block("", self._place, unread=why))
             return
         is_lifted = integer(style.get("position", "")) >= 5 and text.isdigit()
@@ -176,7 +183,7 @@ class _Reader:
             elif tag == "commentReference":
                 self._notes["Its comments were left out."] = None
             elif (note := self._footnotes.pop((tag, element.get("id")), None)) is not None:
-                found += self._blocks(note)
+                found += self._blocks(note, PAPER)
 
     def _drawing(self, drawing: Element) -> Iterator[Block]:
         tags = {element.tag for element in drawing.iter()}
@@ -185,4 +192,4 @@ class _Reader:
         elif tags & {"blip", "imagedata"} and may_hold_text(*size_of(drawing)):
             yield Block("", self._place, unread=UNREAD_PICTURE)
         for box in children(drawing, ("txbxContent",)):
-            yield from self._blocks(box)
+            yield from self._blocks(box, in_shape(drawing))

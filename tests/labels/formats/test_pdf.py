@@ -99,3 +99,11 @@ def test_a_picture_or_an_added_mark_is_reported():
         (0, "a picture, w"),
         (1, "a form field"),
     ]
+
+
+@pytest.mark.parametrize(("behind", "shows"), [("white", False), ("navy", True)])
+def test_white_type_counts_only_where_it_shows(behind, shows):
+    (document,) = read(as_pdf(f'Do <font color="white" backColor="{behind}">not</font> chew.'))
+
+    assert ["not" in each.text for each in document.passages()] == [shows]
+    assert [each.why[-5:] for each in document.unread] == ([] if shows else [": not"])

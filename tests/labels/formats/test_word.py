@@ -155,3 +155,31 @@ def test_a_line_break_ends_a_heading_but_not_half_a_sentence():
     file = docx(paragraph("4.9 Overdose", line_break, "Do not induce", line_break, "vomiting."))
 
     assert outline(file) == outline("4.9 Overdose\nDo not induce vomiting.")
+
+
+WHITE, NAVY = '<w:color w:val="FFFFFF"/>', '<w:shd w:val="clear" w:fill="000080"/>'
+
+
+@pytest.mark.parametrize(
+    ("look", "cell", "shows"),
+    [
+        (WHITE, "", False),
+        ('<w:sz w:val="2"/>', "", False),
+        ('<w:color w:val="000080"/>', NAVY, False),
+        (WHITE + '<w:highlight w:val="white"/>', NAVY, False),
+        (WHITE, NAVY, True),
+        (WHITE + NAVY, "", True),
+        (WHITE, None, True),  # the table's style shades it
+    ],
+)
+def test_text_that_does_not_show_is_reported_and_does_not_count(look, cell, shows):
+    grid = table([f"<w:tcPr>{cell or ''}</w:tcPr>" + paragraph("Do ", run("not ", look), "chew.")])
+    if cell is None:
+        grid = grid.replace("<w:tbl>", '<w:tbl><w:tblPr><w:tblStyle w:val="T"/></w:tblPr>')
+    style = (
+        f'<w:style w:styleId="T"><w:tblStylePr w:type="firstRow">{NAVY}</w:tblStylePr></w:style>'
+    )
+    (document,) = read(docx(grid, styles=style))
+
+    assert [each.text for each in document.passages()] == ["Do not chew." if shows else "Do chew."]
+    assert len(document.unread) == (not shows)
