@@ -234,6 +234,8 @@ class ColumnReader(dict[str, Any]):
         return None if is_awaited else self._date(text)
 
     def _criterion(self, text: str, kind: str, yes: Seriousness) -> Seriousness | None:
+        if text != as_marked(cleaned(self._cell)) and statuses.flag(text):
+            return yes  # a person's answer, whatever the kind of column
         # A date of death, where a person has said that the column tells.
         return yes if is_date(text) else statuses.least_seriousness(text, kind, yes)
 

@@ -124,6 +124,8 @@ def _by_values(kind: str, heading: str, values: list[str]) -> str:
     if says("failed") and values and are_flags(values):
         return "failed_flag" if says("sent") or "failed" in meanings(heading) else ""
     if says("outcome") and not (says("logged") or some(statuses.send_status)):
+        return "" if are_dates(values) or says("challenge") or says("clerical") else "outcome"
+    if _are_outcomes(values) and not (says("challenge") or says("sent")):
         return "outcome"
     return "" if says("clinical") or not values else _loose_kind(heading, values)
 
@@ -149,6 +151,13 @@ def _loose_kind(heading: str, values: list[str]) -> str:
         return "some_version"
     known = sum(parses(statuses.send_status, text) for text in values)
     return "some_status" if has_sign("status", heading) and known * 2 > len(values) else ""
+
+
+def _are_outcomes(values: list[str]) -> bool:
+    """Where some patients recovered, the other values tell what became of the rest."""
+    return sum(
+        has_sign("recovery", text) and statuses.rules_out_death(text) for text in values
+    ) * 3 >= max(len(values), 1)
 
 
 def _are_message_types(values: list[str]) -> bool:

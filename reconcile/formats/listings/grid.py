@@ -14,6 +14,7 @@ from reconcile.formats.listings.layout import filled
 from reconcile.formats.listings.row_ids import block_of_id
 from reconcile.formats.listings.statuses import says_fatal
 from reconcile.formats.listings.table_problems import TableProblems
+from reconcile.formats.vocabulary import has_sign
 
 SERIOUSNESS_FIELDS = {Field.SERIOUSNESS, Field.FATAL, Field.CRITERION}
 
@@ -32,8 +33,16 @@ def worse(one: Any, other: Any) -> Any:
     return one if _RANKS.get(one, -1) <= _RANKS.get(other, -1) else other
 
 
+def _graver(one: Any, other: Any) -> Any:
+    """Nothing that another column means can add to a death."""
+    return Seriousness.FATAL if Seriousness.FATAL in (one, other) else worse(one, other)
+
+
 def _worse_status(one: Any, other: Any) -> Any:
     return other if one is True or (isinstance(other, Refusal) and one is not None) else one
+
+
+_COMBINED_BY = {Field.STATUS: _worse_status, Field.LOG_STATUS: _worse_status, Field.FATAL: _graver}
 
 
 class Grid:
@@ -64,7 +73,10 @@ class Grid:
             and field is Field.FATAL
             and any(map(says_fatal, set(self.table.column(position))))
         ):
-            kind = "prose"  # such as reactions, of which all but "Death" say nothing
+            # Of reactions and remarks, all but "Death" say nothing. Other columns are outcomes.
+            heading = self.table.header[position]
+            is_prose = has_sign("clinical", heading) or has_sign("remark", heading)
+            kind = "prose" if is_prose else "outcome"
         epoch = self.sheet.epoch
         return ColumnReader(field, self.block, self.mapping, self._conventions, epoch, kind)
 
@@ -108,7 +120,7 @@ class Grid:
             replace(value, position=position) if isinstance(value, Refusal) else value
             for value in reader.read(self.table.column(position))
         ]
-        combine = _worse_status if name in (Field.STATUS, Field.LOG_STATUS) else worse
+        combine = _COMBINED_BY.get(name, worse)
         self.values[name] = list(map(combine, self.values[name], values))
 
     def _has_row_ids(self) -> bool:

@@ -42,8 +42,8 @@ BY_BLOCK = {
         Field.ACK_STATUS: "ack_status other_ack_status ack_flag > batch_ack_status",
     },
     Block.ACKS: {
-        Field.CASE: "us_named sender_named > case > other_case > their_case > our_case > "
-        f"own_case senders_case > {_OTHER_CASES}",
+        Field.CASE: "us_named sender_named > case > other_case > your_case > their_case > "
+        f"our_case > own_case senders_case > {_OTHER_CASES}",
         Field.DATE: "acknowledged imported > date > logged > received > other_acknowledged > "
         "timestamp rarer_received > some_received > created",
         Field.STATUS: "ack_status > report_status status > other_ack_status import_status > "

@@ -6,7 +6,6 @@ from reconcile.formats.listings.mapping import SKIP
 
 _SKIP = (SKIP, "Skip these rows")
 _ANSWERS = [("ACCEPTED", "Accepted"), ("REJECTED", "Rejected")]
-_YES_OR_NO = [("YES", "Yes"), ("NO", "No")]
 
 # For `ListingMapping.values`: what to read in the cell's place, and its words.
 MEANINGS: dict[Field, list[tuple[str, str]]] = {
@@ -22,6 +21,10 @@ MEANINGS: dict[Field, list[tuple[str, str]]] = {
     Field.ACK_STATUS: [*_ANSWERS, ("PENDING", "No acknowledgement yet")],
     Field.LOG_STATUS: [("ACCEPTED", "It was logged"), ("REJECTED", "It was not logged")],
     Field.MESSAGE_TYPE: [("ACK", "An acknowledgement"), _SKIP],
-    Field.FATAL: _YES_OR_NO,
-    Field.CRITERION: _YES_OR_NO,
+    Field.FATAL: [
+        ("YES", "Fatal or life-threatening"),
+        ("NO", "Neither fatal nor life-threatening"),
+        ("SERIOUS", "Neither, but it makes the case serious"),
+    ],
+    Field.CRITERION: [("YES", "Yes"), ("NO", "No")],
 }

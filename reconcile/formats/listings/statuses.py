@@ -48,6 +48,13 @@ _REJECTION = re.compile(
     re.I,
 )
 _FATAL_CODES = {"outcome": {"5"}, "criteria": {"d", "de", "f", "l"}}
+_OTHER_CODES = {
+    "outcome": re.compile(r"[0-46](?:[ ,;/]+[0-46])*"),
+    "criteria": re.compile(r"(?:(?:h|ho|ds|ca|ms|o|ot|ri|ime)\b[ ,;/]*)+", re.I),
+}
+_PARTICLE = re.compile(r"\b(?:[dl]['\u2019]|de )(?=[^\W\d])")  # no code in "d'hospitalisation"
+_UNREAD = re.compile(r"[^\W\d]")
+_DAGGER = re.compile("[†✝✞✟☠]")
 
 
 def flag(text: str) -> bool | None:
@@ -60,6 +67,18 @@ def says_nothing(text: str) -> bool:
 
 def says_fatal(text: str) -> bool:
     return bool(sign("fatal").search(sign("not_fatal").sub("", words(text))))
+
+
+def rules_out_death(text: str) -> bool:
+    """Whether every word is one of an outcome or criterion other than death.
+
+    No list of words for death is complete, so it is the other words that must be known.
+    """
+    rest = words(text)
+    for name in ("not_fatal", "not_serious", "criterion", "recovery"):
+        rest = sign(name).sub(" ", rest)
+    rest = sign("beside_outcome").sub(" ", rest)
+    return not (_UNREAD.search(rest) or _DAGGER.search(text)) and bool(_UNREAD.search(text))
 
 
 def is_a_fatal_mark(text: str) -> bool:
@@ -128,7 +147,7 @@ def seriousness(text: str) -> Seriousness:
     if not (is_denied or meanings(text) or "?" in text or has_sign("not_serious", text)):
         if says_fatal(text):
             return Seriousness.FATAL
-        if has_sign("criterion", text):
+        if has_sign("criterion", text) and rules_out_death(text):
             return Seriousness.SERIOUS
     return parse_seriousness(text)
 
@@ -138,18 +157,29 @@ def least_seriousness(text: str, kind: str, yes: Seriousness) -> Seriousness | N
     if says_nothing(text):
         return None
     is_marked = yes is Seriousness.FATAL and kind != "outcome" and is_a_fatal_mark(text)
-    if is_marked or says_fatal(text) or _FATAL_CODES.get(kind, set()) & set(words(text).split()):
+    codes = words(_PARTICLE.sub("", text)).split()
+    if is_marked or says_fatal(text) or _FATAL_CODES.get(kind, set()).intersection(codes):
         return Seriousness.FATAL
-    if kind in ("outcome", "prose"):
+    is_a_code = kind in _OTHER_CODES and _OTHER_CODES[kind].fullmatch(text)
+    if kind == "prose" or (kind == "outcome" and is_a_code):
         return None
-    if (said := flag(text)) is False or "non_serious" in meanings(text):
+    said = flag(text)
+    if said is False or "non_serious" in meanings(text):
         return Seriousness.NON_SERIOUS
-    if has_sign("criterion", text) or "serious" in meanings(text) - {"yes"}:
+    if "serious" in meanings(text) - {"yes"}:
         return Seriousness.SERIOUS
-    if said:
+    if said and kind != "outcome":
         return Seriousness.SERIOUS if kind == "criteria" else yes
-    if kind == "criteria" or has_sign("not_fatal", text):
+    is_known = is_a_code or rules_out_death(text)
+    if has_sign("criterion", text) and (is_known or yes is not Seriousness.FATAL):
+        return None if kind == "outcome" else Seriousness.SERIOUS
+    if is_known and (kind in _OTHER_CODES or has_sign("not_fatal", text)):
         return None
+    if kind in _OTHER_CODES:
+        raise ValueError(
+            f"{quoted(text)} is not known, and may mean fatal or life-threatening: "
+            "map it to YES if so, or else to SERIOUS or NO"
+        )
     raise ValueError(f"{quoted(text)} is neither yes nor no")
 
 

@@ -79,6 +79,14 @@ def _apply_criteria(grid: Grid) -> None:
     names = [name for name in (Field.FATAL, Field.CRITERION) if name in grid.values]
     if not names:
         return
+    if Field.FATAL in names and Field.SERIOUSNESS in grid.values:
+        # A row that is fatal already cannot be the worse for a word that is not known.
+        grid.values[Field.FATAL] = [
+            own if own is Seriousness.FATAL else tier
+            for own, tier in zip(
+                grid.values[Field.SERIOUSNESS], grid.values[Field.FATAL], strict=True
+            )
+        ]
     said = grid.values[names[0]]
     said = list(map(worse, said, grid.values[names[-1]])) if len(names) > 1 else said
     unsaid = Refusal("no criterion says yes or no, and every row needs its seriousness")
