@@ -166,7 +166,7 @@ MOVED = {
 
 def install() -> None:
     if _Finder not in sys.meta_path:
-        sys.meta_path.insert(0, _Finder)
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), _Finder)
 
 
 class _Finder:
@@ -185,9 +185,10 @@ class _Finder:
 
 
 class _Remainder(SourceFileLoader):
-    def exec_module(self, module: ModuleType) -> None:
-        super().exec_module(module)
-        _fall_back(module)
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        """Not in `exec_module`, which a coverage tool replaces."""
+        _fall_back(module := ModuleType(spec.name))
+        return module
 
 
 class _Gone(SourceFileLoader):
@@ -200,6 +201,7 @@ class _Gone(SourceFileLoader):
 
 def _fall_back(module: ModuleType) -> None:
     def find(name: str) -> Any:
+        folders = vars(module).get("__path__", [])
         # `from package import submodule` asks here first, and must import nothing else.
         if not name.startswith("__") and not PathFinder.find_spec(name, folders):
             for successor in map(import_module, MOVED[module.__name__].split()):
@@ -207,5 +209,4 @@ def _fall_back(module: ModuleType) -> None:
                     return getattr(successor, name)
         raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
 
-    folders = vars(module).get("__path__", [])
     vars(module)["__getattr__"] = find

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from agreements.contract.number_rules import NumberRule
 from agreements.contract.procedures import EXTENDED, Block
-from agreements.models import AgreementVersion, Partner
+from agreements.models import Partner
 from cxr_site.desk.wording import count, day, listed, period
 from reconcile.engine.records import CaseRow, Note, Row
 from reconcile.engine.suggestions import ANSWERS, Forecast, forecast
@@ -117,13 +117,8 @@ def taken_on_trust(previews: Sequence[Preview]) -> list[list[Listing]]:
 
 
 def _needs_no_answers(cases: Listing, preview: Preview) -> bool:
-    """Otherwise the partner's cases, taken for ours, are all MISSING."""
-    if cases.block in THEIRS or any(each.part_of is cases.block for each in preview.listings):
-        return True
-    versions = AgreementVersion.objects.current().filter(partner__in=list(preview.parts))
-    return cases.block is Block.OUTBOUND and any(
-        each.as_terms().acknowledgement is None for each in versions
-    )
+    """Not a plain list of ours: released programs send those without saying whose they are."""
+    return cases.block in THEIRS or any(each.part_of is cases.block for each in preview.listings)
 
 
 def detours(previews: Sequence[Preview]) -> list[str]:

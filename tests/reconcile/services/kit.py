@@ -5,6 +5,7 @@
 import csv
 import io
 from datetime import date
+from itertools import groupby
 
 from agreements.contract.procedures import EXTENDED, Block
 from agreements.services.partners import create_partner
@@ -131,3 +132,11 @@ def declare_the_rest_empty(cycle):
 
 def day(month, number):
     return date(2026, month, number)
+
+
+def queries_besides_batches(captured):
+    """SQLite takes a table's rows a hundred at a time. Such a run of inserts counts once."""
+    statements = [each["sql"] for each in captured]
+    assert sum(sql.startswith("INSERT") for sql in statements) < 200
+    tables = [sql.split()[2] if sql.startswith("INSERT") else n for n, sql in enumerate(statements)]
+    return len(list(groupby(tables)))

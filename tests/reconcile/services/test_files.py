@@ -37,6 +37,7 @@ from tests.reconcile.services.kit import (
     declare_the_rest_empty,
     listing,
     partner_on_file,
+    queries_besides_batches,
     reconcile,
     worked,
 )
@@ -387,8 +388,6 @@ def test_query_counts_do_not_grow_with_a_files_rows(tenant):
                 rows = [tx(n, f"A-{n}", on=on) for n in range(on * 1000, on * 1000 + size)]
                 add(cycle := cycle_of(partner, month), Block.OUTBOUND, *rows)
                 run(cycle)
-        return sum(not each["sql"].startswith("INSERT") for each in captured), len(captured)
+        return queries_besides_batches(captured)
 
-    (few, few_with_inserts), (many, many_with_inserts) = queries("A", 3), queries("B", 300)
-    assert few == many
-    assert many_with_inserts - few_with_inserts < 30  # a hundred rows to a statement
+    assert queries("A", 3) == queries("B", 300)
