@@ -271,7 +271,14 @@ class ColumnReader(dict[str, Any]):
             is_rejected or statuses.tells_of_rejection(text) or statuses.is_delivery_receipt(text)
         )
         is_waiting = _NOT_YET_LOGGED.fullmatch(text) or meanings(text) & {"failed", "unanswered"}
-        return None if is_unlogged or is_waiting or text.upper() == SKIP else True
+        if is_unlogged or is_waiting or text.upper() == SKIP:
+            return None
+        if statuses.may_be_unlogged(text):
+            raise ValueError(
+                f"{quoted(text)} may mean that the report was not logged: "
+                "map it to REJECTED if so, or else to ACCEPTED"
+            )
+        return True
 
     def _country(self, text: str) -> str:
         if text != "NA" and text.lower() in NOTHING:

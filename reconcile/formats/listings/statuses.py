@@ -197,6 +197,16 @@ def tells_of_rejection(text: str) -> bool:
 
 
 @lru_cache(maxsize=256)
+def may_be_unlogged(text: str) -> bool:
+    """Workflow states are endless, so only one that hints at trouble is asked about."""
+    if meanings(text) & {"accepted"}:
+        return False
+    is_denied = has_sign("negation", text) and has_sign("logged", text)
+    troubles = ("failed", "rejected", "cancelled", "untaken")
+    return is_denied or any(has_sign(name, text) for name in troubles)
+
+
+@lru_cache(maxsize=256)
 def tells_of_acceptance(text: str) -> bool:
     """A send status such as "ACK accepted". A bare "Accepted" may be the gateway's own word."""
     return "accepted" in meanings(text) and has_sign("ack", text)

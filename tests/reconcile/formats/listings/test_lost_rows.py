@@ -143,6 +143,14 @@ def test_a_report_that_intake_did_not_take_is_no_log_row(status):
     assert "does not count" in warnings_of(table, Block.LOG)
 
 
+@pytest.mark.parametrize("status", ["Quarantined", "XML schema error", "Case not yet created"])
+def test_a_status_that_hints_at_a_failed_import_is_not_taken_for_logged(status):
+    table = [[*LOG, "Status"], [*ANSWER, status], [*ANSWER, "Closed - not reportable"]]
+    errors = str(errors_of(table, Block.LOG))
+    assert f"'{status}' may mean that the report was not logged" in errors
+    assert "Closed" not in errors
+
+
 @pytest.mark.parametrize(
     ("block", "header", "text"),
     [
