@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from labels.engine.attachments import misplaced
 from labels.engine.deviations import by_deviation
 from labels.engine.documents import Document
 from labels.engine.findings import Comparison, Finding
@@ -63,7 +64,8 @@ def compare(pair: Pair, vectors: Vectors) -> Comparison:
     comparing = compare_translation if pair.is_translation else compare_following
     comparison = comparing(source, target, vectors)
     headings = heading_findings(target, source if pair.is_translation else None)
-    found = *map(_typed, comparison.findings), *headings, *other_medicine(source, target)
+    own = *comparison.findings, *misplaced(pair, comparison.links)
+    found = *map(_typed, own), *headings, *other_medicine(source, target)
     return replace(comparison, findings=found)
 
 

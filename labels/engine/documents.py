@@ -45,6 +45,7 @@ class Passage:
     lead_in: str = ""  # what introduces its list, or the row that spans its part of a table
     cells: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()  # its table's first row; empty in that row itself
+    is_footnote: bool = False  # of the paragraph before it
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,6 +33,8 @@ _SIGNS = {"<": "<(?! ?=)", "≤": "≤|< ?=|⩽", ">": ">(?! ?=)", "≥": "≥|>
 _FIGURES = r"\d{1,3}(?: \d{3})+(?![\d])(?:[.,]\d+)?|\d+(?:[.,]\d+)*"
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _POWER = re.compile(r" ?[x×*·] ?10(?:\^?(\d\d?)(?= ?/)|([⁰¹²³⁴⁵⁶⁷⁸⁹]{1,2}))", re.I)
+# A dash after a figure or a temperature makes a range.
+_MINUS = re.compile(r"(?:(?<![\w°℃℉])(?<![\d°℃℉CF] )-(?P<gap> ?)|\b(?:[Mm]inus|moins) )$")
 _TURNED = str.maketrans("<≤>≥", ">≥<≤")
 _MOST_DIGITS = 30
 _BASES = ("ml", "kg", "hour", "g")
@@ -81,6 +83,17 @@ def _per(quantity: Quantity, bases: list[Amount]) -> Quantity:
         if base.unit != unit and (base.unit == "ml" or base.value == 1)
     )
     return replace(quantity, amounts=(*quantity.amounts, *ratios))
+
+
+def _signed(text: str, quantity: Quantity) -> Quantity:
+    """A temperature may be below zero. A dash that stands apart may be a minus, or not."""
+    if not any(each.unit.startswith("deg") for each in quantity.amounts):
+        return quantity
+    if not (minus := _MINUS.search(text, max(0, quantity.start - 6), quantity.start)):
+        return quantity
+    below = tuple(replace(each, value=-each.value) for each in quantity.amounts)
+    amounts = below + quantity.amounts if minus["gap"] else below
+    return replace(quantity, amounts=amounts, start=minus.start())
 
 
 class _Choice:
@@ -144,8 +157,10 @@ class _Reader:
                 read_to = each[-1].end if each else read_to
         phrases = [p for p in phrases if not any(q.start <= p.start < q.end for q in found)]
         found = sorted(found + phrases, key=lambda each: each.start)
-        for at in reversed(range(len(found) - 1)):
-            found[at] = self._joined(text, found[at], found[at + 1])
+        for at in reversed(range(len(found))):
+            if at + 1 < len(found):
+                found[at] = self._joined(text, found[at], found[at + 1])
+            found[at] = _signed(text, found[at])
         bases = [e.amount for e in found if e.amount.unit in _BASES and e.amount.value]
         bases += [Amount(1, self._each.name(match)) for match in self._each.pattern.finditer(text)]
         return tuple(self._with_comparator(text, _per(each, bases)) for each in found)

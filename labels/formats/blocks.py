@@ -36,6 +36,7 @@ class Block:
     cells: tuple[str, ...] = ()  # of a table row
     starts_table: bool = False
     is_merged: bool = False  # it stands in the cell above, which reaches down to this row
+    is_footnote: bool = False  # of the paragraph before it
     level: int = 0  # of a heading that the format declares; 1 is outermost
     code: str = ""  # of a section in SPL
     joined: str = ""  # `text`, letter for letter, with SKIP where a word was split over two lines

@@ -16,6 +16,7 @@ _HEADING_END = re.compile(
     r"|manipulation|Anwendung|sonstige Wechselwirkungen|Maschinen|Handhabung|Stillzeit)$"
 )
 _SPLIT_WORD = re.compile(r"(\w{1,40})[-‐\u00ad]$")
+_BROKEN = re.compile(r"[a-zà-ÿ][-‐]\n[a-zà-ÿ]|\d[-‐–]\n\d")  # a word or a range
 _OPENS_A_SENTENCE = re.compile(
     r"(?:The|This|These|If|Do|You|Your|There|Tell|Contact|Der|Die|Das|Wenn|Bei|Les?|La|Si|Vous"
     r"|(?:Such|Nehm|Informier|Sprech|Wend|Frag)en Sie|[A-Z]\w+ez)\s"
@@ -191,6 +192,8 @@ def _continues(first: Line, above: Line, line: Line) -> bool:
         is_a_range = above.text[-1].isdigit() and line.text[1:].lstrip()[:1].isdigit()
         return above.is_full and is_a_range and line.text[0] in "-–" and not is_item
     if line.hangs or (is_closed and _REFERENCE.fullmatch(line.text)):
+        return True
+    if _BROKEN.search(f"{above.text[-2:]}\n{line.text[:1]}"):
         return True
     if not above.is_full or looks_like_a_heading(line.text):
         return False

@@ -12,6 +12,8 @@ from labels.formats.sentences import sentence_spans
 
 _LONGEST_LINE = 120
 _UNKNOWN = re.compile("[\ufffd\ue000-\uf8ff]")
+# Automatic numbering that says something, such as "Day 3" or "10 mg".
+_WORDED_MARKER = re.compile(r"(?![ivxl]+\b)\b[^\W\d]{2,}", re.I)
 _CLOSED = re.compile(r"""[.!?:;,][)\]"”“»*]*(?: \([\d., ]+\))?$""")
 
 
@@ -97,6 +99,7 @@ class Divider:
                     index=next(self._indexes),
                     subheading="" if kind == Kind.LINE else subheading,
                     lead_in=lead_in if kind == Kind.LIST_ITEM else "",
+                    is_footnote=block.is_footnote,
                 )
                 if kind == Kind.LINE:
                     subheading = text
@@ -127,6 +130,8 @@ def _pieces(block: Block) -> Iterator[tuple[str, str, Kind]]:
     for start, end in spans:
         if not (text := plain(read[offset + start : offset + end])):
             continue
+        if start == spans[0][0] and _WORDED_MARKER.search(block.marker):
+            text = plain(f"{block.marker} {text}")
         if marker or block.marker:
             kind = Kind.LIST_ITEM
         elif len(spans) == 1 and len(text) <= _LONGEST_LINE and not _CLOSED.search(text):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
-from cxr_site.files.documents.symbols import raised
+from cxr_site.files.documents.symbols import UNDERLINED, raised
 from cxr_site.files.xml_tree import LINE, decode_markup, parse_xml
 from labels.formats.blocks import UNREAD_PICTURE, Block, Content
 from labels.formats.headings import HIGHLIGHTS
@@ -94,7 +94,7 @@ def _flow(parent: Element) -> Iterator[Block]:
         if isinstance(piece, str):
             pieces.append(piece)
         elif piece.tag == "footnote":
-            notes += _flow(piece)
+            notes += (replace(each, is_footnote=True) for each in _flow(piece))
         elif piece.tag == "renderMultiMedia":
             notes += [Block("", _place(piece), unread=UNREAD_PICTURE), *_flow(piece)]
         else:
@@ -117,7 +117,13 @@ def _pieces(parent: Element) -> Iterator[str | Element]:
             words = "".join(child.itertext()).strip()
             yield f"{words} " if len(words) > 3 else ""
         elif child.get("revised") != "delete":
-            yield from _pieces(child)
+            is_a_sign = "underline" in child.get("styleCode", "") and (
+                child.text or ""
+            ).strip() in ("<", ">", "+")
+            yield from (
+                p.translate(UNDERLINED) if is_a_sign and isinstance(p, str) else p
+                for p in _pieces(child)
+            )
         yield _WHITE_SPACE.sub(" ", child.tail or "")
 
 

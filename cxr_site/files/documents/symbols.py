@@ -5,6 +5,8 @@ from functools import cache
 
 UNKNOWN = "\ufffd"
 
+# Typists underline these to stand for the signs that their keyboard lacks.
+UNDERLINED = str.maketrans("<>+", "≤≥±")
 RAISED_LETTERS = "ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ"
 _RAISED = str.maketrans(
     "0123456789+-−–()abcdefghijklmnoprstuvwxyz", f"⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁽⁾{RAISED_LETTERS}"

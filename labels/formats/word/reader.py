@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from xml.etree.ElementTree import Element
 
 from cxr_site.files.archives import Archive
 from cxr_site.files.documents.pictures import may_hold_text
-from cxr_site.files.documents.symbols import in_font, raised, symbol
+from cxr_site.files.documents.symbols import UNDERLINED, in_font, raised, symbol
 from cxr_site.files.documents.word_colours import PAPER, Backdrop, in_shape, is_unseen, shaded
 from cxr_site.files.documents.word_parts import (
     CHARACTERS,
@@ -26,8 +26,6 @@ from labels.formats.lines import mended, split_at_breaks
 from labels.formats.tables import merged_down, table_blocks, typed_row
 
 _TRACKED = {*DELETED, "ins", "moveTo"}
-# Typists underline these to stand for the signs that their keyboard lacks.
-_UNDERLINED = str.maketrans("<>+", "≤≥±")
 
 
 @dataclass(slots=True)
@@ -158,7 +156,7 @@ class _Reader:
             style.get("u") and not paragraph.was_underlined and text.strip() in ("<", ">", "+")
         )
         paragraph.was_underlined = bool(style.get("u"))
-        read = text.translate(_UNDERLINED) if is_a_sign else text
+        read = text.translate(UNDERLINED) if is_a_sign else text
         if style.get("caps"):
             read = "".join(c if c in "ßµ" or len(c.upper()) > 1 else c.upper() for c in read)
         paragraph.own.append(text)
@@ -183,7 +181,7 @@ class _Reader:
             elif tag == "commentReference":
                 self._notes["Its comments were left out."] = None
             elif (note := self._footnotes.pop((tag, element.get("id")), None)) is not None:
-                found += self._blocks(note, PAPER)
+                found += (replace(each, is_footnote=True) for each in self._blocks(note, PAPER))
 
     def _drawing(self, drawing: Element) -> Iterator[Block]:
         tags = {element.tag for element in drawing.iter()}
