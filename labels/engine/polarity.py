@@ -47,8 +47,10 @@ def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) ->
     if _is_left_to_the_doctor(clause, other) or _is_carried_on(view, clause, other):
         return []
     is_an_order = bool(clause.obligations.keys() & PROHIBITIONS)
-    is_barred = is_prohibited(other) and not _orders_it(statement, firm[0], other)
-    if is_an_order and (is_barred or (not is_forward and _is_listed(view, clause))):
+    if is_an_order and is_prohibited(other) and _orders_it(statement, firm[0], other):
+        is_sure = view.are_mutual(statement, other)
+        return [_unanswered(statement, firm[0], other, is_forward, is_sure)]
+    if is_an_order and (is_prohibited(other) or (not is_forward and _is_listed(view, clause))):
         return []
     if (
         other.document.role.is_lay
@@ -126,7 +128,8 @@ def _negation(view: View, clause: Clause, other: Statement, is_forward: bool) ->
 def _orders_it(statement: Statement, negation: Term, other: Statement) -> bool:
     """Even among contraindications, "Give it" and "must be given" forbid nothing."""
     lead_in = (term.key in NEGATIVE for term in other.lead_in.negations)
-    is_led = any(lead_in) and not other.text[0].isupper()
+    item = (each for each in other.section.passages if each.paragraph == other.passage.paragraph)
+    is_led = any(lead_in) and next(item).index == other.passage.index  # only its first sentence
     denied = re.findall(r"\w+", statement.text[negation.end :].lower())[:2]
     is_an_order = other.wording.is_imperative or bool(other.wording.obligations)
     is_bare = is_an_order and not (is_led or other.wording.negations)
