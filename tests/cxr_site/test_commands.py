@@ -62,6 +62,7 @@ def test_two_first_starts_at_once_end_with_an_owner_signed_in_over_plain_http(cx
     assert server.wait(timeout=30) == 0
 
 
+@pytest.mark.slow
 def test_the_default_settings_pass_the_deployment_check(cxr):
     check = cxr("check", "--deploy", "--fail-level", "WARNING")
     assert check.communicate(timeout=120)[1] == ""

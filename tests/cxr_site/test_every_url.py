@@ -122,6 +122,7 @@ def is_turned_away(visit):
     return visit.status == 302 and visit.response.url.startswith(reverse("account_login"))
 
 
+@pytest.mark.slow
 def test_a_stranger_gets_nothing(walk):
     visits = walk(Client(), Client(), lambda route, method: True)
     assert_none(v for v in visits if v.route.name not in PUBLIC and not is_turned_away(v))

@@ -26,6 +26,7 @@ def _edit(path, old, new):
     path.write_text(path.read_text().replace(old, new, 1))
 
 
+@pytest.mark.slow
 def test_run_needs_no_database_and_writes_nothing(packs, tmp_path):
     before = set(tmp_path.rglob("*"))
     arguments = ["--arm", "columns", "--packs", packs, "--keys", packs / "keys.jsonl", "--json"]
@@ -42,6 +43,7 @@ def test_run_needs_no_database_and_writes_nothing(packs, tmp_path):
     assert set(tmp_path.rglob("*")) == before
 
 
+@pytest.mark.slow
 def test_generated_packs_pass_the_label_check(evals, tmp_path):
     evals("generate", tmp_path, "--count", 20, "--seed", 5, "--indirect-acks")
     assert evals("check-labels", "--packs", tmp_path) == (0, "0 of 20 keys disagree\n")

@@ -71,6 +71,7 @@ def test_its_pack_reads_as_it_did(release):
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.slow
 def test_its_backup_restores_whole(release):
     call_command("restore", release / "backup.zip", stdout=StringIO())
     assert_whole(release)

@@ -18,7 +18,7 @@ from reconcile.exports.statement import Statement
 from reconcile.models import Comment, Cycle, Decision, Finding, Job, ReviewEntry, Run
 from reconcile.services.cycles import schedule
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.slow]
 
 
 def run_demo():
@@ -39,7 +39,6 @@ def short_stories(monkeypatch):
     monkeypatch.setattr(company, "STORIES", waiting)
 
 
-@pytest.mark.slow
 def test_the_demo_shows_every_verdict_and_every_kind_of_work():
     run_demo()
     with in_the_demo():

@@ -15,6 +15,8 @@ from reconcile.engine.serialisation import run_input_from_json, run_input_to_jso
 from tests.builders import ids, june, note, reconciled
 from tests.random_packs import random_pack
 
+pytestmark = pytest.mark.slow
+
 
 def loosened(pack, seed):
     """As real exports give it: few versions, some message ids, and sends that failed."""

@@ -123,6 +123,7 @@ def test_it_holds_the_receipts_that_an_app_gives(cycle, analyst, approver, monke
     assert receipts == [{"run": cycle.current_run_id, "outcome": "answered"}]
 
 
+@pytest.mark.slow
 def test_the_longest_comment_in_any_script_goes_into_it(submission, approver, verify):
     comment = ("<b>確認済み & été\n" * 1000)[:10_000].strip()
     signature = sign(submission, approver, comment=comment)

@@ -269,12 +269,12 @@ def test_files_that_pass_a_limit_only_together_are_all_refused(desk, partner, mo
     assert not DraftFile.objects.exists()
 
 
-@pytest.mark.parametrize(("whose", "gate"), [(None, "BLOCK"), ("ours", "PASS")])
-def test_a_program_must_say_whose_list_it_is_where_no_answer_would_show_it(partner, whose, gate):
+@pytest.mark.parametrize("whose", [None, "ours"])
+def test_a_programs_plain_sent_list_is_ours_as_it_was_in_the_first_release(partner, whose):
     cycle = kit.cycle_of(partner)
     add_file(sent(tx()), "a.csv", by=kit.BY, cycle=cycle, covers=(june(1), june(30)), whose=whose)
     request_run(cycle, by=kit.BY)
-    assert kit.answer_of(cycle)["gate"] == gate
+    assert kit.answer_of(cycle)["gate"] == "PASS"
 
 
 def test_a_sheet_of_unknown_headings_beside_a_known_one_can_be_mapped(desk, partner):
