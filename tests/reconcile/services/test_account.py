@@ -18,7 +18,7 @@ from tests.builders import ack, rx, terms, tx
 from tests.reconcile.services import kit
 from tests.reconcile.services.kit import BY, JULY, add, cycle_of, day, listing, worked
 
-pytestmark = pytest.mark.usefixtures("tenant")
+pytestmark = [pytest.mark.usefixtures("tenant"), pytest.mark.slow]
 
 LATE = tx(2, "LATE-2", on=20, day0=1)
 

@@ -27,7 +27,7 @@ from tests.reconcile.services.kit import (
     worked,
 )
 
-pytestmark = pytest.mark.usefixtures("tenant")
+pytestmark = [pytest.mark.usefixtures("tenant"), pytest.mark.slow]
 
 OTHER = "XYZ-77-900"
 QUIET_JULY = rx(50, "Q-50", on=40), lg(50, "Q-50", on=41)

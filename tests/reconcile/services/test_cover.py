@@ -18,7 +18,7 @@ from tests.builders import ack, ec, rx, terms, tx
 from tests.reconcile.services import kit
 from tests.reconcile.services.kit import BY, JULY, add, cycle_of, day, listing, worked
 
-pytestmark = pytest.mark.usefixtures("tenant")
+pytestmark = [pytest.mark.usefixtures("tenant"), pytest.mark.slow]
 
 SENT_AND_ANSWERED = {"required_inputs": ["outbound", "acks"]}
 

@@ -23,7 +23,7 @@ from tests.reconcile.services.kit import BY, JULY, reconcile, the_finding, worke
 from tests.reconcile.signoff.kit import member, sign_off
 from tests.reconcile.views.kit import words
 
-pytestmark = pytest.mark.usefixtures("tenant")
+pytestmark = [pytest.mark.usefixtures("tenant"), pytest.mark.slow]
 
 
 def from_files(*rows, agreed=None):

@@ -12,7 +12,7 @@ from tests.builders import ack, terms, tx
 from tests.reconcile.services.kit import BY, day, listing, partner_on_file, settle, worked
 from tests.reconcile.signoff.kit import sign_off
 
-pytestmark = pytest.mark.usefixtures("tenant")
+pytestmark = [pytest.mark.usefixtures("tenant"), pytest.mark.slow]
 
 JUNES, JULYS = tx(1, "A-1", on=10), tx(2, "B-22", on=45)
 

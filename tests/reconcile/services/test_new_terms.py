@@ -34,7 +34,7 @@ from tests.reconcile.services.kit import (
     worked,
 )
 
-pytestmark = pytest.mark.usefixtures("tenant")
+pytestmark = [pytest.mark.usefixtures("tenant"), pytest.mark.slow]
 
 
 def passing(*rows, **changes):

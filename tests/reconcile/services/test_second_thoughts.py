@@ -27,7 +27,7 @@ from tests.builders import CASE, ack, note, tx
 from tests.reconcile.services import kit
 from tests.reconcile.services.kit import BY, JULY, answer_of, reconcile, settle, the_finding, worked
 
-pytestmark = pytest.mark.usefixtures("tenant")
+pytestmark = [pytest.mark.usefixtures("tenant"), pytest.mark.slow]
 
 SLIPPED = "MAH-26-14132"
 OTHER = (tx(2, "B-200"), ack(2, "B-200"))
