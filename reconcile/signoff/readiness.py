@@ -11,7 +11,7 @@ from reconcile.engine.results import RECONCILED
 from reconcile.models import Cycle, Finding, Run, SourceFile
 from reconcile.models.findings import FindingQuerySet
 from reconcile.services.findings import closures
-from reconcile.services.intake.account import rows_in_no_run
+from reconcile.services.intake.account import other_rows_in_no_run, rows_in_no_run
 from reconcile.services.runs import gate
 from reconcile.services.runs.freshness import why_out_of_date
 
@@ -77,6 +77,8 @@ def changes_since(run: Run) -> Iterator[str]:
     if run.cycle.frozen and (rows := rows_in_no_run(run.cycle)):
         them = "it" if rows == 1 else "them"
         yield f"{count(rows, 'row')} of these dates came later, and no run has {them}."
+    if run.cycle.frozen and (rows := other_rows_in_no_run(run)):
+        yield f"{count(rows, 'row')} of other dates came later, and may bear on this cycle."
     yield from closures.since_signing(run.cycle)
     used = SourceFile.objects.filter(AnyOf("pk", run.file_ids))
     for file in used.exclude(withdrawn_at=None):

@@ -7,7 +7,7 @@ from datetime import date
 from enum import Enum
 from functools import cached_property
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from agreements.contract.procedures import BLOCK_NAMES, Block
 from agreements.models import Partner
@@ -17,7 +17,7 @@ from cxr_site.storage.lookups import AnyOf
 from cxr_site.tenancy.scope import current_tenant
 from reconcile.engine.records import Note, Row
 from reconcile.formats.listings.listing import Listing
-from reconcile.models import Cycle, FileShare, RunRow, SourceFile
+from reconcile.models import Cycle, FileShare, Run, RunRow, SourceFile
 from reconcile.services.carry_over.identity import identities_in
 from reconcile.services.cycles.periods import ONE_DAY, period_of
 from reconcile.services.intake.file_rows import listings_of
@@ -105,18 +105,43 @@ def account_of_file(file: SourceFile) -> list[Went]:
 
 def rows_in_no_run(cycle: Cycle) -> int:
     """For a signed cycle: rows of its days that came later, and that no later run has yet."""
-    shares = FileShare.objects.standing().filter(partner=cycle.partner_id, set_aside_by="")
-    of_its_days = (
-        share
-        for share in shares.select_related("partner", "file")
-        if any(cycle.start <= when <= cycle.end for when in share.rows_by_day)
+    return sum(
+        went.rows for went in _of_its_files(cycle) if went.instead_of == cycle and _in_no_run(went)
     )
+
+
+def other_rows_in_no_run(run: Run) -> int:
+    """For a signed cycle: rows of other days that came after its run, and that it would have
+    asked about or carried. Those are in a file of its days, or of an earlier signed cycle."""
+    cycle = run.cycle
+    shares = _shares_of(cycle).filter(file__uploaded_at__gt=run.started_at)
     return sum(
         went.rows
-        for went in account_of(of_its_days)
-        if went.instead_of == cycle
-        and went.share.file_id not in (getattr(went.cycle, "file_ids", None) or ())
+        for went in account_of(shares)
+        if went.instead_of != cycle
+        and _in_no_run(went)
+        and (
+            (went.why and _has_days_of(cycle, went.share))
+            or (went.instead_of and went.instead_of.end < cycle.end)
+        )
     )
+
+
+def _shares_of(cycle: Cycle) -> QuerySet[FileShare]:
+    shares = FileShare.objects.standing().filter(partner=cycle.partner_id, set_aside_by="")
+    return shares.select_related("partner", "file")
+
+
+def _has_days_of(cycle: Cycle, share: FileShare) -> bool:
+    return any(cycle.start <= when <= cycle.end for when in share.rows_by_day)
+
+
+def _of_its_files(cycle: Cycle) -> list[Went]:
+    return account_of(share for share in _shares_of(cycle) if _has_days_of(cycle, share))
+
+
+def _in_no_run(went: Went) -> bool:
+    return went.share.file_id not in (getattr(went.cycle, "file_ids", None) or ())
 
 
 def unplaced_in(account: Iterable[Went]) -> int:
