@@ -125,6 +125,8 @@ def _could_belong(went: Went) -> Q:
     if went.why is Why.CLOSED or (went.why is Why.NO_CYCLE and is_early):
         return Q(pk=None)  # its own place is plain, and is none of the open cycles
     holding = Q(pack=None, start__lte=went.last, end__gte=went.first)
+    if share.covers:  # a cycle that was signed when the file came has no input from it
+        supplied |= Q(pack=None, start__gte=share.covers_from, end__lte=share.covers_to)
     return Q(partner=share.partner_id) & (supplied | holding)
 
 

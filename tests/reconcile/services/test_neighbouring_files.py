@@ -7,10 +7,12 @@ from reconcile.models import Cycle
 from reconcile.services.cycles import schedule
 from reconcile.services.intake import unplaced
 from reconcile.services.intake.files import add_file, withdraw_file
+from reconcile.services.runs.queueing import request_run
 from reconcile.signoff.readiness import changes_since
+from reconcile.signoff.services import reopen
 from tests.builders import ack, terms, tx
 from tests.reconcile.services.kit import BY, day, listing, partner_on_file, settle, worked
-from tests.reconcile.signoff.kit import sign_off
+from tests.reconcile.signoff.kit import as_, sign_off
 
 pytestmark = [pytest.mark.usefixtures("tenant"), pytest.mark.slow]
 
@@ -128,3 +130,17 @@ def test_a_signed_cycle_tells_of_an_earlier_one_that_has_lost_a_file(partner, an
     assert list(changes_since(cycle(7).current_run)) == [
         "June 2026 has changed, and has no newer answer yet."
     ]
+
+
+def test_a_mistyped_year_that_comes_after_signing_is_told_of_and_then_asked_about(
+    partner, analyst, approver
+):
+    give(partner, 6, JUNES)
+    signature = sign_off(cycle(6), analyst, approver)
+    data = listing(Block.OUTBOUND, [JUNES, tx(2, "B-22", on=375, day0=374)], ids=False)
+    add_file(data, "again.csv", by=BY, partner=partner, covers=(day(6, 1), day(6, 30)))
+
+    assert "may bear on this cycle" in " ".join(changes_since(cycle(6).current_run))
+    reopen(signature, by=as_(approver), reason="A corrected export")
+    request_run(cycle(6), by=BY)
+    assert cycle(6).current_run.review.get().kind == "unplaced"
