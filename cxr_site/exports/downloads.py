@@ -1,7 +1,10 @@
 """A file as a response, for the admin and the API."""
 
 import re
+from collections.abc import Callable
 from io import BytesIO
+from tempfile import TemporaryFile
+from typing import IO
 
 from django.http import FileResponse
 
@@ -19,6 +22,15 @@ def download(content: bytes | str, name: str) -> FileResponse:
     data, kind = (content.encode(), TEXT) if isinstance(content, str) else (content, BYTES)
     safe_name = "".join(character if character.isprintable() else "_" for character in name)
     return FileResponse(BytesIO(data), as_attachment=True, filename=safe_name, content_type=kind)
+
+
+def written_download(write: Callable[[IO[bytes]], object], name: str) -> FileResponse:
+    """For an export of ours that may be too large for memory. `name` is from `file_name`."""
+    file = TemporaryFile()  # noqa: SIM115 (the response closes it)
+    write(file)
+    file.seek(0)
+    media_type = MEDIA_TYPES[name.rpartition(".")[2]]
+    return FileResponse(file, as_attachment=True, filename=name, content_type=media_type)
 
 
 MOST_CHARACTERS = 120

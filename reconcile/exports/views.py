@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from io import BytesIO
-from tempfile import TemporaryFile
 from typing import IO
 
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 
-from cxr_site.exports.downloads import MEDIA_TYPES
+from cxr_site.exports.downloads import MEDIA_TYPES, written_download
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.roles import Role
 from reconcile.exports.discrepancies import write_discrepancies
@@ -18,7 +17,7 @@ from reconcile.exports.workbook import write_workbook
 from reconcile.models import Run
 from reconcile.signoff.records import signatures_of
 
-XLSX = MEDIA_TYPES["xlsx"]
+XLSX = MEDIA_TYPES["xlsx"]  # a released name
 
 
 @role_required(Role.VIEWER, to_change=Role.ANALYST)
@@ -52,8 +51,4 @@ def _finished(run_id: int) -> Run:
 
 
 def spreadsheet(run: Run, what: str, write: Callable[[Run, IO[bytes]], None]) -> FileResponse:
-    file = TemporaryFile()  # noqa: SIM115 (the response closes it)
-    write(run, file)
-    file.seek(0)
-    name = run_file_name(run, what, "xlsx")
-    return FileResponse(file, as_attachment=True, filename=name, content_type=XLSX)
+    return written_download(lambda file: write(run, file), run_file_name(run, what, "xlsx"))

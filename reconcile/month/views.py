@@ -1,7 +1,6 @@
 """The month's page and its downloads."""
 
 from io import BytesIO
-from tempfile import TemporaryFile
 from typing import Any
 
 from django.http import FileResponse, HttpResponseBase
@@ -14,6 +13,7 @@ from cxr_site.desk.badges import badge
 from cxr_site.desk.pages import render_page, to
 from cxr_site.desk.tables import Column, Table
 from cxr_site.desk.wording import period
+from cxr_site.exports.downloads import written_download
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
@@ -70,10 +70,8 @@ def report_of(month: Month) -> FileResponse:
 def reports_of(month: Month, by: Actor) -> FileResponse:
     from reconcile.month.report import report_name, write_reports
 
-    file = TemporaryFile()  # noqa: SIM115 (the response closes it)
-    write_reports(month, file, by=by)
-    file.seek(0)
-    return FileResponse(file, as_attachment=True, filename=report_name(month, "reports", "zip"))
+    name = report_name(month, "reports", "zip")
+    return written_download(lambda file: write_reports(month, file, by=by), name)
 
 
 def _table(month: Month) -> Table:

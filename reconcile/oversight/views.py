@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from tempfile import TemporaryFile
 from typing import Any
 from urllib.parse import urlencode
 
@@ -17,7 +16,7 @@ from cxr_site.desk.badges import badge, in_words
 from cxr_site.desk.pages import refusals_on, render_page, to
 from cxr_site.desk.tables import Column, Table
 from cxr_site.desk.wording import period
-from cxr_site.exports.downloads import MEDIA_TYPES, file_name
+from cxr_site.exports.downloads import file_name, written_download
 from cxr_site.tenancy.access import TenantRequest, role_required
 from cxr_site.tenancy.actors import Actor
 from cxr_site.tenancy.roles import Role
@@ -52,11 +51,8 @@ def oversight(request: TenantRequest, suffix: str = "") -> HttpResponseBase:
 def download(shown: Oversight, suffix: str, by: Actor) -> FileResponse:
     from reconcile.oversight.exports import WRITERS  # ReportLab is slow to import
 
-    file = TemporaryFile()  # noqa: SIM115 (the response closes it)
-    WRITERS[suffix](shown, file, by)
-    file.seek(0)
     name = file_name(f"Oversight {shown}", suffix)
-    return FileResponse(file, as_attachment=True, filename=name, content_type=MEDIA_TYPES[suffix])
+    return written_download(lambda file: WRITERS[suffix](shown, file, by), name)
 
 
 def _query(shown: Oversight, **more: str) -> str:
