@@ -105,8 +105,11 @@ def account_of_file(file: SourceFile) -> list[Went]:
 
 def rows_in_no_run(cycle: Cycle) -> int:
     """For a signed cycle: rows of its days that came later, and that no later run has yet."""
+    account = account_of(share for share in _shares_of(cycle) if _has_days_of(cycle, share))
     return sum(
-        went.rows for went in _of_its_files(cycle) if went.instead_of == cycle and _in_no_run(went)
+        went.rows
+        for went in account
+        if went.instead_of == cycle and not _has_read(went.cycle, went.share)
     )
 
 
@@ -119,7 +122,7 @@ def other_rows_in_no_run(run: Run) -> int:
         went.rows
         for went in account_of(shares)
         if went.instead_of != cycle
-        and _in_no_run(went)
+        and not _has_read(went.cycle, went.share)
         and (
             (went.why and _has_days_of(cycle, went.share))
             or (went.instead_of and went.instead_of.end < cycle.end)
@@ -136,12 +139,9 @@ def _has_days_of(cycle: Cycle, share: FileShare) -> bool:
     return any(cycle.start <= when <= cycle.end for when in share.rows_by_day)
 
 
-def _of_its_files(cycle: Cycle) -> list[Went]:
-    return account_of(share for share in _shares_of(cycle) if _has_days_of(cycle, share))
-
-
-def _in_no_run(went: Went) -> bool:
-    return went.share.file_id not in (getattr(went.cycle, "file_ids", None) or ())
+def _has_read(cycle: Cycle | None, share: FileShare) -> bool:
+    """Whether its current run used the file. `cycles_of` gives a cycle its `file_ids`."""
+    return share.file_id in (getattr(cycle, "file_ids", None) or ())
 
 
 def unplaced_in(account: Iterable[Went]) -> int:
@@ -227,7 +227,7 @@ class Whereabouts:
     def _takes(self, cycle: Cycle, when: date) -> bool:
         if not cycle.frozen and (cycle.pack_id is None or self._is_target(cycle)):
             return True
-        if self._share.file_id not in (getattr(cycle, "file_ids", None) or ()):
+        if not _has_read(cycle, self._share):
             return False
         return not (cycle.frozen and self._was_placed_later) or self._are_held(cycle, when)
 
