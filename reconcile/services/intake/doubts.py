@@ -30,7 +30,7 @@ _NEXT_MONTH = timedelta(days=31)
 def doubts_about(
     cycle: Cycle, disputed: Iterable[str] = (), receipts: Iterable[CaseRow] = ()
 ) -> tuple[Question, ...]:
-    """`disputed` says which rows its own files and another month's give differently."""
+    """`disputed` says which of its rows two files give differently."""
     inputs = list(cycle.inputs.standing().select_related("file"))
     files = list({given.file: None for given in inputs if given.file})
     if cycle.pack_id and not files:
@@ -41,7 +41,7 @@ def doubts_about(
         *_of_files(files, inputs),
         *_of_misfiling(cycle, inputs, receipts),
         *(
-            _question("question", "E-15", reason, "This cycle's own file is right")
+            _question("question", "E-15", reason, "The file that it is taken from is right")
             for reason in dict.fromkeys(disputed)
         ),
     )

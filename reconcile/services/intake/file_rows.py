@@ -1,10 +1,10 @@
 """The rows that a partner's files give one cycle."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import date
-from functools import partial
 from statistics import median_low
 from typing import Any
 
@@ -15,7 +15,7 @@ from agreements.models import Partner
 from cxr_site.desk.wording import count
 from cxr_site.storage.lookups import AnyOf
 from cxr_site.text import squash
-from reconcile.engine.records import ID_PREFIXES, CaseRow, Note, Pack, Row
+from reconcile.engine.records import ID_PREFIXES, Note, Pack
 from reconcile.engine.rulebook import rulebook_named
 from reconcile.formats.listings.assembly import Assembly, assemble
 from reconcile.formats.listings.listing import Entry, Listing
@@ -24,9 +24,13 @@ from reconcile.formats.listings.storage import listings_from_json
 from reconcile.models import Cycle, CycleInput, FilePart
 from reconcile.services.carry_over.history import History
 from reconcile.services.carry_over.identity import case_of, identities_in, under_a_free_id
+from reconcile.services.intake.disagreements import with_each_report_once
 from reconcile.services.intake.routing import owed_to
 
 Blocks = dict[Block, tuple[Any, ...]]  # of rows, or of notes
+_Id = tuple[Block | None, str]
+
+_SERIAL = re.compile(r"[0-9]{1,9}$")
 
 
 def standing_parts(partner: Partner) -> QuerySet[FilePart]:
@@ -43,15 +47,20 @@ def assemble_with(own: list[Listing], others: Iterable[Listing], procedure: str)
     for listing in own:
         dates = [entry.row.date for entry in listing.entries]
         by_month[listing.block, median_low(dates).replace(day=1) if dates else None].append(listing)
-    cases: dict[tuple[Block | None, str], tuple[str, str]] = {}
+    by_id: dict[_Id, Entry] = {}
     listings: list[Listing] = []
     for group in (*by_month.values(), *([listing] for listing in others)):
-        ids = {id_: case for listing in group for id_, case in _cases_by_id(listing).items()}
-        if any(cases.get(id_, case) != case for id_, case in ids.items()):
+        numbered = [(listing, _entries_by_id(listing)) for listing in group]
+        if any(_reuses_ids(entries, by_id) for _, entries in numbered):
             listings += map(_without_own_ids, group)
-        else:
-            listings += group
-            cases |= ids
+            continue
+        for listing, entries in numbered:
+            # One month's files that give an id to two cases are left for `assemble` to refuse.
+            if _numbers_its_lines(entries, by_id) and not _reuses_ids(entries, by_id):
+                listings.append(_without_own_ids(listing))
+            else:
+                listings.append(listing)
+                by_id |= entries
     return assemble(listings, procedure)
 
 
@@ -82,6 +91,7 @@ def with_files(
         is_shared = part.file.partner_id is None
         listings = owed_to(cycle.partner, listings_of(part)) if is_shared else listings_of(part)
         files.setdefault(part.file_id, []).extend(listings)
+    files, at_odds = with_each_report_once(files, cycle, own)
     ours = [listing for file_id in files if file_id in own for listing in files[file_id]]
     others = [
         listing if file_id in feeding else replace(listing, problems=())
@@ -89,7 +99,6 @@ def with_files(
         if file_id not in own
         for listing in files[file_id]
     ]
-    others, at_odds = _less_other_accounts(ours, others)
     assembly = assemble_with(ours, others, pack.procedure)
     blocks: Blocks = {
         block: tuple(row for row in rows if first <= row.date <= pack.as_at)
@@ -110,48 +119,13 @@ def with_files(
         if file_id in feeding
         or any((e.row.source, e.row.date) in taken for listing in listings for e in listing.entries)
     )
-    disputed = tuple(words for day, words in at_odds if cycle.start <= day <= cycle.end)
+    disputed = tuple(
+        str(each)
+        for each in at_odds
+        if (row := each.read.row).date <= cycle.end
+        and (cycle.start <= row.date or (row.source, row.date) in taken)
+    )
     return replace(_joined(pack, blocks), given=given), used, tuple(warnings), disputed
-
-
-def _less_other_accounts(
-    own: list[Listing], others: list[Listing]
-) -> tuple[list[Listing], list[tuple[date, str]]]:
-    """Last month's export runs into this one, and may give a report as it was before a correction.
-
-    That is no second report, so the cycle's own file is read. A person says whether it is right.
-    """
-
-    def report(listing: Listing, row: Row | Note) -> tuple[object, ...] | None:
-        if not isinstance(row, CaseRow) or listing.part_of:
-            return None
-        return listing.block, row.case, row.version, row.date, row.unsent
-
-    ours: dict[object, list[tuple[CaseRow, str]]] = defaultdict(list)
-    for listing in own if others else ():
-        for entry in listing.entries:
-            if isinstance(entry.row, CaseRow) and not entry.envelope:
-                ours[report(listing, entry.row)].append((entry.row, listing.file))
-    ours.pop(None, None)
-    at_odds: list[tuple[date, str]] = []
-
-    def agrees(listing: Listing, entry: Entry) -> bool:
-        row, same = entry.row, ours.get(report(listing, entry.row))
-        if not (same and listing.block and isinstance(row, CaseRow)) or entry.envelope:
-            return True
-        if content_id_of(listing.block, row) in {content_id_of(listing.block, r) for r, _ in same}:
-            return True
-        said = (
-            f"{row.case} of {row.date} is taken from {same[0][1]}, which has {_facts(same[0][0])}"
-        )
-        at_odds.append((row.date, f"{said}. {listing.file} has {_facts(row)}."))
-        return False
-
-    return [listing.keeping(partial(agrees, listing)) for listing in others], at_odds
-
-
-def _facts(row: CaseRow) -> str:
-    return f"{', '.join(row.products)}, {row.seriousness.lower()}, day 0 {row.day0}"
 
 
 def _may_bear_on(first: date, part: FilePart, history: History) -> bool:
@@ -161,12 +135,36 @@ def _may_bear_on(first: date, part: FilePart, history: History) -> bool:
     return part.last_date >= first or not history.has_taken(part.file_id, part.last_date)
 
 
-def _cases_by_id(listing: Listing) -> dict[tuple[Block | None, str], tuple[str, str]]:
-    return {
-        (listing.block, row.id.upper()): (case_of(row), row.version)
-        for entry in listing.entries
-        if entry.has_own_id and not isinstance(row := entry.row, Note)
-    }
+def _entries_by_id(listing: Listing) -> dict[_Id, Entry]:
+    own = (entry for entry in listing.entries if entry.has_own_id)
+    return {(listing.block, entry.row.id.upper()): entry for entry in own}
+
+
+def _reuses_ids(entries: Mapping[_Id, Entry], earlier: Mapping[_Id, Entry]) -> bool:
+    shared = entries.keys() & earlier.keys()
+    return any(_report(entries[id_]) != _report(earlier[id_]) for id_ in shared)
+
+
+def _numbers_its_lines(entries: Mapping[_Id, Entry], earlier: Mapping[_Id, Entry]) -> bool:
+    """Whether a row has another id than in an earlier file, only for being on another line.
+
+    The ids that two such files share may all have gone to other partners, so that none is reused.
+    """
+    days = {entry.row.date for entry in entries.values()}
+
+    def moved(these: Mapping[_Id, Entry], those: Mapping[_Id, Entry]) -> Iterator[object]:
+        for (block, id_), entry in these.items():
+            is_only_here = entry.row.date in days and (block, id_) not in those
+            if is_only_here and (serial := _SERIAL.search(id_)):
+                numbering = id_[: serial.start()], int(serial[0]) - entry.line
+                yield block, numbering, _report(entry), entry.row.date
+
+    before = set(moved(earlier, entries)) if days else set()
+    return bool(before) and not before.isdisjoint(moved(entries, earlier))
+
+
+def _report(entry: Entry) -> tuple[str, str] | None:
+    return None if isinstance(row := entry.row, Note) else (case_of(row), row.version)
 
 
 def _without_own_ids(listing: Listing) -> Listing:

@@ -66,7 +66,11 @@ def hand_out(file: SourceFile, packed: Packed, uploaded: date, *, by: Actor) -> 
         open_cycle(partner, start, end, by=by)
     FileShare.objects.bulk_create(shares)
     fed = feed(file, placements, by=by, why=f"{file} was added")
-    _run_again(set(doubts.cycles_held_by(shares)) - set(fed), by, f"{file} has unplaced rows")
+    takers = {went.cycle.pk for went in packed.plan.account if went.cycle and not went.is_at_home}
+    later = set(Cycle.objects.filter(pk__in=takers - {None}, frozen=False)) - set(fed)
+    _run_again(later, by, f"{file} has earlier rows that no cycle has")
+    held = set(doubts.cycles_held_by(shares)) - set(fed) - later
+    _run_again(held, by, f"{file} has unplaced rows")
     return fed
 
 

@@ -6,6 +6,7 @@ from agreements.contract.procedures import Block
 from reconcile.models import Cycle
 from reconcile.services.cycles import schedule
 from reconcile.services.intake import unplaced
+from reconcile.services.intake.account import Why, account_of_file
 from reconcile.services.intake.files import add_file, withdraw_file
 from reconcile.services.runs.queueing import request_run
 from reconcile.signoff.readiness import changes_since
@@ -98,6 +99,32 @@ def test_a_quarters_monthly_exports_may_each_number_their_rows_from_one():
     assert (cycle(7).gate, cycle(7).current_run.rows.count()) == ("PASS", 3)
 
 
+@pytest.mark.parametrize(("ids", "verdict"), [((1, 2), "RECONCILED"), ((7, 6), "DUPLICATE")])
+def test_a_row_numbered_by_its_line_in_two_shared_exports_counts_once(partner, ids, verdict):
+    """Ids that do not follow the lines are lasting ones, and so tell of two transmissions."""
+    partner_on_file("OTHER", terms(acknowledgement=None), required_inputs=["outbound"])
+    first = [tx(1, "A-1", on=10), tx(2, "B-22", on=10)], ["PTR-7", "OTHER"]
+    second = [tx(ids[0], "B-22", on=10), tx(ids[1], "A-1", on=10)], ["OTHER", "PTR-7"]
+    for rows, names in first, second:
+        add_file(listing(Block.OUTBOUND, rows, more={"Partner": names}), "sent.csv", by=BY)
+    schedule.tick()
+
+    assert worked(partner.cycles.get()).verdict == verdict
+
+
+def test_a_row_corrected_between_two_exports_of_one_quarter_is_no_duplicate():
+    fields = {"required_inputs": ["outbound"], "cadence": "quarterly"}
+    partner = partner_on_file(agreed=terms(acknowledgement=None), **fields)
+    give(partner, 7, tx(1, "A-1", on=40), JULYS, tx(3, "C-333", on=63, day0=40))
+
+    data = listing(Block.OUTBOUND, [tx(3, "C-333", on=63), tx(4, "D-4444", on=80)], ids=False)
+    add_file(data, "august.csv", by=BY, partner=partner, month=day(8, 1), alongside=True)
+
+    run = cycle(7).current_run
+    assert run.exceptions == []
+    assert "taken from august.csv" in run.review.get(kind="question").reason
+
+
 @pytest.fixture
 def signed(partner, analyst, approver):
     give(partner, 6, JUNES)
@@ -111,6 +138,45 @@ def test_a_correction_of_a_signed_row_waits_for_a_person(partner, signed):
     assert cycle(7).status == "done"
     assert [(went.rows, went.instead_of) for went in unplaced.waiting()] == [(1, signed.cycle)]
     assert any(changes_since(signed))
+
+
+def test_a_blocked_cycle_runs_again_at_once_for_rows_of_a_signed_one(partner, signed):
+    give(partner, 7, tx(2, "B-22", on=45, day0=20))
+    assert cycle(7).gate == "BLOCK"
+
+    data = listing(Block.OUTBOUND, [JUNES, tx(3, "C-333", on=20)], ids=False)
+    add_file(data, "june again.csv", by=BY, partner=partner, block=Block.OUTBOUND)
+
+    assert Cycle.objects.get(start=day(7, 1)).status == "running"
+
+
+def test_a_correction_of_a_signed_row_is_no_duplicate_in_the_next_month(partner, analyst, approver):
+    overrun = tx(3, "C-333", on=32)
+    give(partner, 6, JUNES, tx(4, "D-4444", on=20), overrun)
+    sign_off(cycle(6), analyst, approver)
+    give(partner, 7, overrun, JULYS, tx(5, "E-55555", on=50))
+
+    rows = [tx(1, "A-1", on=10, day0=9), tx(4, "D-4444", on=20), overrun]
+    add_file(listing(Block.OUTBOUND, rows, ids=False), "again.csv", by=BY, partner=partner)
+
+    assert cycle(7).current_run.rows.filter(case="A-1").count() == 0
+    assert [went.rows for went in unplaced.waiting()] == [1]
+
+
+def test_a_row_that_came_late_stays_with_the_cycle_that_took_it(partner, signed, analyst, approver):
+    def again(*rows):
+        data = listing(Block.OUTBOUND, [JUNES, *rows], ids=False)
+        return add_file(data, "again.csv", by=BY, partner=partner, covers=(day(6, 1), day(6, 30)))
+
+    give(partner, 7, JULYS)
+    again(tx(3, "C-333", on=20), tx(4, "D-4444", on=21))
+    sign_off(cycle(7), analyst, approver)
+    give(partner, 8, tx(5, "E-55555", on=75))
+
+    file = again(tx(3, "C-333", on=20), tx(4, "D-4444", on=21, day0=1))
+
+    places = [(went.cycle, went.why) for went in account_of_file(file)]
+    assert places == [(cycle(6), None), (cycle(7), None), (None, Why.CLOSED)]
 
 
 def test_a_signed_cycle_tells_of_later_rows_before_any_cycle_has_them(partner, signed):
