@@ -11,7 +11,7 @@ from reconcile.engine.results import RECONCILED
 from reconcile.models import Cycle, Finding, Run, SourceFile
 from reconcile.models.findings import FindingQuerySet
 from reconcile.services.findings import closures
-from reconcile.services.intake.account import other_rows_in_no_run, rows_in_no_run
+from reconcile.services.intake.latecomers import latecomers
 from reconcile.services.runs import gate
 from reconcile.services.runs.freshness import why_out_of_date
 
@@ -72,17 +72,23 @@ def changes_since(run: Run) -> Iterator[str]:
                 f"{count(rows, 'row')} of these dates came later: "
                 f"the cycle to {day(end)} has the findings."
             )
-    if run.cycle.frozen and (pending := gate.pending_before(run.cycle)):
-        yield f"{pending}."
-    if run.cycle.frozen and (rows := rows_in_no_run(run.cycle)):
-        them = "it" if rows == 1 else "them"
-        yield f"{count(rows, 'row')} of these dates came later, and no run has {them}."
-    if run.cycle.frozen and (rows := other_rows_in_no_run(run)):
-        yield f"{count(rows, 'row')} of other dates came later, and may bear on this cycle."
+    if run.cycle.frozen:
+        yield from _since_signing(run)
     yield from closures.since_signing(run.cycle)
     used = SourceFile.objects.filter(AnyOf("pk", run.file_ids))
     for file in used.exclude(withdrawn_at=None):
         yield f"{file}, which this run used, has been withdrawn."
+
+
+def _since_signing(run: Run) -> Iterator[str]:
+    if pending := gate.pending_before(run.cycle):
+        yield f"{pending}."
+    own, others = latecomers(run)
+    if own:
+        them = "it" if own == 1 else "them"
+        yield f"{count(own, 'row')} of these dates came later, and no run has {them}."
+    if others:
+        yield f"{count(others, 'other row')} came later, and may bear on this cycle."
 
 
 def _left_something_else(earlier: Cycle, run: Run) -> bool:

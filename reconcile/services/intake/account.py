@@ -1,13 +1,15 @@
 """E-15: where each row of a file went."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from enum import Enum
 from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
 
-from django.db.models import F, QuerySet
+from django.db.models import F
 
 from agreements.contract.procedures import BLOCK_NAMES, Block
 from agreements.models import Partner
@@ -76,6 +78,12 @@ class Went:
     def is_at_home(self) -> bool:
         return bool(self.cycle and self.cycle.start <= self.first)
 
+    @property
+    def is_in_a_run(self) -> bool:
+        """If not, they are unplaced, or the cycle that takes them has yet to run on them."""
+        cycle = self.cycle
+        return bool(cycle and (cycle.status == Cycle.Status.DONE or _has_read(cycle, self.share)))
+
 
 def cycles_of(partners: Iterable[Partner]) -> dict[int, list[Cycle]]:
     """By partner id, oldest first, each with the `file_ids` of its current run."""
@@ -103,43 +111,7 @@ def account_of_file(file: SourceFile) -> list[Went]:
     return account_of(file.shares.select_related("partner", "file"))
 
 
-def rows_in_no_run(cycle: Cycle) -> int:
-    """For a signed cycle: rows of its days that came later, and that no later run has yet."""
-    account = account_of(share for share in _shares_of(cycle) if _has_days_of(cycle, share))
-    return sum(
-        went.rows
-        for went in account
-        if went.instead_of == cycle and not _has_read(went.cycle, went.share)
-    )
-
-
-def other_rows_in_no_run(run: Run) -> int:
-    """For a signed cycle: rows of other days that came after its run, and that it would have
-    asked about or carried. Those are in a file of its days, or of an earlier signed cycle."""
-    cycle = run.cycle
-    shares = _shares_of(cycle).filter(file__uploaded_at__gt=run.started_at)
-    return sum(
-        went.rows
-        for went in account_of(shares)
-        if went.instead_of != cycle
-        and not _has_read(went.cycle, went.share)
-        and (
-            (went.why and _has_days_of(cycle, went.share))
-            or (went.instead_of and went.instead_of.end < cycle.end)
-        )
-    )
-
-
-def _shares_of(cycle: Cycle) -> QuerySet[FileShare]:
-    shares = FileShare.objects.standing().filter(partner=cycle.partner_id, set_aside_by="")
-    return shares.select_related("partner", "file")
-
-
-def _has_days_of(cycle: Cycle, share: FileShare) -> bool:
-    return any(cycle.start <= when <= cycle.end for when in share.rows_by_day)
-
-
-def _has_read(cycle: Cycle | None, share: FileShare) -> bool:
+def _has_read(cycle: Cycle, share: FileShare) -> bool:
     """Whether its current run used the file. `cycles_of` gives a cycle its `file_ids`."""
     return share.file_id in (getattr(cycle, "file_ids", None) or ())
 
@@ -148,14 +120,16 @@ def unplaced_in(account: Iterable[Went]) -> int:
     return sum(went.rows for went in account if went.why)
 
 
-def not_held_by(cycle: Cycle, block: Block, listings: Iterable[Listing]) -> list[Row | Note]:
-    """The rows of a cycle's days that its current run lacks."""
+def not_held_by(
+    cycle: Cycle, block: Block, listings: Iterable[Listing], since: date | None = None
+) -> list[Row | Note]:
+    """The rows of a cycle's days, or of those from `since`, that its current run lacks."""
     rows = Counter(
         _without_id(entry.row)
         for listing in listings
         if listing.block is block
         for entry in listing.entries
-        if cycle.start <= entry.row.date <= max(cycle.as_at, cycle.end)
+        if (since or cycle.start) <= entry.row.date <= max(cycle.as_at, cycle.end)
     )
     if rows and block is Block.NOTES:
         run = cycle.current_run
@@ -172,6 +146,18 @@ def _without_id(row: Row | Note) -> Row | Note:
     return row if isinstance(row, Note) else replace(row, id="")
 
 
+class _LookedUp(NamedTuple):
+    row: Row | Note
+    is_known: bool
+
+
+def _looked_up(block: Block, rows: list[Row | Note], runs: list[Run | None]) -> list[_LookedUp]:
+    wanted = ["" if isinstance(r, Note) else identities_in(block, (r,))[r.id] for r in rows]
+    found = RunRow.objects.of(*runs).filter(AnyOf("identity", wanted))
+    known = set(found.values_list("identity", flat=True)) if wanted else set()
+    return [_LookedUp(row, each in known) for row, each in zip(rows, wanted, strict=True)]
+
+
 class Whereabouts:
     """Follows `file_rows.with_files`: a run takes its own days, and earlier rows that none has."""
 
@@ -185,7 +171,8 @@ class Whereabouts:
         self._share, self._cycles = share, cycles
         self._given, self._is_target = listings, is_target
         self._tomorrow = current_tenant().today() + ONE_DAY  # it is, somewhere
-        self._lacking: dict[int, Counter[tuple[date, bool]]] = {}
+        self._lacking: dict[int, dict[date, list[_LookedUp]]] = {}
+        self._lacking_up_to: dict[int, Counter[date]] = {}
 
     def account(self) -> list[Went]:
         groups: dict[object, Went] = {}
@@ -210,26 +197,32 @@ class Whereabouts:
         if own and when <= own.as_at and self._takes(own, when):
             yield replace(went, cycle=own)
             return
-        if own and own.current_run_id and not self._takes(own, when):
-            lacking, corrected = (self._lacked_by(own)[when, each] for each in (False, True))
-            if lacking + corrected < went.rows:
-                yield replace(went, rows=went.rows - lacking - corrected, cycle=own)
-            if corrected:  # a later cycle would pass over them, as rows that have been judged
-                yield replace(went, rows=corrected, why=Why.CLOSED, instead_of=own)
-            if not lacking:
+        reaching = (each for each in self._cycles if each is not own and when <= each.as_at)
+        waiting: set[Row | Note] | None = None  # those that no closed cycle so far has
+        for cycle in chain([own] if own and not self._takes(own, when) else (), reaching):
+            if self._takes(cycle, when):
+                yield replace(went, cycle=cycle, instead_of=own)
                 return
-            went = replace(went, rows=lacking)
-        reaching = (each for each in self._cycles if when <= each.as_at and self._takes(each, when))
-        taker = next(reaching, None)
-        why = None if taker else Why.CLOSED if own else Why.NO_CYCLE
-        yield replace(went, cycle=taker, why=why, instead_of=own)
+            if cycle.current_run_id and (cycle is own or (cycle.frozen and when < cycle.start)):
+                lacked = self._lacked_by(cycle).get(when, [])
+                lacked = [e for e in lacked if waiting is None or e.row in waiting][: went.rows]
+                if held := went.rows - len(lacked):
+                    instead_of = None if cycle is own else own
+                    yield replace(went, rows=held, cycle=cycle, instead_of=instead_of)
+                # A later cycle would pass over these, as rows that have been judged.
+                if corrected := sum(each.is_known for each in lacked):
+                    yield replace(went, rows=corrected, why=Why.CLOSED, instead_of=own or cycle)
+                if not (waiting := {each.row for each in lacked if not each.is_known}):
+                    return
+                went = replace(went, rows=len(lacked) - corrected)
+        yield replace(went, why=Why.CLOSED if own else Why.NO_CYCLE, instead_of=own)
 
     def _takes(self, cycle: Cycle, when: date) -> bool:
         if not cycle.frozen and (cycle.pack_id is None or self._is_target(cycle)):
             return True
         if not _has_read(cycle, self._share):
             return False
-        return not (cycle.frozen and self._was_placed_later) or self._are_held(cycle, when)
+        return not (cycle.frozen and self._was_placed_later) or not self.lacked_up_to(cycle)[when]
 
     @cached_property
     def _was_placed_later(self) -> bool:
@@ -238,29 +231,27 @@ class Whereabouts:
         alike = share.file.shares.filter(partner=share.partner_id, block=share.block)
         return alike.filter(pk__lt=share.pk).exists()
 
-    def _are_held(self, cycle: Cycle, when: date) -> bool:
-        """Whether the cycles up to this one have all the file's rows of a day."""
-        block = Block(self._share.block)
-        if block is Block.NOTES:
-            return all(note.date != when for note in not_held_by(cycle, block, self._listings))
-        entries = (e for each in self._listings if each.block is block for e in each.entries)
-        rows = tuple(e.row for e in entries if e.row.date == when and not isinstance(e.row, Note))
-        wanted = set(identities_in(block, rows).values())
-        runs = (each.current_run for each in self._cycles if each.end <= cycle.end)
-        held = RunRow.objects.of(*runs).filter(AnyOf("identity", wanted))
-        return wanted <= set(held.values_list("identity", flat=True))
+    def lacked_up_to(self, cycle: Cycle) -> Counter[date]:
+        """By day, the file's rows that no run has of the cycles up to this one."""
+        if cycle.pk not in self._lacking_up_to:
+            block = Block(self._share.block)
+            if block is Block.NOTES:
+                rows = not_held_by(cycle, block, self._listings)
+            else:
+                rows = [e.row for one in self._listings if one.block is block for e in one.entries]
+            runs = [each.current_run for each in self._cycles if each.end <= cycle.end]
+            lacked = (row.date for row, is_known in _looked_up(block, rows, runs) if not is_known)
+            self._lacking_up_to[cycle.pk] = Counter(lacked)
+        return self._lacking_up_to[cycle.pk]
 
-    def _lacked_by(self, cycle: Cycle) -> Counter[tuple[date, bool]]:
-        """By day, and by whether its run has the row with other details."""
+    def _lacked_by(self, cycle: Cycle) -> dict[date, list[_LookedUp]]:
+        """Those that its run knows all the same, it has with other details."""
         if cycle.pk not in self._lacking:
             block = Block(self._share.block)
-            rows = [
-                (row.date, "" if isinstance(row, Note) else identities_in(block, (row,))[row.id])
-                for row in not_held_by(cycle, block, self._listings)
-            ]
-            same = AnyOf("identity", [identity for _, identity in rows])
-            held = set(RunRow.objects.of(cycle.current_run).filter(same).values_list("identity"))
-            self._lacking[cycle.pk] = Counter((when, (each,) in held) for when, each in rows)
+            rows = not_held_by(cycle, block, self._listings, date.min)
+            self._lacking[cycle.pk] = by_day = defaultdict(list)
+            for each in _looked_up(block, rows, [cycle.current_run]):
+                by_day[each.row.date].append(each)
         return self._lacking[cycle.pk]
 
     @cached_property

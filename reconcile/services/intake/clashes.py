@@ -44,8 +44,10 @@ class Neighbours:
         return twin
 
     def corrected(self, plan: Plan) -> SourceFile | None:
-        """A file of the same cycle that this one seems to correct."""
+        """A file of the same cycle, or of the same days, that this one seems to correct."""
         beside = self._beside(plan)
+        for partner_id, file_id in _of_the_same_days(plan):
+            beside[partner_id].add(file_id)
         for partner, listings in plan.parts.items():
             new = _said(listings) if beside[partner.pk] else {}
             for part in self._near(partner, listings) if new else ():
@@ -132,6 +134,19 @@ def corrections_among(
     for old, new in combinations(sorted(files, key=lambda file: file.pk), 2):
         if placed & {old.pk, new.pk} and _corrects_any(said[new.pk], said[old.pk]):
             yield old, new
+
+
+def _of_the_same_days(plan: Plan) -> Iterator[tuple[int, int]]:
+    """Partners and files. One month's export supplies neither a quarter nor a signed cycle."""
+    by_middle: dict[tuple[str, date], list[int]] = defaultdict(list)
+    for share in plan.shares:
+        if share.partner_id and share.covers:
+            first, last = share.covers
+            by_middle[share.block, first + (last - first) / 2].append(share.partner_id)
+    for (block, middle), partner_ids in by_middle.items():
+        shares = FileShare.objects.standing().filter(AnyOf("partner_id", partner_ids), block=block)
+        shares = shares.filter(covers_from__lte=middle, covers_to__gte=middle)
+        yield from shares.values_list("partner", "file")
 
 
 def _own(plan: Plan) -> Iterator[Placement]:

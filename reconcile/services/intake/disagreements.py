@@ -5,16 +5,15 @@ made before a correction. That is no second report: one file is read, and a pers
 from collections import defaultdict
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
-from datetime import date
-from functools import cached_property
+from functools import cache
 from typing import NamedTuple
 
 from agreements.contract.procedures import Block
-from cxr_site.storage.lookups import AnyOf
 from reconcile.engine.records import CaseRow
 from reconcile.formats.listings.listing import Listing
 from reconcile.formats.listings.row_ids import content_id_of
-from reconcile.models import Cycle, CycleInput, FileShare
+from reconcile.models import Cycle, FileShare
+from reconcile.services.cycles.periods import Period
 
 Files = dict[int, list[Listing]]  # by file id
 
@@ -24,6 +23,10 @@ class _Report(NamedTuple):
     file: str
     block: Block
     row: CaseRow
+
+    @property
+    def content(self) -> str:
+        return content_id_of(self.block, self.row)
 
     def facts(self) -> str:
         row = self.row
@@ -46,17 +49,30 @@ class Disagreement:
 def with_each_report_once(
     files: Files, cycle: Cycle, own: Set[int]
 ) -> tuple[Files, list[Disagreement]]:
-    """Files of equal standing both count: a person has said that one goes alongside the other."""
-    standing, found = _Standing(files, cycle, own), []
+    """A day is read from a file that covers it, and of two such from the one added last."""
+
+    @cache
+    def covers(file_id: int, block: Block) -> list[Period]:
+        shares = FileShare.objects.filter(file=file_id, partner=cycle.partner_id, block=block)
+        return [share.covers for share in shares.defer("days") if share.covers]
+
+    def standing(report: _Report) -> tuple[bool, bool]:
+        day = report.row.date
+        # Or each new export would send the cycle before it to run again.
+        is_overrun = report.file_id in own and not cycle.start <= day <= cycle.end
+        return is_overrun, any(a <= day <= b for a, b in covers(report.file_id, report.block))
+
+    found = []
     for reports in _in_several(files):
-        contents = [content_id_of(each.block, each.row) for each in reports]
-        if len(set(contents)) > 1:
-            ranks = list(map(standing.of, reports))
-            read = {each for each, rank in zip(contents, ranks, strict=True) if rank == max(ranks)}
+        if len({each.content for each in reports}) > 1:
+            read = max(reports, key=lambda each: (standing(each), each.file_id))
+            agreed = {each.content for each in reports if each.file_id == read.file_id}
             found += [
-                Disagreement(reports[ranks.index(max(ranks))], report)
-                for report, content in zip(reports, contents, strict=True)
-                if content not in read
+                Disagreement(read, each)
+                for each in reports
+                if each.content not in agreed
+                # An export for each product may list a case once for each.
+                and (standing(each) < standing(read) or each.row.products == read.row.products)
             ]
     if not (left_out := {id(each.passed_over.row) for each in found}):
         return files, found
@@ -75,40 +91,3 @@ def _in_several(files: Files) -> Iterator[list[_Report]]:
                     key = listing.block, row.case, row.version, row.date, row.unsent
                     alike[key].append(_Report(file_id, listing.file, listing.block, row))
     return (each for each in alike.values() if each[0].file_id != each[-1].file_id)
-
-
-@dataclass
-class _Standing:
-    """Which file speaks for a day: one that covers it, and then one that supplies its cycle."""
-
-    files: Files
-    cycle: Cycle
-    own: Set[int]
-
-    def of(self, report: _Report) -> tuple[bool, ...]:
-        file_id, day = report.file_id, report.row.date
-        supplies = any(first <= day <= last for first, last in self._supplied[file_id])
-        spans = self._covered[file_id, report.block]
-        covers = any(first <= day <= last for first, last in spans) if spans else supplies
-        # Or each new export would send the cycle before it to run again.
-        is_overrun = file_id in self.own and not self.cycle.start <= day <= self.cycle.end
-        return is_overrun, covers, supplies
-
-    @cached_property
-    def _supplied(self) -> dict[int | None, list[tuple[date, date]]]:
-        inputs = CycleInput.objects.own().filter(
-            AnyOf("file_id", self.files), cycle__partner=self.cycle.partner_id
-        )
-        periods = defaultdict(list)
-        for file_id, first, last in inputs.values_list("file", "cycle__start", "cycle__end"):
-            periods[file_id].append((first, last))
-        return periods
-
-    @cached_property
-    def _covered(self) -> dict[tuple[int, str], list[tuple[date, date]]]:
-        shares = FileShare.objects.filter(AnyOf("file_id", self.files), partner=self.cycle.partner)
-        periods = defaultdict(list)
-        for share in shares.defer("days"):
-            if share.covers:
-                periods[share.file_id, share.block].append(share.covers)
-        return periods

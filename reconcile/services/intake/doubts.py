@@ -111,6 +111,10 @@ def cycles_held_by(shares: Iterable[FileShare]) -> Iterator[Cycle]:
             yield from _open_cycles().filter(_could_belong(went))
 
 
+def could_belong(went: Went, cycle: Cycle) -> bool:
+    return Cycle.objects.filter(_could_belong(went), pk=cycle.pk).exists()
+
+
 def _open_cycles() -> QuerySet[Cycle]:
     return Cycle.objects.filter(frozen=False)
 
@@ -127,6 +131,7 @@ def _could_belong(went: Went) -> Q:
     holding = Q(pack=None, start__lte=went.last, end__gte=went.first)
     if share.covers:  # a cycle that was signed when the file came has no input from it
         supplied |= Q(pack=None, start__gte=share.covers_from, end__lte=share.covers_to)
+        supplied |= Q(pack=None, start__lte=share.covers_from, end__gte=share.covers_from)
     return Q(partner=share.partner_id) & (supplied | holding)
 
 
@@ -155,7 +160,7 @@ def _of_unplaced_rows(cycle: Cycle) -> Iterator[Question]:
     waiting = FileShare.objects.waiting().filter(own).select_related("file", "partner")
     by_cause: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
     for went in account_of(waiting):
-        if went.why and Cycle.objects.filter(_could_belong(went), pk=cycle.pk).exists():
+        if went.why and could_belong(went, cycle):
             by_cause[went.cause][went.share.file.name, went.listing] += went.rows
     for cause, found in by_cause.items():  # one unknown name is one question, in however many files
         held = [f"{file} has {count(n, 'row')} of {what}" for (file, what), n in found.items()]

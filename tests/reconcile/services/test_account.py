@@ -152,7 +152,7 @@ def test_only_the_rows_that_a_signed_cycle_lacks_are_unplaced(alpha):
     assert june().gate == "PASS"
     Cycle.objects.update(frozen=True)
 
-    file = export("ALPHA")
+    file = export("ALPHA", alongside=True)
 
     assert [(went.why, went.rows) for went in account_of_file(file)] == [(None, 1), (Why.CLOSED, 1)]
     cycle_of(alpha, JULY)

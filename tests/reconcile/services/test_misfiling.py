@@ -7,8 +7,8 @@ from cxr_site.files.problems import BadInputError
 from reconcile.models import Cycle
 from reconcile.services.cycles import schedule
 from reconcile.services.intake import unplaced
-from reconcile.services.intake.account import rows_in_no_run
 from reconcile.services.intake.files import add_file, withdraw_file
+from reconcile.services.intake.latecomers import latecomers
 from reconcile.services.intake.partner_names import partners_like
 from tests.builders import rx, terms, tx
 from tests.reconcile.services import kit
@@ -115,7 +115,8 @@ def test_rows_that_find_their_partner_after_their_cycle_is_signed_go_to_the_next
     Cycle.objects.update(frozen=True)
 
     unplaced.name_partner("A. P.", alpha, by=BY)
-    assert (rows_in_no_run(june()), len(unplaced.waiting())) == (1, 1)
+    assert (latecomers(june().current_run).own, len(unplaced.waiting())) == (1, 1)
 
     given(alpha, "july.csv", rows=[tx(3, "C-3", on=40, day0=39)])
-    assert (worked(kit.cycle_of(alpha, JULY)).verdict, rows_in_no_run(june())) == ("LATE", 0)
+    assert worked(kit.cycle_of(alpha, JULY)).verdict == "LATE"
+    assert latecomers(june().current_run) == (0, 0)

@@ -3,6 +3,7 @@
 import pytest
 
 from agreements.contract.procedures import Block
+from cxr_site.files.problems import BadInputError
 from reconcile.models import Cycle
 from reconcile.services.cycles import schedule
 from reconcile.services.intake import unplaced
@@ -112,6 +113,16 @@ def test_a_row_numbered_by_its_line_in_two_shared_exports_counts_once(partner, i
     assert worked(partner.cycles.get()).verdict == verdict
 
 
+def test_a_corrected_export_of_one_month_of_a_quarter_must_replace_the_first():
+    partner = partner_on_file(cadence="quarterly")
+    acks = [ack(1, "A-1", on=35), ack(2, "B-22", on=45), ack(3, "C-333", on=55)]
+    give(partner, 7, tx(1, "A-1", on=35))
+    add_file(listing(Block.ACKS, acks), "acks.csv", by=BY, partner=partner)
+
+    with pytest.raises(BadInputError, match="leaves out rows"):
+        add_file(listing(Block.ACKS, acks[:2]), "acks.csv", by=BY, partner=partner)
+
+
 def test_a_row_corrected_between_two_exports_of_one_quarter_is_no_duplicate():
     fields = {"required_inputs": ["outbound"], "cadence": "quarterly"}
     partner = partner_on_file(agreed=terms(acknowledgement=None), **fields)
@@ -157,16 +168,30 @@ def test_a_correction_of_a_signed_row_is_no_duplicate_in_the_next_month(partner,
     give(partner, 7, overrun, JULYS, tx(5, "E-55555", on=50))
 
     rows = [tx(1, "A-1", on=10, day0=9), tx(4, "D-4444", on=20), overrun]
-    add_file(listing(Block.OUTBOUND, rows, ids=False), "again.csv", by=BY, partner=partner)
+    data = listing(Block.OUTBOUND, rows, ids=False)
+    with pytest.raises(BadInputError, match="replace that file"):
+        add_file(data, "again.csv", by=BY, partner=partner)
+    add_file(data, "again.csv", by=BY, partner=partner, alongside=True)
 
     assert cycle(7).current_run.rows.filter(case="A-1").count() == 0
     assert [went.rows for went in unplaced.waiting()] == [1]
 
 
+def test_a_reopened_cycle_reads_the_correction_that_came_meanwhile(partner, analyst, approver):
+    give(partner, 6, JUNES)
+    signature = sign_off(cycle(6), analyst, approver)
+    data = listing(Block.OUTBOUND, [tx(1, "A-1", on=10, day0=1)], ids=False)
+    add_file(data, "again.csv", by=BY, partner=partner, alongside=True)
+
+    reopen(signature, by=as_(approver), reason="A corrected export")
+
+    assert (cycle(6).current_run.exceptions, cycle(6).review_count) == (["LATE"], 1)
+
+
 def test_a_row_that_came_late_stays_with_the_cycle_that_took_it(partner, signed, analyst, approver):
     def again(*rows):
         data = listing(Block.OUTBOUND, [JUNES, *rows], ids=False)
-        return add_file(data, "again.csv", by=BY, partner=partner, covers=(day(6, 1), day(6, 30)))
+        return add_file(data, "again.csv", by=BY, partner=partner, alongside=True)
 
     give(partner, 7, JULYS)
     again(tx(3, "C-333", on=20), tx(4, "D-4444", on=21))
@@ -196,6 +221,23 @@ def test_a_signed_cycle_tells_of_an_earlier_one_that_has_lost_a_file(partner, an
     assert list(changes_since(cycle(7).current_run)) == [
         "June 2026 has changed, and has no newer answer yet."
     ]
+
+
+@pytest.mark.parametrize(("on", "named"), [(10, "PTR-7"), (40, "PTR-7 Ltd")])
+def test_a_signed_cycle_tells_of_rows_that_it_would_have_carried_or_asked_about(
+    analyst, approver, on, named
+):
+    partner = partner_on_file(required_inputs=["outbound", "acks"])
+    give(partner, 7, JULYS)
+    give(partner, 7, ack(2, "B-22", on=45), block=Block.ACKS)
+    sign_off(cycle(7), analyst, approver)
+
+    rows, names = [tx(1, "A-1", on=on), JULYS], {"Partner": [named, "PTR-7"]}
+    data = listing(Block.OUTBOUND, rows, more=names)
+    add_file(data, "late.csv", by=BY, covers=(day(6, 1), day(7, 31)))
+
+    told = ["1 other row came later, and may bear on this cycle."]
+    assert list(changes_since(cycle(7).current_run)) == told
 
 
 def test_a_mistyped_year_that_comes_after_signing_is_told_of_and_then_asked_about(

@@ -31,7 +31,9 @@ def standing_findings():
 def _awaits_a_note(finding):
     run = finding.cycle.current_run
     is_stated = finding.sightings.filter(run=run).exists()
-    return not is_stated and run.review.filter(kind="note").exists()
+    row = run.rows.filter(identity=finding.identity).first()
+    is_cleared = row and f"{row.row_id}:{finding.kind}" in run.notes_clear
+    return not is_stated and is_cleared and run.review.filter(kind="note").exists()
 
 
 def afresh(old, slug, finish_runs):
@@ -50,7 +52,7 @@ def afresh(old, slug, finish_runs):
             desk.add_partner(code)
         for code in old.spellings:
             desk.name_partner(code)
-        for export in dict.fromkeys(old.exports.values()):
+        for export in reversed(dict.fromkeys(reversed(old.exports.values()))):  # as last given
             desk.upload(replace(export, ids="none"), export.month, alongside=True)
         finish_runs()
         written = {}

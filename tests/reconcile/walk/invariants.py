@@ -87,10 +87,9 @@ def _faults(cycle, desk):
 
     settled = set(_settled_cases(decided, desk))
     if any(each.decision.kind == "question" for each in decided):
-        # Of two exports that disagree about a row, a person chose that of the row's own month.
-        own = {(r.key, r.day0) for e in desk.exports.values() for r in e.rows if r.month == e.month}
-        keys = {key for key, _ in own}
-        rows = [row for row in rows if row.key not in keys or (row.key, row.day0) in own]
+        # Of exports that disagree about a row, a person chose the last of the row's own month.
+        own = {r.key: r.day0 for e in desk.exports.values() for r in e.rows if r.month == e.month}
+        rows = [row for row in rows if own.get(row.key, row.day0) == row.day0]
     for row in world.late(rows):
         if row.day <= cycle.end and row.case not in settled and not _is_anothers(row, cycle):
             yield f"{row.case} is late on {row.day}"

@@ -54,10 +54,10 @@ class Steps:
         months = ([(m, block, p) for block in self.world.blocks] for m in MONTHS for p in partners)
         return list(filter(None, ([t for t in topics if t not in given] for topics in months)))
 
-    def give(self, export, month=None, replaces=None):
+    def give(self, export, month=None, replaces=None, **said):
         how = f"in place of file {replaces.pk}" if replaces else f"for {month or 'its own dates'}"
         self.say(f"{export.name} {how}")
-        self.desk.upload(export, month, replaces)
+        self.desk.upload(export, month, replaces, **said)
 
     def insist(self, export):
         """If it is refused, do as the refusal says."""
@@ -104,7 +104,10 @@ class Steps:
         else:
             partner = export.partner or self.pick(on_file())
             self.world.add_case(partner, export.month, self.pick(FAULTS))
-        self.give(self.world.export(*export.topic), replaces=self.pick([file, file, None]))
+        again, replaces = self.world.export(*export.topic), self.pick([file, file, None])
+        # A signed cycle's file cannot be replaced.
+        is_signed = file.inputs.filter(complete=True, cycle__frozen=True).exists()
+        self.give(again, replaces=replaces, alongside=is_signed)
 
     def withdraw(self):
         file = self.pick(self.desk.exports)
