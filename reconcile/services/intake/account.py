@@ -123,7 +123,10 @@ def unplaced_in(account: Iterable[Went]) -> int:
 def not_held_by(
     cycle: Cycle, block: Block, listings: Iterable[Listing], since: date | None = None
 ) -> list[Row | Note]:
-    """The rows of a cycle's days, or of those from `since`, that its current run lacks."""
+    """The rows of a cycle's days that its current run lacks.
+
+    With `since`, those from that day on, and a copy that it carries counts.
+    """
     rows = Counter(
         _without_id(entry.row)
         for listing in listings
@@ -136,7 +139,8 @@ def not_held_by(
         keys = set(map(run.written_id, run.notes.values_list("key", flat=True))) if run else set()
         return [note for note in rows.elements() if note.id not in keys]
     if rows:
-        held = RunRow.objects.of(cycle.current_run).filter(block=block, carried=False)
+        held = RunRow.objects.of(cycle.current_run).filter(block=block)
+        held = held if since else held.filter(carried=False)
         held = held.filter(date__gte=min(row.date for row in rows))
         rows -= Counter(_without_id(row.as_engine()) for row in held)
     return list(rows.elements())
@@ -197,15 +201,22 @@ class Whereabouts:
         if own and when <= own.as_at and self._takes(own, when):
             yield replace(went, cycle=own)
             return
-        reaching = (each for each in self._cycles if each is not own and when <= each.as_at)
+        # A cycle that only runs over into the day leaves its findings to the day's own cycle.
+        reaching = (
+            each
+            for each in self._cycles
+            if each is not own and when <= each.as_at and not (own and each.end < when)
+        )
         waiting: set[Row | Note] | None = None  # those that no closed cycle so far has
         for cycle in chain([own] if own and not self._takes(own, when) else (), reaching):
             if self._takes(cycle, when):
                 yield replace(went, cycle=cycle, instead_of=own)
                 return
-            if cycle.current_run_id and (cycle is own or (cycle.frozen and when < cycle.start)):
+            if cycle.current_run_id and (cycle is own or cycle.frozen):
                 lacked = self._lacked_by(cycle).get(when, [])
                 lacked = [e for e in lacked if waiting is None or e.row in waiting][: went.rows]
+                if cycle.end < when:  # the next cycle will judge them as it finds them
+                    lacked = [each for each in lacked if not each.is_known]
                 if held := went.rows - len(lacked):
                     instead_of = None if cycle is own else own
                     yield replace(went, rows=held, cycle=cycle, instead_of=instead_of)

@@ -211,6 +211,18 @@ def test_a_signed_cycle_tells_of_later_rows_before_any_cycle_has_them(partner, s
     assert list(changes_since(signed)) == ["1 row of these dates came later, and no run has it."]
 
 
+def test_last_months_overrun_is_no_place_for_a_late_row_of_a_signed_one(partner, analyst, approver):
+    give(partner, 6, JUNES)
+    give(partner, 7, JULYS)
+    sign_off(cycle(7), analyst, approver)
+
+    data = listing(Block.OUTBOUND, [tx(3, "C-333", on=32, day0=1), JULYS], ids=False)
+    add_file(data, "july again.csv", by=BY, partner=partner)
+
+    assert cycle(6).gate == "PASS"
+    assert [(went.rows, went.instead_of) for went in unplaced.waiting()] == [(1, cycle(7))]
+
+
 def test_a_signed_cycle_tells_of_an_earlier_one_that_has_lost_a_file(partner, analyst, approver):
     junes = give(partner, 6, JUNES)
     give(partner, 7, JULYS)
