@@ -90,11 +90,13 @@ class History:
         """Those that may have a row which is open, or which awaits a cycle from `start` on."""
         last = self.runs[-1]
         reached = min(last.cycle.end, last.as_at or last.cycle.end, start - timedelta(days=1))
-        untaken = (run for run in self.runs if not self._was_taken_over(run))
+        untaken = [run for run in self.runs if not self._was_taken_over(run)]
         overlapping = (run for run in self.runs if run.as_at and run.as_at > reached)
         parked = (run for run in self.runs if _has_rows_after_as_at(run))
         wanted = (
-            (list(untaken), Q(open=True)),
+            (untaken, Q(open=True)),
+            # It ran over into days that a signed cycle had done with.
+            *(([run], Q(date__gt=run.cycle.end)) for run in untaken if run is not last),
             (list(overlapping), Q(date__gt=reached)),
             (list(parked), Q(block__in=ID_PREFIXES, state=_AFTER_AS_AT)),
         )

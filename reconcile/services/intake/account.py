@@ -260,7 +260,7 @@ class Whereabouts:
         if cycle.pk not in self._lacking:
             block = Block(self._share.block)
             rows = not_held_by(cycle, block, self._listings, date.min)
-            self._lacking[cycle.pk] = by_day = defaultdict(list)
+            by_day = self._lacking[cycle.pk] = defaultdict[date, list[_LookedUp]](list)
             for each in _looked_up(block, rows, [cycle.current_run]):
                 by_day[each.row.date].append(each)
         return self._lacking[cycle.pk]

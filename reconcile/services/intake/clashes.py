@@ -78,7 +78,7 @@ class Neighbours:
         """What would stop a partner's files from being assembled, found before any run."""
         beside = self._beside(plan)
         for partner, listings in plan.parts.items():
-            own = list(listings)
+            own: list[Listing] = []
             others: list[Listing] = []
             for part in self._near(partner, listings):
                 if without is None or part.file_id != without.pk:
@@ -90,10 +90,11 @@ class Neighbours:
                 (own if supplied & its_cycles else others).extend(sibling)
             self._new[partner].append((supplied, listings))
             pack = cycle.pack if cycle and cycle.partner_id == partner.pk else None
-            try:
-                assemble_with(own, others, (pack or partner).procedure)
-            except BadInputError as error:
-                yield from error.problems
+            procedure = (pack or partner).procedure
+            if problems := _problems([*listings, *own], others, procedure):
+                # Files that contradict each other already fail their run, not every new upload.
+                already = _problems(own, others, procedure)
+                yield from (each for each in problems if each not in already)
 
     def _beside(self, plan: Plan) -> dict[int, set[int | None]]:
         """By partner, the files that supply the cycles that this one would."""
@@ -134,6 +135,14 @@ def corrections_among(
     for old, new in combinations(sorted(files, key=lambda file: file.pk), 2):
         if placed & {old.pk, new.pk} and _corrects_any(said[new.pk], said[old.pk]):
             yield old, new
+
+
+def _problems(own: list[Listing], others: list[Listing], procedure: str) -> Sequence[Problem]:
+    try:
+        assemble_with(own, others, procedure)
+    except BadInputError as error:
+        return error.problems
+    return ()
 
 
 def _of_the_same_days(plan: Plan) -> Iterator[tuple[int, int]]:

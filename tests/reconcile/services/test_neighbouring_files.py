@@ -223,6 +223,28 @@ def test_last_months_overrun_is_no_place_for_a_late_row_of_a_signed_one(partner,
     assert [(went.rows, went.instead_of) for went in unplaced.waiting()] == [(1, cycle(7))]
 
 
+def test_a_late_row_of_a_signed_month_in_the_export_before_it_is_judged(partner, analyst, approver):
+    give(partner, 6, JUNES)
+    give(partner, 7, JULYS)
+    give(partner, 8, tx(5, "E-55555", on=75))
+    sign_off(cycle(7), analyst, approver)
+
+    give(partner, 6, JUNES, tx(4, "D-4444", on=20), tx(3, "C-333", on=32, day0=1))
+
+    assert (cycle(6).verdict, cycle(8).verdict) == ("RECONCILED", "LATE")
+
+
+def test_files_that_contradict_each_other_keep_no_other_file_out(partner):
+    for case in "A-1", "B-22":
+        data = listing(Block.OUTBOUND, [tx(1, case, on=10)], more={"Partner": ["DELTA"]})
+        add_file(data, f"{case}.csv", by=BY, month=day(6, 1), alongside=True)
+    delta = partner_on_file("DELTA", terms(acknowledgement=None), required_inputs=["outbound"])
+
+    file = give(delta, 6, ack(1, "A-1", on=10), block=Block.ACKS)
+
+    assert (file.rows, worked(delta.cycles.get()).status) == (1, "failed")
+
+
 def test_a_signed_cycle_tells_of_an_earlier_one_that_has_lost_a_file(partner, analyst, approver):
     junes = give(partner, 6, JUNES)
     give(partner, 7, JULYS)

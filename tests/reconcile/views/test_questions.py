@@ -204,6 +204,17 @@ def test_a_schedule_that_starts_years_back_is_confirmed_first(desk):
     assert Partner.objects.get().first_cycle_start.year == 2016
 
 
+def test_removing_a_cycle_says_whether_the_schedule_will_open_it_again(desk):
+    partner = kit.partner_on_file(first_cycle_start=june(1))
+    add_file(sent(tx()), "sent.csv", by=kit.BY, cycle=kit.cycle_of(partner), block=Block.OUTBOUND)
+    unscheduled = kit.partner_on_file("PTR-8")
+
+    cycles = [kit.cycle_of(each, kit.JULY) for each in (partner, unscheduled)]
+    pages = [desk.get(f"/cycles/{cycle.pk}/remove/") for cycle in cycles]
+
+    assert ["will open it again" in words(page) for page in pages] == [True, False]
+
+
 def test_a_bad_cell_is_corrected_on_the_record_and_the_original_stays(desk, partner):
     cycle = kit.cycle_of(partner)
     rows = tx(), tx(2, "B-2", on=9, day0=8), tx(3, "TEST-3", on=20, day0=1)
