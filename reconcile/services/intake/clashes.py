@@ -18,6 +18,7 @@ from reconcile.formats.listings.listing import Listing
 from reconcile.formats.listings.partners import partner_key
 from reconcile.formats.listings.storage import listings_from_json
 from reconcile.models import Cycle, CycleInput, FilePart, FileShare, SourceFile
+from reconcile.services.intake.disagreements import less_restated
 from reconcile.services.intake.file_rows import assemble_with, listings_of, standing_parts
 from reconcile.services.intake.placement import Placement, Plan
 
@@ -91,6 +92,7 @@ class Neighbours:
             self._new[partner].append((supplied, listings))
             pack = cycle.pack if cycle and cycle.partner_id == partner.pk else None
             procedure = (pack or partner).procedure
+            own, others = less_restated(own, listings), less_restated(others, listings)
             if problems := _problems([*listings, *own], others, procedure):
                 # Files that contradict each other already fail their run, not every new upload.
                 already = _problems(own, others, procedure)

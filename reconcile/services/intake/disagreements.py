@@ -3,8 +3,9 @@ made before a correction. That is no second report: one file is read, and a pers
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
+from datetime import date
 from functools import cache
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from reconcile.models import Cycle, FileShare
 from reconcile.services.cycles.periods import Period
 
 Files = dict[int, list[Listing]]  # by file id
+_Key = tuple[Block, str, str, date, object]
 
 
 class _Report(NamedTuple):
@@ -74,20 +76,34 @@ def with_each_report_once(
                 # An export for each product may list a case once for each.
                 and (standing(each) < standing(read) or each.row.products == read.row.products)
             ]
-    if not (left_out := {id(each.passed_over.row) for each in found}):
-        return files, found
-    return {
-        file_id: [each.keeping(lambda entry: id(entry.row) not in left_out) for each in listings]
-        for file_id, listings in files.items()
-    }, found
+    left_out = {id(each.passed_over.row) for each in found}
+    return {file_id: _without(left_out, listings) for file_id, listings in files.items()}, found
+
+
+def less_restated(older: list[Listing], newer: Iterable[Listing]) -> list[Listing]:
+    """Without the reports that newer listings give too, of which a run would read only one."""
+    restated = {(key, row.products) for each in newer for key, row in _reports_in(each)}
+    found = (pair for each in older for pair in _reports_in(each)) if restated else ()
+    return _without({id(row) for key, row in found if (key, row.products) in restated}, older)
+
+
+def _without(row_objects: Set[int], listings: list[Listing]) -> list[Listing]:
+    if not row_objects:
+        return listings
+    return [each.keeping(lambda entry: id(entry.row) not in row_objects) for each in listings]
 
 
 def _in_several(files: Files) -> Iterator[list[_Report]]:
-    alike: dict[object, list[_Report]] = defaultdict(list)
+    alike: dict[_Key, list[_Report]] = defaultdict(list)
     for file_id, listings in files.items() if len(files) > 1 else ():
-        for listing in (each for each in listings if not each.part_of):
-            for entry in listing.entries:
-                if listing.block and isinstance(row := entry.row, CaseRow) and not entry.envelope:
-                    key = listing.block, row.case, row.version, row.date, row.unsent
-                    alike[key].append(_Report(file_id, listing.file, listing.block, row))
+        for listing in listings:
+            for key, row in _reports_in(listing):
+                alike[key].append(_Report(file_id, listing.file, key[0], row))
     return (each for each in alike.values() if each[0].file_id != each[-1].file_id)
+
+
+def _reports_in(listing: Listing) -> Iterator[tuple[_Key, CaseRow]]:
+    """An E2B message is an event, not an account of one."""
+    for entry in () if listing.part_of else listing.entries:
+        if listing.block and isinstance(row := entry.row, CaseRow) and not entry.envelope:
+            yield (listing.block, row.case, row.version, row.date, row.unsent), row

@@ -47,9 +47,10 @@ def test_an_export_given_for_the_wrong_month_does_not_keep_the_right_one_out(par
     assert (cycle(6).gate, cycle(7).gate) == ("PASS", "PASS")
 
 
-def test_a_row_corrected_since_last_months_export_is_no_duplicate(partner):
-    give(partner, 6, JUNES, tx(3, "C-333", on=32))
-    give(partner, 7, tx(3, "C-333", on=32, day0=20), JULYS)
+@pytest.mark.parametrize("ids", [False, True])
+def test_a_row_corrected_since_last_months_export_is_no_duplicate(partner, ids):
+    give(partner, 6, JUNES, tx(3, "C-333", on=32), ids=ids)
+    give(partner, 7, tx(3, "C-333", on=32, day0=20), JULYS, ids=ids)
 
     assert (cycle(6).gate, cycle(7).current_run.exceptions) == ("PASS", ["LATE"])
 
