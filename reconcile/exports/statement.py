@@ -15,7 +15,6 @@ from reconcile.models import Cycle, Finding, Run, RunRow
 from reconcile.services.findings import closures
 from reconcile.services.findings.rates import DIRECTIONS, Rate, with_excused
 from reconcile.services.runs.freshness import why_out_of_date
-from reconcile.services.runs.gate import earlier_change
 
 Fact = tuple[str, str | int | date]
 
@@ -72,11 +71,9 @@ class Statement:
 
     @property
     def _is_the_answer(self) -> bool:
-        """An earlier cycle's pending change withholds a PASS. A BLOCK stays, with a caution."""
+        """A pending change elsewhere withholds a PASS. A BLOCK stays, with a caution."""
         is_blocked = self.cycle.gate == BLOCK and self.cycle.current_run_id == self.run.pk
-        return not self.out_of_date or (
-            is_blocked and self.out_of_date == earlier_change(self.cycle)
-        )
+        return is_blocked or not self.out_of_date
 
     @property
     def headline(self) -> tuple[str, Tone]:

@@ -50,6 +50,14 @@ def test_a_run_is_not_called_reconciled_until_a_change_on_file_has_been_checked(
     assert Statement.of(run).headline[0] == "Reconciled"
 
 
+def test_a_blocked_run_has_its_cycles_gate_and_a_caution_once_the_terms_change(run_of, system):
+    run = run_of(tx())
+    record_terms(run.cycle.partner, terms(), by=system)
+    statement = Statement.of(run)
+    assert (statement.gate, statement.cycle.gate) == ("BLOCK", "BLOCK")
+    assert "the agreement on file has changed" in next(statement.cautions())
+
+
 def test_a_superseded_run_names_the_current_one(run_of):
     first, second = run_of(tx(), ack()), run_of(tx())
     assert Statement.of(first).out_of_date == f"the cycle's current one is run {second.pk}"
