@@ -4,26 +4,34 @@ import json
 from pathlib import Path
 
 from evals.banks.templates import Template
+from reconcile.readers.language import ENGLISH
 
 _FOLDER = Path(__file__).parent
 
 
-def development_banks() -> dict[str, tuple[Template, ...]]:
-    return {path.stem: _read(path) for path in sorted(_FOLDER.glob("development/*.jsonl"))}
+def development_banks(language: str = ENGLISH) -> dict[str, tuple[Template, ...]]:
+    paths = sorted(_FOLDER.glob(f"development/{language}/*.jsonl"))
+    return {path.stem: _read(path, language) for path in paths}
 
 
-def frozen_bank() -> tuple[Template, ...]:
-    return _read(_FOLDER / "frozen" / "test.jsonl")
+def frozen_bank(language: str = ENGLISH) -> tuple[Template, ...]:
+    return _read(_FOLDER / "frozen" / f"{language}.jsonl", language)
 
 
-def _read(path: Path) -> tuple[Template, ...]:
+def untested_languages(*, frozen: bool = False) -> dict[str, list[str]]:
+    """Unlabelled templates, by language, that the reader must leave to a person."""
+    path = _FOLDER / ("frozen" if frozen else "development") / "untested.json"
+    by_language: dict[str, list[str]] = json.loads(path.read_bytes())
+    return by_language
+
+
+def _read(path: Path, language: str) -> tuple[Template, ...]:
     templates = []
     for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), start=1):
         try:
             entry = json.loads(line)
-            templates.append(
-                Template.labelled(path.stem, entry["kind"], entry["text"], entry.get("effects"))
-            )
+            kind, text, labels = entry["kind"], entry["text"], entry.get("effects")
+            templates.append(Template.labelled(path.stem, kind, text, labels, language))
         except (KeyError, ValueError) as error:
             raise ValueError(f"{path.name}, line {number}: {error}") from error
     return tuple(templates)

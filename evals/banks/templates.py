@@ -19,6 +19,7 @@ from reconcile.engine.effects import (
     VoidCase,
 )
 from reconcile.engine.mentions import HeldIds, IdKind
+from reconcile.readers.language import ENGLISH
 
 PLACEHOLDER = re.compile(r"\{([A-Z]+[23]?)\}")
 
@@ -75,10 +76,16 @@ class Template:
     kind: str
     text: str
     labels: tuple[str, ...]
+    language: str = ENGLISH
 
     @classmethod
     def labelled(
-        cls, bank: str, kind: str, text: str, labels: Sequence[str] | None = None
+        cls,
+        bank: str,
+        kind: str,
+        text: str,
+        labels: Sequence[str] | None = None,
+        language: str = ENGLISH,
     ) -> "Template":
         """Raises ValueError if the text lacks a placeholder that its label needs."""
         present = set(PLACEHOLDER.findall(text))
@@ -90,7 +97,7 @@ class Template:
         for label in labels or ():
             if not _names(label) <= present:
                 raise ValueError(f"the text lacks a placeholder for {label!r}")
-        return cls(bank, kind, text, tuple(labels or ()))
+        return cls(bank, kind, text, tuple(labels or ()), language)
 
     @property
     def placeholders(self) -> frozenset[str]:
