@@ -17,6 +17,14 @@ IDS = HeldIds(
     }
 )
 
+ACK_1_WITHDRAWN = [
+    "Die Bestätigung ACK-1 wurde vom Partner zurückgenommen.",
+    "L'accusé ACK-1 a été émis par erreur.",
+    "ACK-1 anulado",
+    "ACK-1は取り消されました。",
+    "Hello team, a line from the partner: el acuse ACK-1 fue emitido por error.",
+]
+
 
 def read(reader, text):
     (reading,) = reader.read([note(text)], IDS)

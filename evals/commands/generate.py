@@ -8,6 +8,7 @@ from evals.corpus.generator import MIXTURE, SEED, generate
 from evals.corpus.samples import KEYS_FILE
 from evals.corpus.wording import DEVELOPMENT, WORDINGS
 from evals.selection import positive
+from reconcile.readers.language import ENGLISH, LANGUAGES
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,6 +22,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="the local reader was trained on the first; never train or tune on the second",
     )
     parser.add_argument(
+        "--language", choices=LANGUAGES, default=ENGLISH, help="of the notes (default: %(default)s)"
+    )
+    parser.add_argument(
         "--indirect-acks",
         action="store_true",
         help="notes name an acknowledgement only through its case or transmission",
@@ -32,7 +36,11 @@ def run(options: Namespace) -> int:
     if folder.exists() and any(folder.iterdir()):
         raise BadInputError([Problem(str(folder), "is not empty: choose a new folder")])
     corpus = generate(
-        options.count, options.seed, options.wording, indirect_acks=options.indirect_acks
+        options.count,
+        options.seed,
+        options.wording,
+        indirect_acks=options.indirect_acks,
+        language=options.language,
     )
     corpus.write_folder(folder)
     print(f"Wrote {options.count} packs and {KEYS_FILE} to {folder} (digest {corpus.digest[:12]})")

@@ -9,6 +9,7 @@ from evals.corpus.finishing import finish
 from evals.corpus.notes import plant_note
 from evals.corpus.samples import Corpus, Sample
 from evals.corpus.wording import DEVELOPMENT, Wording
+from reconcile.readers.language import ENGLISH
 
 SEED = 2026
 MIXTURE = 64
@@ -39,11 +40,17 @@ class _Plan:
 
 
 def generate(
-    count: int, seed: int = SEED, wording: str = DEVELOPMENT, *, indirect_acks: bool = False
+    count: int,
+    seed: int = SEED,
+    wording: str = DEVELOPMENT,
+    *,
+    indirect_acks: bool = False,
+    language: str = ENGLISH,
 ) -> Corpus:
     """The same arguments give the same bytes, and a longer corpus begins with the shorter one."""
-    templates = Wording(wording, indirect_acks=indirect_acks)
-    name = f"{wording}{'-indirect' * indirect_acks}-{seed}"
+    templates = Wording(wording, indirect_acks=indirect_acks, language=language)
+    variant = f"-{language}" * (language != ENGLISH) + "-indirect" * indirect_acks
+    name = f"{wording}{variant}-{seed}"
     samples = [
         _sample(number, plan, templates, Random(f"{name} pack {number}"))
         for start in range(0, count, MIXTURE)

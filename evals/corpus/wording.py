@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from random import Random
 
 from evals.banks import Template, development_banks, frozen_bank
+from reconcile.readers.language import ENGLISH
 
 DEVELOPMENT, FROZEN = WORDINGS = ("development", "frozen")
 _ABOUT_AN_ACK = ("void_ack", "repoint", "none_ack", "none_repoint")
@@ -19,10 +20,10 @@ _SUBJECTS = {
 
 
 class Wording:
-    def __init__(self, name: str, *, indirect_acks: bool) -> None:
+    def __init__(self, name: str, *, indirect_acks: bool, language: str = ENGLISH) -> None:
         """With `indirect_acks`, a note names an acknowledgement only through its exchange."""
         self._by_kind: dict[str, list[Template]] = defaultdict(list)
-        for template in _templates(name):
+        for template in _templates(name, language):
             if len(template.labels) <= 1 and _has_its_subject(template):
                 self._by_kind[template.kind].append(template)
         for kind in _ABOUT_AN_ACK:
@@ -37,10 +38,10 @@ class Wording:
         return rng.choice(templates)
 
 
-def _templates(name: str) -> Iterable[Template]:
+def _templates(name: str, language: str) -> Iterable[Template]:
     if name == FROZEN:
-        return frozen_bank()
-    return (template for bank in development_banks().values() for template in bank)
+        return frozen_bank(language)
+    return (template for bank in development_banks(language).values() for template in bank)
 
 
 def _has_its_subject(template: Template) -> bool:

@@ -15,6 +15,7 @@ _TEMPERATURES = [tenths / 10 for tenths in range(5, 41)]
 
 def calibrated(network: Network, notes: Sequence[LabelledNote]) -> Calibration:
     """The temperature at which confidence best predicts that a whole reading is right."""
+    notes = [note for note in notes if network.fits(mask(note.text, note.ids))]
     masked = [mask(note.text, note.ids) for note in notes]
     scores = network.scores(masked)
 

@@ -10,7 +10,7 @@ from cxr_site.text import digest
 from evals.banks import LabelledNote
 from reconcile.engine.effects import Restore, effect_from_json
 from reconcile.engine.mentions import HeldIds, IdKind
-from reconcile.readers.model_folder import MANIFEST, read_folder
+from reconcile.readers.model_folder import MANIFEST, MULTILINGUAL, read_folder
 
 _ONE_IN = 5
 _NUMBERED = re.compile(r"\S*\d\S*")
@@ -28,9 +28,12 @@ def is_held_out(text: str) -> bool:
 
 def trained_on(folder: Path) -> set[str]:
     """The wordings of the decisions that a model was shown."""
-    read_folder(folder)
-    manifest = json.loads((folder / MANIFEST).read_bytes())
-    return set(manifest.get("training", {}).get("wordings", ()))
+    wordings: set[str] = set()
+    for network in (folder, *folder.glob(MULTILINGUAL)):
+        read_folder(network)
+        manifest = json.loads((network / MANIFEST).read_bytes())
+        wordings.update(manifest.get("training", {}).get("wordings", ()))
+    return wordings
 
 
 def read_decisions(path: Path, *, held_out: bool | None = None) -> list[LabelledNote]:

@@ -1,12 +1,15 @@
 """Turns templates into training examples, varied afresh in every epoch."""
 
 import re
+import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from random import Random
 
 from evals.banks import LabelledNote, Template
 from evals.banks.templates import PLACEHOLDER, SPECIMEN_VALUES
+from reconcile.engine.records import INITIAL
 from reconcile.readers.roles import ROLES_BY_KIND, Gist, Role, roles_in
 from reconcile.readers.slots import MaskedNote, mask
 
@@ -15,54 +18,20 @@ _SHARE_UNNAMED = 0.04
 _SHARE_JOINED = 0.04
 _SHARE_PASSED_ON = 0.3
 _SHARE_WITH_ITS_CASE = 0.08
-_SHARE_BY_POSITION = 0.1
-_SHARE_WITH_A_BYSTANDER = 0.12
+_SHARE_BY_POSITION = 0.05
+_SHARE_WITH_A_BYSTANDER = 0.08
 _SHARE_LISTED = 0.04
+_SHARE_OF_ANOTHER_ROW = 0.25
+_SHARE_MISSPELT = 0.1
+_SHARE_UNACCENTED = 0.04
 
-_ACKS_THROUGH = (
-    "the ack for {CASE}",
-    "the acknowledgement of {TX}",
-    "their acknowledgement for {CASE}",
-    "the partner's confirmation of {TX}",
-    "the acknowledgment on {CASE}",
-    "the {CASE} ack",
-    "the receipt confirmation for {CASE}",
-    "their ack of {TX}",
+_PHRASES = tomllib.loads(Path(__file__).with_name("variations.toml").read_text(encoding="utf-8"))
+_BELONGS_TO = {"ACK": ("CASE", "TX"), "TX": ("CASE",), "RX": ("PCASE",)}
+_LONG_WORD = re.compile(r"(?<![{\w])[a-zà-ÿ]{6,}")
+_UNACCENTED = str.maketrans(
+    dict(zip("áàâçéèêëíîïñóôúùû", "aaaceeeeiiinoouuu", strict=True))
+    | {"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss"}
 )
-_DESCRIPTIONS = {
-    "ACK": ("yesterday's ack", "the last acknowledgement", "their confirmation", "that ack"),
-    "TX": ("the second transmission", "Monday's send", "our last report"),
-    "RX": ("the latest receipt", "their follow-up", "that delivery"),
-    "CASE": ("the rash case", "that case", "our literature case"),
-    "PCASE": ("their newest case", "the partner's case"),
-    "LG": ("the existing log row", "the first entry"),
-    "LOCAL": ("the local case",),
-    "AMD": ("the latest amendment", "the June addendum", "the amendment"),
-}
-_WITH_ITS_CASE = {
-    "ACK": ("{ACK} ({CASE})", "{ACK} for {CASE}", "{ACK} (for {TX})", "{ACK} on {TX}"),
-    "TX": ("{TX} ({CASE})", "{TX} for {CASE}", "{TX} of {CASE}"),
-    "RX": ("{RX} ({PCASE})", "{RX} for {PCASE}", "{RX} under {PCASE}"),
-}
-_INTRODUCTIONS = (
-    "Reviewed {} and {}.",
-    "{} and {} were queried;",
-    "Re {} and {}:",
-    "We looked at both {} and {}.",
-    "Two items, {} and {};",
-)
-_POSITIONS = (("the former", "the latter"), ("the first", "the second"))
-_BYSTANDERS = (
-    "{} stands.",
-    "No change to {}.",
-    "{} is fine.",
-    "{} was checked too and is in order.",
-    "Do not confuse this with {}.",
-    "Nothing to report on {}.",
-    "{} is still under review.",
-    "{} is not affected.",
-)
-_ACK_AFTER_A_NOUN = re.compile(r"\b(?:ack\w*|the|their|that|of|\w+'s) \{ACK\}|\{ACK\}'s", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +59,8 @@ def varied(template: Template, others: Sequence[Template], random: Random) -> La
     if random.random() < _SHARE_UNNAMED:
         return _unnamed(template, random)
     for share, vary in (
+        (_SHARE_OF_ANOTHER_ROW, _of_another_row),
+        (_SHARE_MISSPELT, _misspelt),
         (_SHARE_BY_POSITION, _by_position),
         (_SHARE_WITH_A_BYSTANDER, _with_a_bystander),
         (_SHARE_LISTED, _listed),
@@ -100,13 +71,20 @@ def varied(template: Template, others: Sequence[Template], random: Random) -> La
             template = vary(template, random)
     if random.random() < _SHARE_JOINED:
         template = _joined(template, random.choice(others), random)
+    if random.random() < _SHARE_UNACCENTED:
+        template = replace(template, text=template.text.translate(_UNACCENTED))
     values = {}
     # Only a follow-up is merged, and "initial" in the wording must not become the version.
-    if not re.search("merge|initial", f"{template.kind} {template.labels} {template.text}", re.I):
+    if "merge" not in f"{template.kind} {template.labels}" and not _names_the_initial(template):
         values["VER"] = random.choice(("FU1", "FU1", "FU1", "initial"))
     if random.random() < _SHARE_PASSED_ON:
         values["LOCAL"] = SPECIMEN_VALUES["CASE3"]
     return template.specimen(**values)
+
+
+def _names_the_initial(template: Template) -> bool:
+    note = template.specimen()
+    return any(mention.id == INITIAL for mention in note.ids.mentions(note.text))
 
 
 def _subject(template: Template) -> str | None:
@@ -118,20 +96,45 @@ def _subject(template: Template) -> str | None:
     return None
 
 
+def _of_another_row(template: Template, random: Random) -> Template:
+    """What is routine for one kind of row is routine for any."""
+    if template.kind != "none_routine" or not (name := _subject(template)):
+        return template
+    other = random.choice(("ACK", "TX", "RX", "CASE", "AMD"))
+    if other in template.placeholders:
+        return template
+    return replace(template, text=template.text.replace(f"{{{name}}}", f"{{{other}}}"))
+
+
+def _misspelt(template: Template, random: Random) -> Template:
+    """A letter is dropped, doubled or swapped with the next."""
+    if not (words := list(_LONG_WORD.finditer(template.text))):
+        return template
+    word = random.choice(words)
+    text, place = template.text, random.randrange(word.start() + 2, word.end() - 1)
+    one, following = text[place : place + 2]
+    slip = random.choice((following, one + one + following, following + one))
+    return replace(template, text=text[:place] + slip + text[place + 2 :])
+
+
 def _by_position(template: Template, random: Random) -> Template:
     """Introduces two ids, and then speaks of "the former" or "the latter"."""
-    if not (name := _subject(template)) or re.search("first|second|former|latter", template.text):
+    phrases = _PHRASES[template.language]
+    if not (name := _subject(template)) or re.search(
+        phrases["has_a_position"], template.text, re.I
+    ):
         return template
     pair = random.sample([f"{{{name}}}", f"{{{name}2}}"], 2)
-    position = random.choice(_POSITIONS)[pair.index(f"{{{name}}}")]
+    position = random.choice(phrases["positions"])[pair.index(f"{{{name}}}")]
     text = template.text.replace(f"{{{name}}}", position)
-    return replace(template, text=f"{random.choice(_INTRODUCTIONS).format(*pair)} {text}")
+    introduction = random.choice(phrases["introductions"]).format(*pair)
+    return replace(template, text=f"{introduction} {text}")
 
 
 def _with_a_bystander(template: Template, random: Random) -> Template:
     if not (name := _subject(template)):
         return template
-    aside = random.choice(_BYSTANDERS).format(f"{{{name}2}}")
+    aside = random.choice(_PHRASES[template.language]["bystanders"]).format(f"{{{name}2}}")
     return replace(template, text=_in_either_order(template.text, aside, random))
 
 
@@ -141,23 +144,27 @@ def _listed(template: Template, random: Random) -> Template:
         return template
     names = [name, f"{name}2", f"{name}3"][: random.choice((2, 3, 3))]
     *first, last = (f"{{{one}}}" for one in names)
-    listing = ", ".join(first) + random.choice((" and ", " and ", ", ")) + last
+    conjunction = _PHRASES[template.language]["conjunction"]
+    listing = ", ".join(first) + random.choice((conjunction, conjunction, ", ")) + last
     labels = tuple(label.replace(name, one) for label in template.labels for one in names)
     return replace(template, text=template.text.replace(f"{{{name}}}", listing), labels=labels)
 
 
 def _with_its_case(template: Template, random: Random) -> Template:
     name = _subject(template)
-    if name not in _WITH_ITS_CASE or template.placeholders & {"CASE", "PCASE", "TX"} - {name}:
+    if name not in _BELONGS_TO or template.placeholders & {"CASE", "PCASE", "TX"} - {name}:
         return template
-    phrase = random.choice(_WITH_ITS_CASE[name])
+    owner = random.choice(_BELONGS_TO[name])
+    phrase = random.choice(_PHRASES[template.language]["of"]).format(f"{{{name}}}", f"{{{owner}}}")
     return replace(template, text=template.text.replace(f"{{{name}}}", phrase))
 
 
 def _through_its_case(template: Template, random: Random) -> Template:
-    if template.placeholders & {"CASE", "TX"} or _ACK_AFTER_A_NOUN.search(template.text):
+    phrases = _PHRASES[template.language]
+    after_a_noun = rf"(?:{phrases['before_an_ack']})\{{ACK\}}|\{{ACK\}}'s"
+    if template.placeholders & {"CASE", "TX"} or re.search(after_a_noun, template.text, re.I):
         return template
-    phrase = random.choice(_ACKS_THROUGH)
+    phrase = random.choice(phrases["acks_through"])
     through = PLACEHOLDER.findall(phrase)[0]
     labels = tuple(
         f"void_ack_of {through}" if label == "void ACK" else re.sub(r"\bACK\b", through, label)
@@ -169,10 +176,11 @@ def _through_its_case(template: Template, random: Random) -> Template:
 def _unnamed(template: Template, random: Random) -> LabelledNote:
     """Describes the first exchange instead of naming it, and sometimes the others too."""
     everything = random.random() < 0.6 or any(name[-1] in "23" for name in template.affected)
+    phrases = _PHRASES[template.language]["descriptions"]
     descriptions = {
-        name: random.choice(_DESCRIPTIONS[stem])
+        name: random.choice(phrases[stem])
         for name in sorted(template.placeholders)
-        if (stem := name.rstrip("23")) in _DESCRIPTIONS and (everything or name == stem)
+        if (stem := name.rstrip("23")) in phrases and (everything or name == stem)
     }
     return template.specimen(**descriptions)
 
@@ -192,5 +200,5 @@ def _joined(template: Template, other: Template, random: Random) -> Template:
 
 
 def _in_either_order(one: str, other: str, random: Random) -> str:
-    sentences = [text if text[-1] in ".?!" else f"{text}." for text in (one, other)]
+    sentences = [text if text[-1] in ".?!。？！" else f"{text}." for text in (one, other)]
     return " ".join(random.sample(sentences, 2))

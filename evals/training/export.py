@@ -12,7 +12,7 @@ import onnx
 import torch
 from onnx import TensorProto, helper, numpy_helper
 
-from evals.training.encoder import Tagger
+from evals.training.encoder import BaseTagger, Tagger
 from reconcile.readers.network import WINDOW
 
 # Without VNNI, x86 adds two products of bytes in 16 bits. Weights up to 64 cannot overflow that.
@@ -72,13 +72,18 @@ def _bytes(rows: Any, largest: int) -> tuple[Any, Any]:
 
 
 @torch.no_grad()  # type: ignore[untyped-decorator]
-def export(tagger: Tagger, path: Path) -> None:
+def export(tagger: BaseTagger, path: Path) -> None:
     graph = _Graph()
     words, scales = _bytes(tagger.words.weight, _LARGEST_BYTE)
     looked_up = graph.floats(graph.add("Gather", words, "tokens"))
     embedded = graph.add("Mul", looked_up, graph.add("Gather", scales, "tokens"))
+    if isinstance(tagger, Tagger):
+        attention: _Attention = _RelativeAttention(graph, tagger)
+    else:
+        attention = _Attention(graph, tagger)
+        length = graph.add("Shape", "tokens", start=1)
+        embedded = graph.add("Add", embedded, graph.add("Slice", tagger.positions, [0], length))
     hidden = graph.normalised(embedded, tagger.word_norm)
-    attention = _Attention(graph, tagger)
     for layer in tagger.layers:
         hidden = _added(graph, layer.attention.output, attention(layer, hidden), hidden)
         widening = layer.intermediate.dense
@@ -109,10 +114,42 @@ def _added(graph: _Graph, output: Any, update: str, hidden: str) -> str:
 
 
 class _Attention:
+    """As `BertTagger._attend`."""
+
+    projections = ("query", "key", "value")
+
+    def __init__(self, graph: _Graph, tagger: BaseTagger) -> None:
+        self._graph, self._tagger = graph, tagger
+
+    def __call__(self, layer: Any, hidden: str) -> str:
+        graph, add, weights = self._graph, self._graph.add, layer.attention.self
+        quantised = graph.quantised(hidden)
+        query, key, value = (
+            self._by_head(graph.linear(quantised, getattr(weights, name)))
+            for name in self.projections
+        )
+        mixed = add("MatMul", add("Softmax", self._scores(weights, query, key)), value)
+        return add("Reshape", add("Transpose", mixed, perm=[0, 2, 1, 3]), [0, 0, -1])
+
+    def _scores(self, weights: Any, query: str, key: str) -> str:
+        scores = self._graph.add("MatMul", query, self._transposed(key))
+        return self._graph.add("Mul", scores, weights.attention_head_size**-0.5)
+
+    def _by_head(self, values: str) -> str:
+        split = self._graph.add("Reshape", values, [0, 0, self._tagger.heads, -1])
+        return self._graph.add("Transpose", split, perm=[0, 2, 1, 3])
+
+    def _transposed(self, values: str) -> str:
+        return self._graph.add("Transpose", values, perm=[0, 1, 3, 2])
+
+
+class _RelativeAttention(_Attention):
     """As `Tagger._attend`, with the projected positions worked out beforehand."""
 
+    projections = ("query_proj", "key_proj", "value_proj")
+
     def __init__(self, graph: _Graph, tagger: Tagger) -> None:
-        self._graph, self._tagger = graph, tagger
+        super().__init__(graph, tagger)
         add = graph.add
         notes, length = add("Shape", "tokens", end=1), add("Shape", "tokens", start=1)
         steps = add("Range", 0, add("Squeeze", length), 1)
@@ -123,27 +160,13 @@ class _Attention:
         self._reversed_offsets = add("Expand", add("Transpose", offsets), shape)
         self._reach = add("Sub", [WINDOW], length), add("Add", [WINDOW - 1], length)
 
-    def __call__(self, layer: Any, hidden: str) -> str:
-        graph, add, weights = self._graph, self._graph.add, layer.attention.self
-        quantised = graph.quantised(hidden)
-        query, key, value = (
-            self._by_head(graph.linear(quantised, projection))
-            for projection in (weights.query_proj, weights.key_proj, weights.value_proj)
-        )
+    def _scores(self, weights: Any, query: str, key: str) -> str:
+        add = self._graph.add
         scores = add("MatMul", query, self._transposed(key))
         scores = add("Add", scores, self._by_distance(query, weights.key_proj, self._offsets))
         from_position = self._by_distance(key, weights.query_proj, self._reversed_offsets)
         scores = add("Add", scores, self._transposed(from_position))
-        scale = (3 * weights.attention_head_size) ** -0.5
-        mixed = add("MatMul", add("Softmax", add("Mul", scores, scale)), value)
-        return add("Reshape", add("Transpose", mixed, perm=[0, 2, 1, 3]), [0, 0, -1])
-
-    def _by_head(self, values: str) -> str:
-        split = self._graph.add("Reshape", values, [0, 0, self._tagger.heads, -1])
-        return self._graph.add("Transpose", split, perm=[0, 2, 1, 3])
-
-    def _transposed(self, values: str) -> str:
-        return self._graph.add("Transpose", values, perm=[0, 1, 3, 2])
+        return add("Mul", scores, (3 * weights.attention_head_size) ** -0.5)
 
     def _by_distance(self, content: str, projection: Any, offsets: str) -> str:
         add, tagger = self._graph.add, self._tagger

@@ -11,8 +11,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from evals.banks import LabelledNote, Template
-from evals.training.encoder import Tagger
+from evals.training.encoder import BaseTagger
 from evals.training.examples import Example, example_of, varied
+from reconcile.readers.language import ENGLISH
 from reconcile.readers.network import WINDOW
 from reconcile.readers.roles import ROLES_BY_KIND, Role
 
@@ -42,6 +43,7 @@ class Schedule:
     notes: int  # how many are shown in all
     warm_up: int = 1200
     falling: float = 0.6
+    share_of_english: float = 1.0  # of the English templates, in each pass
 
     def rate_at(self, shown: float) -> float:
         falling = (self.notes - shown) / (self.falling * self.notes)
@@ -49,7 +51,7 @@ class Schedule:
 
 
 def fit(
-    tagger: Tagger,
+    tagger: BaseTagger,
     tokenizer: Tokenizer,
     sources: Sequence[Template | LabelledNote],
     schedule: Schedule,
@@ -60,6 +62,10 @@ def fit(
     rates = [group["lr"] for group in optimiser.param_groups]
     templates = [source for source in sources if isinstance(source, Template)]
     losses = [1.0] * len(sources)
+    shares = [
+        schedule.share_of_english if isinstance(one, Template) and one.language == ENGLISH else 1.0
+        for one in sources
+    ]
     shown = 0
 
     def encode(number: int) -> Encoded:
@@ -69,7 +75,7 @@ def fit(
 
     tagger.train()
     while True:
-        for batch in batches(_worth_showing(losses, encode, random), random):
+        for batch in batches(_worth_showing(losses, shares, encode, random), random):
             for group, rate in zip(optimiser.param_groups, rates, strict=True):
                 group["lr"] = rate * schedule.rate_at(shown + len(batch) / 2)
             batch_losses = _step(tagger, optimiser, batch)
@@ -88,12 +94,12 @@ def encoded(source: int, example: Example, tokenizer: Tokenizer) -> Encoded:
 
 
 def _worth_showing(
-    losses: list[float], encode: Callable[[int], Encoded], random: Random
+    losses: list[float], shares: list[float], encode: Callable[[int], Encoded], random: Random
 ) -> list[Encoded]:
     chosen = (
         encode(number)
-        for number, loss in enumerate(losses)
-        if loss >= LEARNT_BELOW or random.random() < SHARE_OF_LEARNT
+        for number, (loss, share) in enumerate(zip(losses, shares, strict=True))
+        if random.random() < share * (SHARE_OF_LEARNT if loss < LEARNT_BELOW else 1)
     )
     return [item for item in chosen if len(item.tokens) <= WINDOW]
 
@@ -109,14 +115,14 @@ def batches(items: list[Encoded], random: Random) -> list[list[Encoded]]:
     return filled
 
 
-def scores_of(tagger: Tagger, batch: list[Encoded]) -> Tensor:
+def scores_of(tagger: BaseTagger, batch: list[Encoded]) -> Tensor:
     rows = [torch.tensor(item.tokens) for item in batch]
     tokens = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True)
     lengths = torch.tensor([len(row) for row in rows])
     return tagger(tokens, torch.arange(tokens.shape[1]) < lengths[:, None])
 
 
-def _step(tagger: Tagger, optimiser: Any, batch: list[Encoded]) -> list[float]:
+def _step(tagger: BaseTagger, optimiser: Any, batch: list[Encoded]) -> list[float]:
     scores = scores_of(tagger, batch)
     losses = torch.stack([_loss(row, item) for row, item in zip(scores, batch, strict=True)])
     optimiser.zero_grad()
@@ -136,7 +142,7 @@ def _loss(scores: Tensor, item: Encoded) -> Tensor:
     return loss
 
 
-def _optimiser(tagger: Tagger) -> Any:
+def _optimiser(tagger: BaseTagger) -> Any:
     tagger.layers[:FROZEN_LAYERS].requires_grad_(False)
     groups = [{"params": tagger.scorer.parameters(), "lr": HEAD_LEARNING_RATE}] + [
         {"params": layer.parameters(), "lr": LEARNING_RATE * LAYER_DECAY**depth}

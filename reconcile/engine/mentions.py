@@ -45,9 +45,13 @@ _ROW_KINDS = {
 }
 _CASE_KINDS = (IdKind.CASE, IdKind.PARTNER_CASE, IdKind.LOCAL_CASE)
 _MOST_WORDS_IN_AN_ID = 10
-_WORD = re.compile(r"[^\W_]+")
+# Japanese puts no space between one id and the next either: "MAH-26-14123FU1".
+_WORD = re.compile(r"(?:[^\W_](?!(?<=[0-9])(?:FU[0-9]|ACK|TX|RX|LG)))*[^\W_]")
 # Scripts that are written without spaces would otherwise swallow the id beside them.
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u2e80-\ud7af]")
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u2460-\u24ff\u2e80-\ud7af\uff61-\uff9f]")
+# A Japanese keyboard types full-width letters, and its hyphen key gives the long-vowel mark.
+_NARROW = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
+_LONG_VOWEL_AS_HYPHEN = re.compile("(?<=[A-Za-z0-9])[ーｰ](?=[A-Za-z0-9])")
 _JOINER = re.compile(f"[{DASHES}\\s]{{1,3}}|[/._#:]")
 _RUNS_ON = re.compile(f"[{DASHES}][0-9]")
 _ROW_ID = re.compile(f"({'|'.join(_ROW_KINDS)})(?:[{DASHES}][0-9]+|\\s?[0-9]{{3,}})", re.I | re.A)
@@ -67,9 +71,18 @@ _ROW_IN_WORDS = re.compile(
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 _FOLLOW_UP = f"(?:f/?u|f-u|fup|follow[{DASHES} ]?up)"
 _VERSION = re.compile(
-    rf"\b(?:{_FOLLOW_UP}\s?(?:#|no\.?|number|[{DASHES}])?\s?(?P<number>[0-9]{{1,2}})(?![-/.]?[0-9])"
+    r"(?:\b|(?<=[0-9])(?=FU))"
+    rf"(?:{_FOLLOW_UP}\s?(?:#|no\.?|number|[{DASHES}])?\s?(?P<number>[0-9]{{1,2}})(?![-/.]?[0-9])"
     rf"|(?P<ordinal>{'|'.join(_ORDINALS)}|[1-9](?:st|nd|rd|th))\s{_FOLLOW_UP}"
     rf"|{INITIAL}|(?-i:{NULLIFICATION}|{AMENDMENT}))\b",
+    re.I | re.A,
+)
+# In German, French, Spanish and Japanese. After the bare word, a number may be a date or a count.
+_VERSION_IN_TRANSLATION = re.compile(
+    r"(?:\b(?:folge(?:meldung|bericht)|nachmeldung|suivi|seguimiento)|追加報告|続報)"
+    r"\s?(?:#|nr\.?|n\.?[o°º]\.?)?\s?(?P<number>[0-9])(?![-/.:,]?[0-9]|[件日月時])"
+    r"|\b(?:erst(?:meldung|bericht)|version initiale|rapport initial)\b"
+    r"|\b(?:versi[oó]n|informe) inicial\b|初回報告|初報",
     re.I | re.A,
 )
 
@@ -112,7 +125,9 @@ class HeldIds:
         """Ids and versions in order of appearance, with those that only look like held ones."""
         found = list(self._ids_in(text))
         taken = {place for mention in found for place in range(mention.start, mention.end)}
-        for mention in (*self._rows_in_words(text), *_versions_in(text)):
+        narrow = _LONG_VOWEL_AS_HYPHEN.sub("-", text.translate(_NARROW))
+        in_narrow = self._ids_in(narrow) if narrow != text else ()
+        for mention in (*in_narrow, *self._rows_in_words(narrow), *_versions_in(narrow)):
             if taken.isdisjoint(span := range(mention.start, mention.end)):
                 taken.update(span)
                 found.append(mention)
@@ -189,6 +204,9 @@ def _is_a_number(text: str, start: int, end: int) -> bool:
 
 
 def _versions_in(text: str) -> Iterator[Mention]:
+    for match in _VERSION_IN_TRANSLATION.finditer(text):
+        version = f"FU{match['number']}" if match["number"] else INITIAL
+        yield Mention(match.start(), match.end(), IdKind.VERSION, version)
     for match in _VERSION.finditer(text):
         if match["number"]:
             version = f"FU{int(match['number'])}"

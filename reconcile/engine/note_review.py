@@ -69,14 +69,24 @@ class NoteReview:
             return f"{_NOT_SURE[outcome.certainty]}, and another reading would change the findings."
         if (restoring := self._restoring(note)) and self._matters(note, restoring):
             return "This note names what an earlier one took out, which only a person can restore."
-        if self._verdicts.verdict == RECONCILED:
-            for removal in self._grounder.ground(removals(outcome.mentions)).effects:
-                change = self._trials.instead(note.id, (*outcome.applied, removal))
-                if change is None or change.adds:
-                    named = ", ".join(_taken_out([removal]))
-                    return f"This note names {named}, {RELIED_ON}"
+        if self._verdicts.verdict == RECONCILED and (reason := self._before_a_pass(note)):
+            return reason
         if self._exchange.input.review_every_note:
             return "This desk reviews every note."
+        return None
+
+    def _before_a_pass(self, note: ReadNote) -> str | None:
+        outcome, readings = note.outcome, []
+        for removal in self._grounder.ground(removals(outcome.mentions)).effects:
+            readings.append((*outcome.applied, removal))
+            change = self._trials.instead(note.id, readings[-1])
+            if change is None or change.adds:
+                return f"This note names {', '.join(_taken_out([removal]))}, {RELIED_ON}"
+        if outcome.certainty in _NOT_SURE:
+            readings += self._other_readings(note)
+        # A false note could otherwise take out the row that a misread one leaves unanswered.
+        if any(self._trials.is_hidden(note.id, reading) for reading in readings):
+            return "Read another way, this note leaves a finding that only another note clears."
         return None
 
     def _clears_something(self, note: ReadNote) -> str | None:

@@ -67,7 +67,7 @@ class Difference:
 
 
 class Trials:
-    """Each method gives None for a trial that is too large to make."""
+    """A trial that is too large to make gives None in place of a difference."""
 
     def __init__(self, exchange: Exchange, applied: Sequence[Applied]) -> None:
         self._exchange = exchange
@@ -82,6 +82,7 @@ class Trials:
                 self._by_case[case].append(place)
             if self._amendments_in(effect):
                 self._on_amendments.append(place)
+        self._unsettled = {each.origin for each in applied if not each.settled}
         self._state = memo(self._assess, 64)
         self._instead = memo(self._replacing)
 
@@ -97,6 +98,17 @@ class Trials:
         cases, applied = reach
         settled = [each.effect for each in applied if each.settled]
         return self._compare(cases, settled, [*settled, *own])
+
+    def is_hidden(self, origin: str, effects: Sequence[Effect]) -> bool:
+        """Whether these in place of a note's effects would add a finding, but for other notes."""
+        if self._unsettled <= {origin}:
+            return False
+        own = self._by_origin.get(origin, [])
+        if (reach := self._reach([*own, *effects])) is None:
+            return True
+        cases, applied = reach
+        settled = [each.effect for each in applied if each.settled]
+        return bool(self._compare(cases, [*settled, *own], [*settled, *effects]).adds)
 
     def with_its_fellows(self, origin: str) -> tuple[Difference, Difference] | None:
         """To the answer as it stands: from the cases that a note touches, with only what people

@@ -29,6 +29,13 @@ class Decoded:
     guessed_link: bool
 
 
+def mean(one: Scores, other: Scores) -> Scores:
+    def halfway(these: Sequence[float], those: Sequence[float]) -> list[float]:
+        return [(this + that) / 2 for this, that in zip(these, those, strict=True)]
+
+    return Scores(list(map(halfway, one.roles, other.roles)), halfway(one.gist, other.gist))
+
+
 def decode(slots: Sequence[Slot], scores: Scores, temperature: float) -> Decoded:
     """Incomplete readings cannot win, but what they score still counts as doubt."""
     gist = scores.gist

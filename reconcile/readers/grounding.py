@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from reconcile.engine.effects import Certainty, Effect, NoteReading
 from reconcile.engine.mentions import IdKind
-from reconcile.readers.phrases import phrases
+from reconcile.readers.language import ENGLISH, says
 from reconcile.readers.roles import OUTBOUND, Role, roles_in
 from reconcile.readers.slots import MaskedNote, Slot
 
@@ -20,6 +20,7 @@ class Impression:
     sure: bool
     unnamed: bool = False  # it seems to record an effect on something that has no id in it
     foreign: bool = False
+    known: str = "ordinary English"  # what a foreign note is not in
 
 
 def grounded(note_id: str, slots: Sequence[Slot], impression: Impression) -> NoteReading:
@@ -33,7 +34,7 @@ def grounded(note_id: str, slots: Sequence[Slot], impression: Impression) -> Not
     if impression.foreign:
         names_an_id = any(slot.held and slot.kind is not IdKind.VERSION for slot in slots)
         certainty = Certainty.UNSURE if names_an_id else Certainty.UNGROUNDED
-        confidence, warning = min(confidence, 0.5), "it does not seem to be in ordinary English"
+        confidence, warning = min(confidence, 0.5), f"it does not seem to be in {impression.known}"
     elif lost:
         warning = f"its effect was dropped: the pack does not hold {', '.join(lost)}"
         if any(_may_hide_a_finding(strangers[name], role) for name, role in lost.items()):
@@ -49,9 +50,9 @@ def _may_hide_a_finding(stranger: Slot, role: Role) -> bool:
     return stranger.kind in _RELIED_ON or role in (Role.ACK_OUT, Role.MOVED, Role.MOVED_TO)
 
 
-def speaks_of_an_unnamed_ack(note: MaskedNote) -> bool:
+def speaks_of_an_unnamed_ack(note: MaskedNote, language: str = ENGLISH) -> bool:
     """Whether it may name an acknowledgement only through a case or transmission."""
     return any(slot.kind in OUTBOUND for slot in note.slots) and bool(
         not any(slot.kind is IdKind.ACKNOWLEDGEMENT for slot in note.slots)
-        and phrases("acknowledgement").search(note.wording)
+        and says("acknowledgement", note.wording, language)
     )

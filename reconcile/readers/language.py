@@ -1,11 +1,21 @@
-"""Whether a note is in a language that the readers do not know."""
+"""The languages of notes, and whether one is outside English by the phrase lists alone."""
 
 import unicodedata
 
 from reconcile.readers.phrases import phrases
 
+ENGLISH = "en"
+LANGUAGES = {ENGLISH: "English", "de": "German", "fr": "French", "es": "Spanish", "ja": "Japanese"}
+UNTESTED = "untested"
+
 _FOREIGN_LETTERS_THAT_MAKE_A_WORD = 3
 _FOREIGN_WORDS_THAT_MAKE_A_SENTENCE = 3
+
+
+def says(name: str, wording: str, language: str) -> bool:
+    """Whether it has a phrase from that list. Notes in any language borrow English words."""
+    lists = ("english",) if language == ENGLISH else ("english", "foreign")
+    return any(phrases(name, one).search(wording.replace("_", " ")) for one in lists)
 
 
 def is_foreign(text: str) -> bool:

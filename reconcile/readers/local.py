@@ -2,27 +2,34 @@
 
 import math
 import re
-from collections.abc import Sequence
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cxr_site.text import digest
 from reconcile.engine.effects import NoteReading
 from reconcile.engine.mentions import HeldIds, IdKind
 from reconcile.engine.records import Note
-from reconcile.readers.decoding import Decoded, decode
+from reconcile.readers.decoding import Decoded, decode, mean
 from reconcile.readers.grounding import Impression, grounded, speaks_of_an_unnamed_ack
-from reconcile.readers.language import is_foreign
-from reconcile.readers.model_folder import configured_folder
+from reconcile.readers.language import ENGLISH, LANGUAGES, UNTESTED, is_foreign
+from reconcile.readers.model_folder import MULTILINGUAL, configured_folder
 from reconcile.readers.passages import passages
 from reconcile.readers.phrases import phrases
 from reconcile.readers.roles import OUTBOUND, Role, roles_in
-from reconcile.readers.slots import MaskedNote
+from reconcile.readers.slots import MaskedNote, mask
 
 if TYPE_CHECKING:
     from reconcile.readers.network import Network
+    from reconcile.readers.spelling import Spelling
 
+_KNOWN = " or ".join(", ".join(LANGUAGES.values()).rsplit(", ", 1))
 _UNNAMED_ABOVE = 0.4
+_SECOND_OPINION_BELOW = 0.99
 # How likely a missed acknowledgement may be, for the reader to be sure of no effect, or of one.
 _LOST_ACK_IF_NOTHING, _LOST_ACK_IF_SOMETHING = 0.001, 0.02
 _EFFECT_PHRASES = ("out", "out_by_denial", "moved", "merged")
@@ -38,32 +45,76 @@ class LocalReader:
 
     @property
     def digest(self) -> str:
-        return self._network().digest
+        english, spelling = self._network(ENGLISH).digest, self._spelling()
+        return digest([english, spelling.digest]) if spelling else english
 
     def read(self, notes: Sequence[Note], ids: HeldIds) -> list[NoteReading]:
-        if not notes:
-            return []
-        network = self._network()
-        cut_up = [passages(note.text, ids, network.fits) for note in notes]
-        scores = iter(network.scores([passage for parts in cut_up for passage in parts]))
-        readings = []
-        for note, parts in zip(notes, cut_up, strict=True):
-            decoded = [
-                decode(part.slots, scored, network.calibration.temperature)
-                for part, scored in zip(parts, islice(scores, len(parts)), strict=True)
-            ]
-            slots = [slot for part in parts for slot in part.slots]
-            readings.append(grounded(note.id, slots, _impression(parts, decoded, network)))
-        return readings
+        by_language: dict[str, dict[int, Note]] = defaultdict(dict)
+        for place, note in enumerate(notes):
+            by_language[self.language_of(note.text, ids)][place] = note
+        readings: dict[int, NoteReading] = {}
+        for language, group in by_language.items():
+            readings.update(zip(group, self._read(group.values(), ids, language), strict=True))
+        return [readings[place] for place in range(len(notes))]
 
-    def _network(self) -> "Network":
+    def language_of(self, text: str, ids: HeldIds) -> str:
+        """One of `LANGUAGES`, or `UNTESTED`."""
+        wording = mask(text, ids).wording
+        if spelling := self._spelling():
+            return spelling.language_of(wording)
+        return UNTESTED if _is_unfamiliar(wording, self._network(ENGLISH)) else ENGLISH
+
+    def _read(self, notes: Collection[Note], ids: HeldIds, language: str) -> Iterator[NoteReading]:
+        network = self._network(language)
+        cut_up = [passages(note.text, ids, network.fits) for note in notes]
+        readings = iter(self._decoded([part for parts in cut_up for part in parts], language))
+        for note, parts in zip(notes, cut_up, strict=True):
+            impression = _impression(parts, list(islice(readings, len(parts))), network, language)
+            if self._multilingual:
+                impression = replace(impression, known=_KNOWN)
+            yield grounded(note.id, [slot for part in parts for slot in part.slots], impression)
+
+    def _decoded(self, parts: list[MaskedNote], language: str) -> list[Decoded]:
+        """Where the English network hesitates, the mean of both is more often right."""
+        network = self._network(language)
+        temperature, scores = network.calibration.temperature, network.scores(parts)
+        decoded = [decode(p.slots, s, temperature) for p, s in zip(parts, scores, strict=True)]
+        doubtful = [
+            place
+            for place, part in enumerate(parts)
+            if part.slots and decoded[place].probability < _SECOND_OPINION_BELOW
+        ]
+        if doubtful and language == ENGLISH and self._multilingual:
+            other = self._network(MULTILINGUAL)
+            doubtful = [place for place in doubtful if other.fits(parts[place])]
+            opinions = other.scores([parts[place] for place in doubtful])
+            for place, opinion in zip(doubtful, opinions, strict=True):
+                decoded[place] = decode(
+                    parts[place].slots, mean(scores[place], opinion), temperature
+                )
+        return decoded
+
+    @cached_property
+    def _multilingual(self) -> Path | None:
+        """A model folder without it reads English alone."""
+        folder = self._folder / MULTILINGUAL
+        return folder if folder.exists() else None
+
+    def _network(self, language: str) -> "Network":
         # Imported late, so that a pack without notes does not wait for numpy.
         from reconcile.readers.network import network_in
 
-        return network_in(self._folder)
+        return network_in((language != ENGLISH and self._multilingual) or self._folder)
+
+    def _spelling(self) -> "Spelling | None":
+        from reconcile.readers.spelling import spelling_in
+
+        return self._multilingual and spelling_in(self._multilingual)
 
 
-def _impression(parts: list[MaskedNote], decoded: list[Decoded], network: "Network") -> Impression:
+def _impression(
+    parts: list[MaskedNote], decoded: list[Decoded], network: "Network", language: str
+) -> Impression:
     effects = tuple(dict.fromkeys(effect for one in decoded for effect in one.effects))
     confidence = math.prod(one.probability for one in decoded)
     wavers = confidence < network.calibration.sure_above
@@ -74,14 +125,14 @@ def _impression(parts: list[MaskedNote], decoded: list[Decoded], network: "Netwo
         # One passage may take back what another says.
         len(parts) > 1,
         any(one.guessed_link for one in decoded),
-        any(map(_may_have_missed_an_ack, parts, decoded)),
+        any(map(_may_have_missed_an_ack, parts, decoded, repeat(language))),
     )
     return Impression(
         effects,
         confidence,
         sure=not (any(doubts) and any(part.slots for part in parts)),
         unnamed=any(one.unnamed > _UNNAMED_ABOVE for one in decoded),
-        foreign=any(_is_unfamiliar(part.wording, network) for part in parts),
+        foreign=language == UNTESTED,
     )
 
 
@@ -95,10 +146,10 @@ def _is_only_an_order(note: MaskedNote) -> bool:
     )
 
 
-def _may_have_missed_an_ack(note: MaskedNote, decoded: Decoded) -> bool:
+def _may_have_missed_an_ack(note: MaskedNote, decoded: Decoded, language: str) -> bool:
     """The bar is highest here, because this is the misreading that passes a broken cycle."""
     roles = roles_in(decoded.effects)
-    by_word = speaks_of_an_unnamed_ack(note)
+    by_word = speaks_of_an_unnamed_ack(note, language)
     by_id = any(slot.kind is IdKind.ACKNOWLEDGEMENT for slot in note.slots)
     # Voiding what was sent, in place of its acknowledgement, would leave nothing missing.
     voids_what_was_sent = any(

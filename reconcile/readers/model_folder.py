@@ -11,6 +11,8 @@ from cxr_site.errors import ReaderError
 
 SHIPPED = Path(__file__).parent / "model"
 NETWORK, TOKENIZER, MANIFEST = "network.onnx", "tokenizer.json", "manifest.json"
+# A folder within, laid out as its parent is, for notes that are not in English.
+MULTILINGUAL, SPELLING = "multilingual", "spelling.npy"
 FORMAT = 1
 _WAY_OUT = (
     "Reinstall cxr, set CXR_MODEL_DIR to a folder made by `cxr evals train`, "
@@ -41,13 +43,19 @@ def unusable(folder: Path, cause: str) -> ReaderError:
 
 
 def read_folder(folder: Path) -> ModelFiles:
-    contents = {name: _read(folder, name) for name in (MANIFEST, NETWORK, TOKENIZER)}
+    (network, tokenizer), calibration, digest = read_checked(folder, NETWORK, TOKENIZER)
+    return ModelFiles(network, tokenizer, calibration, digest)
+
+
+def read_checked(folder: Path, *names: str) -> tuple[list[bytes], Calibration, str]:
+    """Those files, with the calibration and the digest of the whole folder."""
+    written, contents = _read(folder, MANIFEST), [_read(folder, name) for name in names]
     try:
-        manifest = json.loads(contents[MANIFEST])
+        manifest = json.loads(written)
         if manifest["format"] != FORMAT:
             raise unusable(folder, "it was made for another version of cxr")
-        for name in (NETWORK, TOKENIZER):
-            if _sha256(contents[name]) != manifest["sha256"][name]:
+        for name, content in zip(names, contents, strict=True):
+            if _sha256(content) != manifest["sha256"][name]:
                 raise unusable(folder, f"{name} is damaged (its checksum is wrong)")
         calibration = Calibration(**manifest["calibration"])
         if not (calibration.temperature > 0 and 0 <= calibration.sure_above <= 1):
@@ -55,13 +63,14 @@ def read_folder(folder: Path) -> ModelFiles:
     except (KeyError, TypeError, ValueError) as error:
         raise unusable(folder, f"{MANIFEST} is damaged") from error
     digest = _sha256(json.dumps([manifest["sha256"], asdict(calibration)], sort_keys=True).encode())
-    return ModelFiles(contents[NETWORK], contents[TOKENIZER], calibration, digest)
+    return contents, calibration, digest
 
 
 def write_manifest(folder: Path, calibration: Calibration, training: dict[str, Any]) -> None:
+    names = [NETWORK, TOKENIZER, *[SPELLING] * (folder / SPELLING).exists()]
     manifest = {
         "format": FORMAT,
-        "sha256": {name: _sha256(_read(folder, name)) for name in (NETWORK, TOKENIZER)},
+        "sha256": {name: _sha256(_read(folder, name)) for name in names},
         "calibration": asdict(calibration),
         "training": training,
     }

@@ -2,12 +2,15 @@ import pytest
 
 from evals.banks import Template, development_banks, frozen_bank
 from reconcile.engine.effects import Merge, VoidAcknowledgement
+from reconcile.readers.language import LANGUAGES
 
 
-def test_no_frozen_wording_is_in_a_development_bank():
-    development = {one.text.casefold() for bank in development_banks().values() for one in bank}
-    assert len(frozen_bank()) >= 400
-    assert sum(one.text.casefold() in development for one in frozen_bank()) == 0
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_no_frozen_wording_is_in_a_development_bank(language):
+    banks, frozen = development_banks(language), frozen_bank(language)
+    development = {one.text.casefold() for bank in banks.values() for one in bank}
+    assert len(frozen) >= 900
+    assert sum(one.text.casefold() in development for one in frozen) == 0
 
 
 def test_a_template_is_filled_with_ids_and_gives_its_effects():

@@ -59,9 +59,11 @@ def test_the_committed_corpus_is_what_the_generator_makes(name):
 def test_development_packs_are_made_without_opening_the_frozen_bank(monkeypatch):
     opened = []
     read = loading._read
-    monkeypatch.setattr(loading, "_read", lambda path: opened.append(path) or read(path))
+    monkeypatch.setattr(
+        loading, "_read", lambda path, *rest: opened.append(path) or read(path, *rest)
+    )
     generate(1)
-    assert {path.parent.name for path in opened} == {"development"}
+    assert {path.parents[1].name for path in opened} == {"development"}
 
 
 @pytest.mark.parametrize("indirect", [False, True])

@@ -7,6 +7,7 @@ from cxr_site.files.problems import BadInputError
 from evals.banks import Template, development_banks
 from evals.training.decisions import read_decisions
 from evals.training.examples import example_of, varied
+from reconcile.readers.language import LANGUAGES
 from reconcile.readers.roles import Gist, Role, effects_of
 
 DECISION = {
@@ -16,8 +17,9 @@ DECISION = {
 }
 
 
-def test_the_roles_of_a_varied_template_decode_to_its_effects():
-    templates, random = development_banks()["f"], Random(1)
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_the_roles_of_a_varied_template_decode_to_its_effects(language):
+    templates, random = development_banks(language)["a"][:450], Random(1)
     for template in templates:
         note = varied(template, templates, random)
         example = example_of(note)

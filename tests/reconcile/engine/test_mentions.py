@@ -29,10 +29,26 @@ def named(text):
         ("went into loc-09", IdKind.LOCAL_CASE, "LOC-9"),
         ("the second follow-up", IdKind.VERSION, "FU2"),
         ("F/U #3 only", IdKind.VERSION, "FU3"),
+        ("\uff21\uff23\uff2b\uff0d60579は無効", IdKind.ACKNOWLEDGEMENT, "ACK-60579"),
+        ("ACKー60579", IdKind.ACKNOWLEDGEMENT, "ACK-60579"),
+        ("①ACK-60579ｷｬﾝｾﾙ", IdKind.ACKNOWLEDGEMENT, "ACK-60579"),
+        ("nur Folgemeldung Nr. 2", IdKind.VERSION, "FU2"),
+        ("le suivi n° 3, pas le suivi 12/06", IdKind.VERSION, "FU3"),
+        ("el informe inicial", IdKind.VERSION, "INITIAL"),
+        ("追加報告1は撤回、続報2件", IdKind.VERSION, "FU1"),
     ],
 )
 def test_id_is_found_in_any_spelling(text, kind, held_id):
     assert named(text) == [(kind, held_id, True)]
+
+
+def test_ids_with_no_space_between_them_are_told_apart():
+    assert [one[1] for one in named("MAH-26-14123FU1、TX-1ACK-60579")] == [
+        "MAH-26-14123",
+        "FU1",
+        "TX-1",
+        "ACK-60579",
+    ]
 
 
 def test_id_that_only_looks_like_one_is_marked_as_not_held():

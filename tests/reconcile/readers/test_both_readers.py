@@ -88,15 +88,15 @@ def test_withdrawing_an_acknowledgement_that_is_not_held_is_left_to_a_person(rea
 @pytest.mark.parametrize(
     "text",
     [
-        "Die Bestätigung ACK-1 wurde vom Partner zurückgenommen.",
-        "L'accusé ACK-1 a été émis par erreur.",
-        "ACK-1 anulado",
-        "ACK-1は取り消されました。",
+        "La conferma ACK-1 è stata ritirata dal partner.",
+        "De bevestiging ACK-1 is door de partner ingetrokken.",
+        "A confirmação ACK-1 foi emitida por engano e não é válida.",
+        "ACK-1已被合作方撤回。",
         "Подтверждение отозвано.",
-        "Hello team, a line from the partner: el acuse ACK-1 fue emitido por error.",
+        "Hello team, a line from the partner: la conferma di ACK-1 è stata annullata.",
     ],
 )
-def test_a_note_in_another_language_is_never_silently_nothing(reader, text):
+def test_a_note_in_an_untested_language_is_never_silently_nothing(reader, text):
     reading = read(reader, text)
     assert reading.certainty is not Certainty.SURE
     assert "English" in reading.warning

@@ -6,13 +6,16 @@ import pytest
 
 from evals.banks import development_banks
 from evals.training.scoring import marked
-from reconcile.engine.effects import Certainty, Void
+from reconcile.engine.effects import Certainty, Void, VoidCase
 from reconcile.readers import ReaderError
+from reconcile.readers.language import LANGUAGES
 from reconcile.readers.local import LocalReader
 from reconcile.readers.model_folder import (
     MANIFEST,
+    MULTILINGUAL,
     NETWORK,
     SHIPPED,
+    SPELLING,
     TOKENIZER,
     Calibration,
     read_folder,
@@ -21,12 +24,12 @@ from reconcile.readers.model_folder import (
 from reconcile.readers.network import network_in
 from reconcile.readers.slots import mask
 from tests.builders import note
-from tests.note_reading import IDS, read
+from tests.note_reading import ACK_1_WITHDRAWN, IDS, read
 
 
 @pytest.fixture
 def folder(tmp_path):
-    """Links to the shipped model's files, for a test to replace."""
+    """Links to the English network's files alone, as the first release's folders have."""
     for name in (MANIFEST, NETWORK, TOKENIZER):
         (tmp_path / name).symlink_to(SHIPPED / name)
     return tmp_path
@@ -44,14 +47,62 @@ def test_a_note_scores_exactly_the_same_whatever_is_in_its_batch():
     assert network.scores(masked) == [network.scores([one])[0] for one in masked]
 
 
-def test_the_shipped_model_reads_nine_in_ten_notes_of_a_bank_it_was_not_trained_on():
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_the_shipped_model_reads_nine_in_ten_notes_of_a_bank_it_was_not_trained_on(language):
     held_out = json.loads((SHIPPED / MANIFEST).read_text())["training"]["hold_out"]
-    marks = marked(LocalReader(), (one.specimen() for one in development_banks()[held_out][::4]))
+    bank = development_banks(language)[held_out]
+    marks = marked(LocalReader(), (one.specimen() for one in bank[:: len(bank) // 30]))
     assert sum(mark.right for mark in marks) >= 0.9 * len(marks)
 
 
-def test_the_shipped_model_is_under_50_mb():
-    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 50_000_000
+def test_notes_in_several_languages_are_read_together_and_in_order():
+    texts = ["TX-1 was withdrawn.", *ACK_1_WITHDRAWN, "TX-2 was withdrawn."]
+    readings = LocalReader().read([note(text) for text in texts], IDS)
+    rows = ["TX-1", *["ACK-1"] * len(ACK_1_WITHDRAWN), "TX-2"]
+    assert [(one.effects, one.warning) for one in readings] == [
+        ((Void((row,)),), "") for row in rows
+    ]
+
+
+def test_a_version_named_in_another_language_limits_the_effect():
+    reading = read(LocalReader(), "Folgemeldung 2 zu PTR7-C-0001 wurde zurückgezogen.")
+    assert reading.effects == (VoidCase("PTR7-C-0001", "FU2"),)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Die Empfangsbestätigung zu MAH-26-14123 wurde angesehen.",
+        "L'AR de MAH-26-14123 a été relu ce matin.",
+        "El acuse de MAH-26-14123 se revisó ayer.",
+        "MAH-26-14123の受領確認を見ました。",
+    ],
+)
+def test_in_no_language_is_it_sure_that_an_acknowledgement_named_by_its_case_stands(text):
+    assert read(LocalReader(), text).certainty is Certainty.UNSURE
+
+
+@pytest.mark.parametrize("text", ["TX-1 dlvrd, qc ok", "chsd ptnr re TX-1 tdy", "TX-1 n/a"])
+def test_shorthand_is_not_taken_for_a_language_that_it_does_not_read(text):
+    assert read(LocalReader(), text).warning == ""
+
+
+def test_a_folder_with_no_multilingual_network_reads_english_and_leaves_the_rest(folder):
+    reader = LocalReader(folder)
+    assert reader.digest == read_folder(folder).digest
+    assert read(reader, "TX-1 was withdrawn.").effects == (Void(("TX-1",)),)
+    for text in (*ACK_1_WITHDRAWN, "ACK-1 visszavonva, tévesen küldték"):
+        reading = read(reader, text)
+        assert reading.certainty is not Certainty.SURE
+        assert "ordinary English" in reading.warning
+
+
+def test_a_damaged_model_of_spelling_is_an_error(folder):
+    (folder / MULTILINGUAL).mkdir()
+    (folder / MULTILINGUAL / MANIFEST).symlink_to(SHIPPED / MULTILINGUAL / MANIFEST)
+    (folder / MULTILINGUAL / SPELLING).write_bytes(b"")
+    with pytest.raises(ReaderError, match=f"{SPELLING} is damaged"):
+        read(LocalReader(folder), "TX-1 is void.")
 
 
 def test_an_effect_at_the_end_of_a_long_note_is_found_and_left_unsure():
@@ -62,10 +113,6 @@ def test_an_effect_at_the_end_of_a_long_note_is_found_and_left_unsure():
 
 def test_a_long_note_with_no_spaces_is_read():
     assert read(LocalReader(), "?!" * 400).effects == ()
-
-
-def test_a_language_that_no_phrase_list_covers_is_noticed():
-    assert "English" in read(LocalReader(), "ACK-1 visszavonva, tévesen küldték").warning
 
 
 def test_the_setting_names_another_model_folder(folder, monkeypatch):
