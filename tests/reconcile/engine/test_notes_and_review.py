@@ -168,6 +168,15 @@ def test_note_naming_what_a_pass_rests_on_is_reviewed(named):
     assert reconciled(pack(tx(), ack(), rx(), says, terms=ADDED)).review == ()
 
 
+@pytest.mark.parametrize("named", ["ACK-1", "AMD-01"])
+def test_false_note_cannot_hide_the_finding_that_a_misread_note_would_leave(named):
+    misread, false = note(f"{named} is toast."), note("TX-1 is void.")
+    rows, effects = (tx(), ack(), false), {false: [Void(("TX-1",))]}
+    assert reconciled(pack(*rows, terms=ADDED), effects).gate == "PASS"
+    (entry,) = reconciled(pack(*rows, misread, terms=ADDED), effects).review
+    assert entry.key == misread.id
+
+
 def test_decision_replaces_the_reading_and_settles_the_entry():
     rows, effects = pack(tx(), NOTE), {NOTE: [Void(("TX-1",))]}
     (entry,) = reconciled(rows, effects).review

@@ -87,6 +87,17 @@ def test_shorthand_is_not_taken_for_a_language_that_it_does_not_read(text):
     assert read(LocalReader(), text).warning == ""
 
 
+def test_only_a_doubtful_english_note_gets_a_second_opinion(monkeypatch):
+    asked, second = [], network_in(SHIPPED / MULTILINGUAL)
+    scores = second.scores
+    monkeypatch.setattr(second, "scores", lambda notes: asked.extend(notes) or scores(notes))
+    read(LocalReader(), "The monthly call has moved to Thursday.")
+    assert asked == []
+    monkeypatch.setattr("reconcile.readers.local._SECOND_OPINION_BELOW", 1.0)
+    assert read(LocalReader(), "TX-1 was withdrawn.").effects == (Void(("TX-1",)),)
+    assert [one.text for one in asked] == ["transmission A was withdrawn."]
+
+
 def test_a_folder_with_no_multilingual_network_reads_english_and_leaves_the_rest(folder):
     reader = LocalReader(folder)
     assert reader.digest == read_folder(folder).digest
