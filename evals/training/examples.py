@@ -112,7 +112,7 @@ def _misspelt(template: Template, random: Random) -> Template:
         return template
     word = random.choice(words)
     text, place = template.text, random.randrange(word.start() + 2, word.end() - 1)
-    one, following = text[place : place + 2]
+    one, following = text[place], text[place + 1]
     slip = random.choice((following, one + one + following, following + one))
     return replace(template, text=text[:place] + slip + text[place + 2 :])
 

@@ -109,7 +109,7 @@ class LocalReader:
     def _spelling(self) -> "Spelling | None":
         from reconcile.readers.spelling import spelling_in
 
-        return self._multilingual and spelling_in(self._multilingual)
+        return spelling_in(self._multilingual) if self._multilingual else None
 
 
 def _impression(
