@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from enum import Enum
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from django.db.models import F
@@ -233,14 +233,15 @@ class Whereabouts:
             return True
         if not _has_read(cycle, self._share):
             return False
-        return not (cycle.frozen and self._was_placed_later) or not self.lacked_up_to(cycle)[when]
+        # A run that read the file may have done so before these rows were placed.
+        return not (cycle.frozen and self._place) or not self.lacked_up_to(cycle)[when]
 
     @cached_property
-    def _was_placed_later(self) -> bool:
-        """If so, a run that read the file may have done so without these rows."""
+    def _place(self) -> int:
+        """Among its file's shares of that partner and block: one more each time rows are placed."""
         share = self._share
         alike = share.file.shares.filter(partner=share.partner_id, block=share.block)
-        return alike.filter(pk__lt=share.pk).exists()
+        return alike.filter(pk__lt=share.pk).count()
 
     def lacked_up_to(self, cycle: Cycle) -> Counter[date]:
         """By day, the file's rows that no run has of the cycles up to this one."""
@@ -269,5 +270,7 @@ class Whereabouts:
     def _listings(self) -> Sequence[Listing]:
         if self._given is not None:
             return self._given
-        parts = self._share.file.parts.filter(partner=self._share.partner)
-        return [listing for part in parts for listing in listings_of(part)]
+        share = self._share
+        parts = map(listings_of, share.file.parts.filter(partner=share.partner).order_by("pk"))
+        with_block = (part for part in parts if any(each.block == share.block for each in part))
+        return next(islice(with_block, self._place, None), ())

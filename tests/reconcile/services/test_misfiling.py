@@ -7,6 +7,7 @@ from cxr_site.files.problems import BadInputError
 from reconcile.models import Cycle
 from reconcile.services.cycles import schedule
 from reconcile.services.intake import unplaced
+from reconcile.services.intake.account import account_of_file
 from reconcile.services.intake.files import add_file, withdraw_file
 from reconcile.services.intake.latecomers import latecomers
 from reconcile.services.intake.partner_names import partners_like
@@ -120,3 +121,15 @@ def test_rows_that_find_their_partner_after_their_cycle_is_signed_go_to_the_next
     given(alpha, "july.csv", rows=[tx(3, "C-3", on=40, day0=39)])
     assert worked(kit.cycle_of(alpha, JULY)).verdict == "LATE"
     assert latecomers(june().current_run) == (0, 0)
+
+
+def test_rows_placed_after_signing_are_told_from_their_files_others_that_day(alpha):  # noqa: F811
+    export("A. P.", tx(2, "B-2", on=tx().date))
+    settle(june())
+    assert june().gate == "PASS"
+    Cycle.objects.update(frozen=True)
+    file = export("A. P.", tx(3, "C-3", on=tx().date), alongside=True)
+
+    unplaced.name_partner("A. P.", alpha, by=BY)
+
+    assert {went.cycle for went in account_of_file(file)} == {june(), None}
