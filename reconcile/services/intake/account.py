@@ -198,7 +198,7 @@ class Whereabouts:
         if when > self._tomorrow:
             yield replace(went, why=Why.FUTURE, instead_of=own)
             return
-        if own and when <= own.as_at and self._takes(own, when):
+        if own and when <= own.as_at and self._takes(own):
             yield replace(went, cycle=own)
             return
         # A cycle that only runs over into the day leaves its findings to the day's own cycle.
@@ -208,8 +208,8 @@ class Whereabouts:
             if each is not own and when <= each.as_at and not (own and each.end < when)
         )
         waiting: set[Row | Note] | None = None  # those that no closed cycle so far has
-        for cycle in chain([own] if own and not self._takes(own, when) else (), reaching):
-            if self._takes(cycle, when):
+        for cycle in chain([own] if own and not self._takes(own) else (), reaching):
+            if self._takes(cycle):
                 yield replace(went, cycle=cycle, instead_of=own)
                 return
             if cycle.current_run_id and (cycle is own or cycle.frozen):
@@ -228,13 +228,13 @@ class Whereabouts:
                 went = replace(went, rows=len(lacked) - corrected)
         yield replace(went, why=Why.CLOSED if own else Why.NO_CYCLE, instead_of=own)
 
-    def _takes(self, cycle: Cycle, when: date) -> bool:
+    def _takes(self, cycle: Cycle) -> bool:
         if not cycle.frozen and (cycle.pack_id is None or self._is_target(cycle)):
             return True
         if not _has_read(cycle, self._share):
             return False
         # A run that read the file may have done so before these rows were placed.
-        return not (cycle.frozen and self._place) or not self.lacked_up_to(cycle)[when]
+        return not (cycle.frozen and self._place)
 
     @cached_property
     def _place(self) -> int:

@@ -133,3 +133,17 @@ def test_rows_placed_after_signing_are_told_from_their_files_others_that_day(alp
     unplaced.name_partner("A. P.", alpha, by=BY)
 
     assert {went.cycle for went in account_of_file(file)} == {june(), None}
+
+
+def test_a_row_placed_after_signing_is_not_held_by_last_months_overrun(alpha):  # noqa: F811
+    row, names = tx(3, "C-3", on=32), {"Partner": ["ALPHA", "A. P."]}
+    for month, first in (6, tx()), (7, tx(2, "B-2", on=45)):
+        data = kit.listing(Block.OUTBOUND, [first, row], more=names)
+        file = add_file(data, "sent.csv", by=BY, month=kit.day(month, 1))
+    schedule.tick()
+    Cycle.objects.filter(pk=worked(kit.cycle_of(alpha, JULY)).pk).update(frozen=True)
+
+    unplaced.name_partner("A. P.", alpha, by=BY)
+
+    assert june().current_run.rows.filter(case="C-3").exists()
+    assert [went.rows for went in account_of_file(file) if went.why] == [1]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from agreements.models import Partner
 from cxr_site.tenancy.scope import tenant_scope
 from cxr_site.tenancy.tenants import create_tenant
-from reconcile.models import Finding
+from reconcile.models import Finding, RunRow
 from reconcile.services.review.decisions import decide
 from reconcile.services.review.named_rows import effect_in
 from tests.reconcile.services.kit import BY
@@ -32,8 +32,9 @@ def _awaits_a_note(finding):
     run = finding.cycle.current_run
     is_stated = finding.sightings.filter(run=run).exists()
     row = run.rows.filter(identity=finding.identity).first()
-    is_cleared = row and f"{row.row_id}:{finding.kind}" in run.notes_clear
-    return not is_stated and is_cleared and run.review.filter(kind="note").exists()
+    choices = [choice for entry in run.review.filter(kind="note") for choice in entry.choices]
+    at_stake = {*run.notes_clear, *(each for choice in choices for each in choice["adds"])}
+    return bool(choices and row) and not is_stated and f"{row.row_id}:{finding.kind}" in at_stake
 
 
 def afresh(old, slug, finish_runs):
@@ -79,7 +80,10 @@ def _write_again(desk, cycle, old):
     _, block, case, day = old.about
     if not old.by_id:
         return desk.write(cycle, old.words, old.about)
-    row = cycle.current_run.rows.filter(block=block, case=case, date=day).first()
+    # The row may have been this cycle's only while its own was signed.
+    runs = [each.current_run for each in cycles(partner=cycle.partner, end__lte=cycle.end)]
+    found = (RunRow.objects.of(run).filter(block=block, case=case, date=day) for run in runs[::-1])
+    row = next((rows.first() for rows in found if rows), None)
     return row and desk.write(cycle, old.words, old.about, row.row_id)
 
 
