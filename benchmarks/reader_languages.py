@@ -7,7 +7,7 @@ from functools import cache
 from random import Random
 
 from evals.arms.product import ProductArm
-from evals.banks import Template, frozen_bank, untested_languages
+from evals.banks import Template, frozen_bank, unlabelled_notes
 from evals.committed import FROZEN_PACKS
 from evals.corpus.generator import generate
 from evals.corpus.samples import Sample
@@ -105,7 +105,7 @@ def row_for(language: str, packs: int) -> list[object]:
 
 
 def sure_of_untested() -> Rate:
-    texts = (text for texts in untested_languages(frozen=True).values() for text in texts)
+    texts = (text for texts in unlabelled_notes(frozen=True).values() for text in texts)
     marks = marked(LocalReader(), (Template("", "", text, ()).specimen() for text in texts))
     return Rate.of(mark.reading.certainty is Certainty.SURE for mark in marks)
 

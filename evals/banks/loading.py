@@ -18,9 +18,9 @@ def frozen_bank(language: str = ENGLISH) -> tuple[Template, ...]:
     return _read(_FOLDER / "frozen" / f"{language}.jsonl", language)
 
 
-def untested_languages(*, frozen: bool = False) -> dict[str, list[str]]:
-    """Unlabelled templates, by language, that the reader must leave to a person."""
-    path = _FOLDER / ("frozen" if frozen else "development") / "untested.json"
+def unlabelled_notes(*, frozen: bool = False) -> dict[str, list[str]]:
+    """Templates by language, for telling languages apart. The frozen are all in untested ones."""
+    path = _FOLDER / ("frozen" if frozen else "development") / "unlabelled.json"
     by_language: dict[str, list[str]] = json.loads(path.read_bytes())
     return by_language
 

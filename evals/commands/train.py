@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 from cxr_site.errors import ReaderError
 from cxr_site.files.problems import BadInputError, Problem
-from evals.banks import LabelledNote, Template, development_banks, untested_languages
+from evals.banks import LabelledNote, Template, development_banks, unlabelled_notes
 from evals.selection import positive
 from evals.training.decisions import read_decisions, wording_of
 from evals.training.scoring import marked, table_by_kind
@@ -173,7 +173,7 @@ def _train(
             ),
         )
     if options.network == MULTILINGUAL:
-        fit_spelling(templates, untested_languages(), folder / SPELLING, Random(options.seed))
+        fit_spelling(templates, unlabelled_notes(), folder / SPELLING, Random(options.seed))
     settings = {"base": base, "seed": options.seed, "notes": notes, "hold_out": options.hold_out}
     counts = {"templates": len(templates), "decisions": len(decisions)}
     wordings = sorted({wording_of(note.text) for note in decisions})

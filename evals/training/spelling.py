@@ -18,20 +18,30 @@ _STEPS, _BATCH = 1500, 192
 _LEARNING_RATE, _DECAY = 0.1, 0.01
 _SHARE_CUT_SHORT = 0.4
 _SHARE_INVENTED = 0.3
+_WEIGHT_OF_ODD_NOTES = 5
 _VOWELS, _CONSONANTS = "aeiouy", "bcdfghjklmnpqrstvwxz"
 
 
 def fit_spelling(
-    templates: Sequence[Template], untested: Mapping[str, Sequence[str]], path: Path, random: Random
+    templates: Sequence[Template],
+    unlabelled: Mapping[str, Sequence[str]],
+    path: Path,
+    random: Random,
 ) -> None:
     """Every class is shown equally often, however many notes it has."""
-    others = [Template("", "", text, (), UNTESTED) for texts in untested.values() for text in texts]
+    others = [
+        Template("", "", text, (), language if language in CLASSES else UNTESTED)
+        for language, texts in unlabelled.items()
+        for text in texts
+    ]
     wordings: dict[str, list[str]] = {name: [] for name in CLASSES}
     for template in (*templates, *others):
         note = template.specimen()
-        wordings[template.language].append(mask(note.text, note.ids).wording)
+        # Unlabelled notes in its own languages are the few that look foreign, so they count more.
+        times = _WEIGHT_OF_ODD_NOTES if not template.kind and template.language != UNTESTED else 1
+        wordings[template.language] += [mask(note.text, note.ids).wording] * times
     latin = [wording for group in wordings.values() for wording in group if wording.isascii()]
-    invented = random.choices(latin, k=int(_SHARE_INVENTED * len(others)))
+    invented = random.choices(latin, k=int(_SHARE_INVENTED * len(wordings[UNTESTED])))
     wordings[UNTESTED] += [_in_an_invented_language(wording, random) for wording in invented]
     weights = torch.zeros(BUCKETS, len(CLASSES), requires_grad=True)
     optimiser = torch.optim.AdamW([weights], _LEARNING_RATE, eps=1e-4, weight_decay=_DECAY)

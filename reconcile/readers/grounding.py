@@ -7,7 +7,7 @@ from reconcile.engine.effects import Certainty, Effect, NoteReading
 from reconcile.engine.mentions import IdKind
 from reconcile.readers.language import ENGLISH, says
 from reconcile.readers.roles import OUTBOUND, Role, roles_in
-from reconcile.readers.slots import MaskedNote, Slot
+from reconcile.readers.slots import PRODUCT, MaskedNote, Slot
 
 # Losing one of these can turn a clean cycle into a broken one.
 _RELIED_ON = (IdKind.ACKNOWLEDGEMENT, IdKind.AMENDMENT)
@@ -32,8 +32,8 @@ def grounded(note_id: str, slots: Sequence[Slot], impression: Impression) -> Not
     certainty = Certainty.SURE if impression.sure else Certainty.UNSURE
     confidence, warning = impression.confidence, ""
     if impression.foreign:
-        names_an_id = any(slot.held and slot.kind is not IdKind.VERSION for slot in slots)
-        certainty = Certainty.UNSURE if names_an_id else Certainty.UNGROUNDED
+        # Whatever ids it has, it may also change something that it only describes.
+        certainty = Certainty.UNGROUNDED
         confidence, warning = min(confidence, 0.5), f"it does not seem to be in {impression.known}"
     elif lost:
         warning = f"its effect was dropped: the pack does not hold {', '.join(lost)}"
@@ -55,4 +55,20 @@ def speaks_of_an_unnamed_ack(note: MaskedNote, language: str = ENGLISH) -> bool:
     return any(slot.kind in OUTBOUND for slot in note.slots) and bool(
         not any(slot.kind is IdKind.ACKNOWLEDGEMENT for slot in note.slots)
         and says("acknowledgement", note.wording, language)
+    )
+
+
+def may_take_out_what_it_describes(note: MaskedNote, language: str) -> bool:
+    """Whether it has words for an acknowledgement or amendment and for losing one, but no id."""
+    kinds, wording = {slot.kind for slot in note.slots}, note.wording
+    taken_out = any(says(name, wording, language) for name in ("out", "disregard"))
+    # Beside a case or transmission, a word for an acknowledgement leaves the reader unsure anyway.
+    no_exchange = kinds.isdisjoint((IdKind.ACKNOWLEDGEMENT, *OUTBOUND))
+    if no_exchange and taken_out and says("acknowledgement", wording, language):
+        return True
+    added = PRODUCT in wording and says("adding", wording, language)
+    return (
+        IdKind.AMENDMENT not in kinds
+        and (added or says("amendment", wording, language))
+        and (taken_out or says("unbinding", wording, language))
     )

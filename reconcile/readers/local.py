@@ -15,8 +15,13 @@ from reconcile.engine.effects import NoteReading
 from reconcile.engine.mentions import HeldIds, IdKind
 from reconcile.engine.records import Note
 from reconcile.readers.decoding import Decoded, decode, mean
-from reconcile.readers.grounding import Impression, grounded, speaks_of_an_unnamed_ack
-from reconcile.readers.language import ENGLISH, LANGUAGES, UNTESTED, is_foreign
+from reconcile.readers.grounding import (
+    Impression,
+    grounded,
+    may_take_out_what_it_describes,
+    speaks_of_an_unnamed_ack,
+)
+from reconcile.readers.language import ENGLISH, LANGUAGES, UNTESTED, is_foreign, says
 from reconcile.readers.model_folder import MULTILINGUAL, configured_folder
 from reconcile.readers.passages import passages
 from reconcile.readers.phrases import phrases
@@ -131,8 +136,15 @@ def _impression(
         effects,
         confidence,
         sure=not (any(doubts) and any(part.slots for part in parts)),
-        unnamed=any(one.unnamed > _UNNAMED_ABOVE for one in decoded),
+        unnamed=any(map(_seems_unnamed, parts, decoded, repeat(language))),
         foreign=language == UNTESTED,
+    )
+
+
+def _seems_unnamed(note: MaskedNote, decoded: Decoded, language: str) -> bool:
+    """No review rule catches such a note if the network misses it, so its words count too."""
+    return decoded.unnamed > _UNNAMED_ABOVE or (
+        not decoded.effects and may_take_out_what_it_describes(note, language)
     )
 
 
@@ -159,6 +171,8 @@ def _may_have_missed_an_ack(note: MaskedNote, decoded: Decoded, language: str) -
     return (
         decoded.lost_ack > (_LOST_ACK_IF_SOMETHING if roles else _LOST_ACK_IF_NOTHING)
         or (by_word and {Role.ACK_OUT, Role.MOVED}.isdisjoint(roles.values()))
+        # "Please disregard it" is a request in form, and a withdrawal in fact.
+        or (by_id and not roles and says("disregard", note.wording, language))
         or (voids_what_was_sent and (by_word or by_id))
     )
 

@@ -12,6 +12,7 @@ from string import ascii_uppercase
 
 from reconcile.engine.mentions import HeldIds, IdKind, Mention
 
+PRODUCT = "the product"
 _NOUNS = {
     IdKind.TRANSMISSION: "transmission",
     IdKind.ACKNOWLEDGEMENT: "acknowledgement",
@@ -82,7 +83,7 @@ def mask(text: str, ids: HeldIds) -> MaskedNote:
         before, resume_at = _plain(text[resume_at : mention.start]), mention.end
         key = mention.kind, mention.id
         if mention.kind is IdKind.PRODUCT:
-            masked += f"{before}the product"
+            masked += before + PRODUCT
             continue
         # A long list is read as its first two ids and its last. The rest go with the second.
         if not (place > 1 and _are_listed(text, mentions[place - 2 : place + 2])):

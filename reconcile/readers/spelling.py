@@ -24,7 +24,6 @@ _KNOWN_SCRIPTS = ("LATIN", "CJK", "HIRAGANA", "KATAKANA", "IDEOGRAPHIC")
 _LETTERS_THAT_MAKE_A_WORD = 3
 # A part is weighed alone when it is long enough to be a quoted sentence, and clearly one.
 _LETTERS_THAT_MAKE_A_SENTENCE, _CLEARLY = 12, 0.95
-_UNTESTED_ABOVE = 0.5
 
 
 def features(wording: str) -> list[int]:
@@ -49,9 +48,7 @@ class Spelling:
         if not _WORD.search(wording):
             return ENGLISH
         whole = self._chances(wording)
-        found = {
-            UNTESTED if whole[UNTESTED] > _UNTESTED_ABOVE else max(whole, key=whole.__getitem__)
-        }
+        found = {max(whole, key=whole.__getitem__)}
         for part in _BREAK.split(wording):
             if len("".join(_WORD.findall(part)).encode()) >= _LETTERS_THAT_MAKE_A_SENTENCE:
                 found |= {name for name, one in self._chances(part).items() if one > _CLEARLY}

@@ -87,6 +87,27 @@ def test_shorthand_is_not_taken_for_a_language_that_it_does_not_read(text):
     assert read(LocalReader(), text).warning == ""
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "RX-1 verificato. La ricevuta del 9 giugno è annullata.",
+        "Bestätigung zu Fall 4123 ungültig, bitte streichen.",
+        "Merci de ne pas tenir compte de l'AR du 9 juin.",
+        "先日の受領通知は誤送信のため取り消します。",
+        "PRD-1100 was never added after all.",
+        "La inclusión de PRD-1100 nunca llegó a firmarse.",
+    ],
+)
+def test_a_note_that_may_take_out_something_with_no_id_always_goes_to_a_person(text):
+    assert read(LocalReader(), text).certainty is Certainty.UNGROUNDED
+
+
+@pytest.mark.parametrize("text", ["Bitte ACK-1 nicht berücksichtigen.", "ACK-1を取り消します。"])
+def test_it_is_never_sure_that_an_acknowledgement_to_be_disregarded_stands(text):
+    reading = read(LocalReader(), text)
+    assert reading.effects or reading.certainty is Certainty.UNSURE
+
+
 def test_only_a_doubtful_english_note_gets_a_second_opinion(monkeypatch):
     asked, second = [], network_in(SHIPPED / MULTILINGUAL)
     scores = second.scores
