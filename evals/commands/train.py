@@ -41,7 +41,6 @@ class _Recipe:
     languages: tuple[str, ...]
     share_of_english: float
     notes: int
-    without: tuple[str, ...] = ()  # banks aimed at the other network's mistakes
 
 
 _RECIPES = {
@@ -51,7 +50,6 @@ _RECIPES = {
         tuple(LANGUAGES),
         0.3,
         130_000,
-        without=("t",),
     ),
 }
 
@@ -100,12 +98,7 @@ def run(options: argparse.Namespace) -> int:
             cause = f"there is no such bank in {LANGUAGES[language]}: use one of {', '.join(banks)}"
             raise _refusal("--hold-out", cause)
         kept_back = banks.pop(options.hold_out)
-        templates += [
-            template
-            for name, bank in banks.items()
-            if name not in recipe.without
-            for template in bank
-        ]
+        templates += [template for bank in banks.values() for template in bank]
         # The multilingual network learns from English notes, but is not given them to read.
         if language != ENGLISH or options.network != MULTILINGUAL:
             held_out += [template.specimen() for template in kept_back]
