@@ -113,18 +113,21 @@ def with_files(
     complete = {given.block for given in inputs if given.complete}.union(pack.given)
     given = tuple(block for block in OPTIONAL_BLOCKS if block in complete)
     taken = {(row.source, row.date) for rows in blocks.values() for row in rows}
+    at_odds = [
+        each
+        for each in at_odds
+        if (row := each.read.row).date <= cycle.end
+        and (cycle.start <= row.date or (row.source, row.date) in taken)
+    ]
+    # A file whose report was passed over has been read, or signing would leave that row unplaced.
+    feeding |= {each.passed_over.file_id for each in at_odds}
     used = tuple(
         file_id
         for file_id, listings in files.items()
         if file_id in feeding
         or any((e.row.source, e.row.date) in taken for listing in listings for e in listing.entries)
     )
-    disputed = tuple(
-        str(each)
-        for each in at_odds
-        if (row := each.read.row).date <= cycle.end
-        and (cycle.start <= row.date or (row.source, row.date) in taken)
-    )
+    disputed = tuple(map(str, at_odds))
     return replace(_joined(pack, blocks), given=given), used, tuple(warnings), disputed
 
 

@@ -66,6 +66,17 @@ def test_a_lateness_that_only_last_months_export_shows_is_asked_about(partner):
     assert cycle(7).gate == "PASS"
 
 
+def test_signing_leaves_a_row_that_was_passed_over_in_its_cycle(partner, analyst, approver):
+    junes = give(partner, 6, JUNES, tx(3, "C-333", on=32, day0=20))
+    give(partner, 7, tx(3, "C-333", on=32), JULYS)
+    settle(cycle(7))
+
+    for month in (6, 7):
+        sign_off(cycle(month), analyst, approver)
+
+    assert [went.cycle for went in account_of_file(junes)] == [cycle(6), cycle(7)]
+
+
 def test_a_name_that_is_no_partners_is_one_question_in_however_many_files():
     partner_on_file(required_inputs=["outbound", "acks"])
     for block, rows in (
